@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hornbeam/types.hpp"
+
+namespace hornbeam {
+
+namespace detail {
+class Backend;
+}
+
+struct ExecutorOptions {
+    /// A cudaStream_t that all work goes on. It must outlive the executor and all that was made on it. Unset,
+    /// the executor makes its own, which is ordered with the default stream. CPU executors ignore it.
+    std::optional<void*> stream{};
+    /// Threads of an `omp` executor, or of a CUDA executor's master. 0 takes OpenMP's setting.
+    int threads = 0;
+    /// The most bytes that the executor may hold at once. Past it, an allocation throws OutOfMemory.
+    std::optional<Index> memory_limit{};
+};
+
+/// Where data lives and work runs. A handle: copies share one executor, and threads may share it too.
+class Executor {
+public:
+    /// The executor of host memory. A CPU executor is its own master.
+    [[nodiscard]] Executor master() const;
+
+    /// "reference", "omp" or "cuda".
+    [[nodiscard]] std::string name() const;
+
+    /// The hardware in a line, and why `auto` fell back to it if it did.
+    [[nodiscard]] std::string description() const;
+
+    /// Whether the calling thread can read this executor's memory.
+    [[nodiscard]] bool is_host() const;
+
+    /// Whether data of `other` is used here without a copy.
+    [[nodiscard]] bool shares_memory_with(const Executor& other) const;
+
+    /// The cudaStream_t on which to launch work that belongs in order with the library's. Null on a CPU.
+    [[nodiscard]] void* stream() const;
+
+    /// The CPU threads that this executor's kernels use; for CUDA, its master's.
+    [[nodiscard]] int threads() const;
+
+    /// Waits for this executor's work, and for no other. Throws DeviceError if that work failed.
+    void synchronize() const;
+
+    /// The bytes that live objects hold on this executor.
+    [[nodiscard]] Index memory_in_use() const;
+
+    /// The largest memory_in_use() so far.
+    [[nodiscard]] Index peak_memory() const;
+
+    /// Returns to the system the memory that was freed and is kept for reuse.
+    void release_memory() const;
+
+    friend bool operator==(const Executor&, const Executor&) = default;
+
+private:
+    friend detail::Access;
+    explicit Executor(std::shared_ptr<detail::Backend> backend) : backend_(std::move(backend)) {}
+
+    std::shared_ptr<detail::Backend> backend_;
+};
+
+/// Makes the executor "reference", "omp", "cuda" or "cuda:N". "auto" is the first GPU if it works, and else
+/// the fastest CPU executor. Throws InvalidInput for another name, Unsupported for a backend that this build
+/// lacks, and DeviceError for a GPU that cannot serve.
+Executor make_executor(std::string_view name = "auto", const ExecutorOptions& options = {});
+
+struct ExecutorInfo {
+    std::string name;  ///< As make_executor takes it.
+    bool available = false;
+    std::string description;  ///< The hardware, or why it is not available.
+};
+
+/// Tries every executor, fastest first. This starts CUDA where there is a driver.
+std::vector<ExecutorInfo> list_executors();
+
+}  // namespace hornbeam

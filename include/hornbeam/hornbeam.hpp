@@ -1,0 +1,16 @@
+#pragma once
+
+#include "hornbeam/array.hpp"
+#include "hornbeam/csr.hpp"
+#include "hornbeam/dense.hpp"
+#include "hornbeam/errors.hpp"
+#include "hornbeam/executor.hpp"
+#include "hornbeam/lin_op.hpp"
+#include "hornbeam/logger.hpp"
+#include "hornbeam/options.hpp"
+#include "hornbeam/packed.hpp"
+#include "hornbeam/result.hpp"
+#include "hornbeam/solver.hpp"
+#include "hornbeam/stop.hpp"
+#include "hornbeam/temporary_clone.hpp"
+#include "hornbeam/types.hpp"

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include "hornbeam/dense.hpp"
+
+namespace hornbeam {
+
+namespace detail {
+template <class T>
+class Operator;
+}
+
+/// A matrix, a preconditioner, a solver or a callback. A handle: copies share one operator.
+///
+/// It works on executor(); vectors from elsewhere travel there and back. On CUDA, a call whose vectors are
+/// all on that executor may only be queued. A wrong shape, an output that overlaps the input, and an output
+/// that views const data each throw InvalidInput.
+template <Value V>
+class LinOp {
+public:
+    using value_type = V;
+
+    [[nodiscard]] const Executor& executor() const;
+    [[nodiscard]] Size size() const;
+    [[nodiscard]] Index rows() const { return size().rows; }
+    [[nodiscard]] Index columns() const { return size().columns; }
+
+    /// y ← op(x), whatever y held.
+    void apply(const Dense<V>& x, const Dense<V>& y) const { apply(V{1}, x, V{0}, y); }
+
+    /// y ← alpha · op(x) + beta · y. With beta zero, y is not read.
+    void apply(V alpha, const Dense<V>& x, V beta, const Dense<V>& y) const;
+
+    /// y ← opᴴ(x). Throws Unsupported unless has_adjoint().
+    void apply_adjoint(const Dense<V>& x, const Dense<V>& y) const;
+    [[nodiscard]] bool has_adjoint() const;
+
+    /// A new column on executor(). Throws Unsupported unless has_diagonal().
+    [[nodiscard]] Dense<V> diagonal() const;
+    [[nodiscard]] bool has_diagonal() const;
+
+protected:
+    using Implementation = detail::Operator<detail::Native<V>>;
+
+    explicit LinOp(std::shared_ptr<Implementation> implementation)
+        : implementation_(std::move(implementation)) {}
+    [[nodiscard]] Implementation& implementation() const { return *implementation_; }
+
+private:
+    friend detail::Access;
+
+    std::shared_ptr<Implementation> implementation_;
+};
+
+/// Writes every entry of y from x. Both have a row stride of 1, and are valid only during the call.
+template <Value V>
+using ApplyFunction = std::function<void(const Dense<V>& x, Dense<V>& y)>;
+
+template <Value V>
+struct OperatorOptions {
+    ApplyFunction<V> apply_adjoint{};
+    /// One column, on any executor, as Jacobi needs it. It is shared, and read again by refresh().
+    std::optional<Dense<V>> diagonal{};
+    /// Lets a call bring several columns. Otherwise each call brings one.
+    bool several_columns = false;
+    /// Promises that a call only launches work on `where.stream()`, asked for anew each time, and neither
+    /// allocates nor waits. A CUDA solve then records the launches once and replays them.
+    bool capturable = false;
+};
+
+/// An operator without a stored matrix. The callbacks get vectors in the memory of `where`, whatever executor
+/// the solver runs on. What they throw reaches the caller of solve().
+template <Value V>
+LinOp<V> make_operator(const Executor& where, Size size, std::type_identity_t<ApplyFunction<V>> apply,
+                       const std::type_identity_t<OperatorOptions<V>>& options = {});
+
+}  // namespace hornbeam

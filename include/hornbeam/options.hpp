@@ -1,0 +1,156 @@
+#pragma once
+
+#include <any>
+#include <concepts>
+#include <utility>
+
+#include "hornbeam/packed.hpp"
+#include "hornbeam/stop.hpp"
+
+namespace hornbeam {
+
+struct Cg;
+struct Bicgstab;
+struct Gmres;
+struct Ir;
+
+/// No preconditioner.
+struct None {};
+
+/// Divides by the diagonal. Set-up throws SetupFailed, with the row, where that is zero or not finite.
+struct Jacobi {};
+
+namespace detail {
+
+template <class... Types>
+struct TypeList {
+    template <class T>
+    static constexpr bool contains = (std::same_as<T, Types> || ...);
+
+    /// Calls `visit.template operator()<T>()` for each type, in order.
+    template <class Visit>
+    static void for_each(Visit&& visit) {
+        (visit.template operator()<Types>(), ...);
+    }
+};
+
+/// The one list from which methods are instantiated, and named in JSON.
+using Methods = TypeList<Cg, Bicgstab, Gmres, Ir>;
+using Preconditioners = TypeList<None, Jacobi>;
+
+template <class T>
+concept Method = Methods::contains<T>;
+
+}  // namespace detail
+
+class SolverOptions;
+
+/// A value that holds a preconditioner's options, a method's options, or an operator.
+class Preconditioner {
+public:
+    Preconditioner() = default;
+
+    /// A method makes a nested solver, which starts from zero and runs to its own `stop` in each application.
+    template <class Options>
+        requires detail::Preconditioners::contains<Options> || detail::Method<Options>
+    Preconditioner(Options options) : held_(std::move(options)) {}
+    Preconditioner(const SolverOptions& method);
+
+    /// An approximate inverse, on any executor and in either precision. Its owner refreshes it.
+    template <Value V>
+    Preconditioner(const LinOp<V>& inverse) : held_(inverse) {}
+
+    /// What is held, if it is a `T` such as Jacobi, Cg or LinOp<double>, and otherwise null.
+    template <class T>
+    [[nodiscard]] const T* get_if() const {
+        return std::any_cast<T>(&held_);
+    }
+
+private:
+    std::any held_ = None{};
+};
+
+/// When a solver looks for changes in the values of its matrix.
+enum class Values {
+    checked,     ///< In every solve, at the cost of a pass over them.
+    on_refresh,  ///< Never: the caller promises to call refresh() after each change.
+};
+
+/// Conjugate gradients, for a symmetric or Hermitian matrix that is definite, of either sign.
+struct Cg {
+    Stop stop{};
+    Preconditioner preconditioner{};
+    Values values = Values::checked;
+    Packing packing = Packing::automatic;
+};
+
+/// Stabilised biconjugate gradients, for any square matrix. An iteration takes two products.
+struct Bicgstab {
+    Stop stop{};
+    Preconditioner preconditioner{};
+    Values values = Values::checked;
+    Packing packing = Packing::automatic;
+};
+
+/// Restarted GMRES, preconditioned from the right, for any square matrix.
+struct Gmres {
+    Stop stop{};
+    Preconditioner preconditioner{};
+    /// Iterations between restarts. Each keeps a vector; long bases are allocated as they are needed.
+    Index restart = 30;
+    /// Allows a preconditioner that varies, for twice the memory. A nested solver turns it on by itself.
+    bool flexible = false;
+    Values values = Values::checked;
+    Packing packing = Packing::automatic;
+};
+
+enum class Precision {
+    single,   ///< float or std::complex<float>
+    working,  ///< That of the matrix
+};
+
+/// Iterative refinement: x ← x + M(b − Ax), where M is `preconditioner`, usually a method with a loose
+/// tolerance. Since M does all the solving, it follows changed values without a refresh().
+struct Ir {
+    Stop stop{};
+    Preconditioner preconditioner =
+        Gmres{.stop = {.tolerance = 1e-3, .max_iterations = 300}, .preconditioner = Jacobi{}};
+    /// In which M is built and applied. An operator without a stored matrix keeps its own.
+    Precision precision = Precision::single;
+    Values values = Values::checked;
+    Packing packing = Packing::automatic;
+};
+
+/// A value that holds the options of any method. By default, GMRES with Jacobi.
+class SolverOptions {
+public:
+    SolverOptions() : SolverOptions(Gmres{.preconditioner = Jacobi{}}) {}
+
+    template <detail::Method Options>
+    SolverOptions(Options options) : held_(std::move(options)) {}
+
+    /// The options, if they are those of method `T`, and otherwise null.
+    template <class T>
+    [[nodiscard]] const T* get_if() const {
+        return std::any_cast<T>(&held_);
+    }
+    template <class T>
+    [[nodiscard]] T* get_if() {
+        return std::any_cast<T>(&held_);
+    }
+
+    /// The fields that every method has.
+    [[nodiscard]] const Stop& stop() const;
+    [[nodiscard]] Stop& stop();
+    [[nodiscard]] const Preconditioner& preconditioner() const;
+    [[nodiscard]] Preconditioner& preconditioner();
+
+private:
+    friend Preconditioner;
+
+    std::any held_;
+};
+
+inline Preconditioner::Preconditioner(const SolverOptions& method) : held_(method.held_) {}
+
+}  // namespace hornbeam

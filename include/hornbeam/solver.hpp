@@ -1,0 +1,78 @@
+#pragma once
+
+#include "hornbeam/logger.hpp"
+#include "hornbeam/options.hpp"
+
+namespace hornbeam {
+
+/// What the last make_solver, refresh, rebuild or set_matrix cost.
+struct SetupReport {
+    double seconds = 0;
+    Index transferred_bytes = 0;
+    double transfer_seconds = 0;
+};
+
+enum class LoggerId : Index {};
+
+/// A method set up for one matrix. A handle: copies share one solver. It serves one call at a time, and
+/// throws InvalidInput when entered twice.
+///
+/// As a LinOp it is an approximate inverse: apply() starts from zero and runs until the tolerance or
+/// max_iterations. It checks neither the matrix's values nor the true residual, and tells no logger of its
+/// steps.
+template <Value V>
+class Solver : public LinOp<V> {
+public:
+    /// Solves A x = b for each column, from the guess in x, and returns with x complete. b and x may be on
+    /// any executor, and must not overlap. The set fields of `stop` hold for this call. Failing to converge
+    /// does not throw: read the result.
+    SolveResult solve(const Dense<V>& b, const Dense<V>& x, const Stop& stop = {}) const;
+
+    /// Brings the preconditioner up to the matrix's values, and reuses all analysis of the pattern.
+    void refresh() const;
+
+    /// Sets everything up again.
+    void rebuild() const;
+
+    /// Sets up for other matrices, of any pattern but the same size. If it throws, the old ones still serve.
+    void set_matrix(const LinOp<V>& matrix) const { set_matrix(matrix, matrix); }
+    void set_matrix(const LinOp<V>& matrix, const LinOp<V>& preconditioner_matrix) const;
+
+    LoggerId add_logger(
+        Logger logger) const;  // NOLINT(modernize-use-nodiscard): most loggers are never removed
+    void remove_logger(LoggerId id) const;
+
+    /// The options in force, with the defaults of `stop` filled in.
+    [[nodiscard]] const SolverOptions& options() const;
+
+    [[nodiscard]] SetupReport setup_report() const;
+
+private:
+    friend detail::Access;
+    using LinOp<V>::LinOp;
+};
+
+/// Sets up a solver on `exec` for a square `matrix`, which it shares and which may live anywhere. The
+/// preconditioner is built from `preconditioner_matrix`. Throws InvalidInput for bad sizes or options,
+/// Unsupported if an operator lacks a part that the options need, and SetupFailed if the values defeat the
+/// preconditioner.
+template <Value V>
+Solver<V> make_solver(const Executor& exec, const LinOp<V>& matrix, const LinOp<V>& preconditioner_matrix,
+                      const SolverOptions& options = {});
+
+template <Value V>
+Solver<V> make_solver(const Executor& exec, const LinOp<V>& matrix, const SolverOptions& options = {}) {
+    return make_solver(exec, matrix, matrix, options);
+}
+
+/// Runs where `matrix` lives.
+template <Value V>
+Solver<V> make_solver(const LinOp<V>& matrix, const SolverOptions& options = {}) {
+    return make_solver(matrix.executor(), matrix, matrix, options);
+}
+
+/// A preconditioner on its own, for the values that `matrix` has now. Throws as make_solver does.
+template <Value V>
+LinOp<V> make_preconditioner(const Executor& exec, const LinOp<V>& matrix, const Preconditioner& options);
+
+}  // namespace hornbeam
