@@ -1,24 +1,52 @@
 # Sets HORNBEAM_OPENMP and HORNBEAM_CUDA. Each defaults to what is found; asking for what is missing is an error.
 
-find_package(OpenMP COMPONENTS CXX)
+set(HORNBEAM_OLDEST_CUDA 12.4) # The first with WHILE nodes in graphs.
+
+if(NOT DEFINED HORNBEAM_OPENMP)
+    find_package(OpenMP COMPONENTS CXX)
+endif()
 option(HORNBEAM_OPENMP "Build the OpenMP executor" ${OpenMP_CXX_FOUND})
 if(HORNBEAM_OPENMP)
     find_package(OpenMP REQUIRED COMPONENTS CXX)
 endif()
 
-if(NOT DEFINED HORNBEAM_CUDA)
-    include(CheckLanguage)
-    check_language(CUDA)
-    if(CMAKE_CUDA_COMPILER)
-        set(cuda_found ON)
+if(CMAKE_CUDA_COMPILER OR DEFINED ENV{CUDACXX})
+    set(have_nvcc ON)
+elseif(HORNBEAM_CUDA OR NOT DEFINED HORNBEAM_CUDA)
+    # This also looks in CUDAToolkit_ROOT and /usr/local/cuda, where the toolkit's installer leaves nvcc off the PATH.
+    find_package(CUDAToolkit ${HORNBEAM_OLDEST_CUDA} QUIET)
+    if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
+        set(have_nvcc ON)
+        set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}" CACHE FILEPATH "CUDA compiler" FORCE)
     endif()
 endif()
-option(HORNBEAM_CUDA "Build the CUDA executor" ${cuda_found})
+option(HORNBEAM_CUDA "Build the CUDA executor" ${have_nvcc})
+
 if(HORNBEAM_CUDA)
-    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-        set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "GPU architectures")
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+        set(choose_architecture TRUE)
     endif()
-    set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+    set(CMAKE_CUDA_RUNTIME_LIBRARY None) # Targets link CUDA::cudart by name, so a C++-only project can too.
     enable_language(CUDA)
-    find_package(CUDAToolkit 12.4 REQUIRED)
+    find_package(CUDAToolkit ${HORNBEAM_OLDEST_CUDA} REQUIRED)
+
+    if(choose_architecture)
+        # `native` is an error without a GPU. A bare 90 stands for both machine code and PTX.
+        set(architecture 90)
+        if(CMAKE_CUDA_ARCHITECTURES_NATIVE MATCHES "^[0-9]")
+            set(architecture native)
+        endif()
+        set(CMAKE_CUDA_ARCHITECTURES ${architecture} CACHE STRING "GPU architectures, such as 80;90;120" FORCE)
+    endif()
+
+    # CMake takes the toolkit's folder for one of the system's, and would leave it out.
+    list(APPEND CMAKE_BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}")
+    list(APPEND CMAKE_INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR}")
+
+    # CMake 3.25.1 does not know how to ask nvcc for C++20.
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+    message(STATUS "Hornbeam: CUDA ${CUDAToolkit_VERSION}, for the architectures ${CMAKE_CUDA_ARCHITECTURES}")
+else()
+    message(STATUS "Hornbeam: no CUDA executor (it needs HORNBEAM_CUDA=ON and CUDA ${HORNBEAM_OLDEST_CUDA} or later)")
 endif()

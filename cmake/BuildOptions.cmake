@@ -1,15 +1,37 @@
-option(BUILD_SHARED_LIBS "Build shared libraries" ON)
+# What gets built, and where it goes. As a subproject, Hornbeam builds its libraries alone and leaves the parent's
+# settings as they are.
+
+option(HORNBEAM_BUILD_PROGRAMS "Build the hornbeam program" ${PROJECT_IS_TOP_LEVEL})
+option(HORNBEAM_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(HORNBEAM_BUILD_BENCHMARKS "Build hornbeam-bench" ${PROJECT_IS_TOP_LEVEL})
+option(HORNBEAM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HORNBEAM_INSTALL "Add Hornbeam to what cmake --install installs" ${PROJECT_IS_TOP_LEVEL})
 option(HORNBEAM_WERROR "Treat warnings as errors" OFF)
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+if(PROJECT_IS_TOP_LEVEL)
+    option(BUILD_SHARED_LIBS "Build shared libraries" ON)
+    if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug, RelWithDebInfo or MinSizeRel" FORCE)
+    endif()
+    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+    set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+    set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
-set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
-set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-enable_testing()
+
+# Programs and libraries find each other by relative paths, so a build tree and an installed tree can both move.
+# Dependencies outside the system's folders are looked for where they were at build time.
+include(GNUInstallDirs)
+file(RELATIVE_PATH programs_to_libraries "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+list(APPEND CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/${programs_to_libraries}")
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+if(NOT DEFINED CMAKE_INSTALL_RPATH_USE_LINK_PATH)
+    set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+
+if(HORNBEAM_BUILD_TESTS)
+    enable_testing()
+endif()
