@@ -1,0 +1,37 @@
+find_package(GTest REQUIRED)
+
+# What a test program returns when its executor is not to be had.
+set(HORNBEAM_SKIP_CODE 77)
+
+# A program that calls the library. It is not optimised, since the time goes into compiling it.
+function(hornbeam_test_program target)
+    add_executable(${target} ${ARGN})
+    hornbeam_configure(${target})
+    target_link_libraries(${target} PRIVATE hornbeam)
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
+endfunction()
+
+# A test program that uses GoogleTest.
+function(hornbeam_test_suite target)
+    hornbeam_test_program(${target} ${ARGN})
+    target_link_libraries(${target} PRIVATE GTest::gtest)
+    target_precompile_headers(${target} PRIVATE
+        "$<$<COMPILE_LANGUAGE:CXX>:<gtest/gtest.h$<ANGLE-R>>"
+        "$<$<COMPILE_LANGUAGE:CXX>:<hornbeam/hornbeam.hpp$<ANGLE-R>>")
+endfunction()
+
+# hornbeam_add_test(NAME LABEL COMMAND...): a ctest entry that may report itself as skipped.
+function(hornbeam_add_test name label)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE ${HORNBEAM_SKIP_CODE})
+endfunction()
+
+hornbeam_test_suite(hornbeam_unit_tests unit/types_test.cpp)
+target_link_libraries(hornbeam_unit_tests PRIVATE GTest::gtest_main)
+hornbeam_add_test(unit unit hornbeam_unit_tests)
+
+foreach(part IN ITEMS support conformance cuda programs io problems options cli core docs)
+    if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
+        add_subdirectory(${part})
+    endif()
+endforeach()
