@@ -1,0 +1,96 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "hornbeam/options.hpp"
+
+namespace hornbeam::detail {
+
+/// The key that says which aggregate a JSON object stands for.
+inline constexpr std::string_view method_key = "method";
+
+/// Every recursion over options, here and in the solvers, is bounded by this.
+inline constexpr int max_preconditioner_depth = 32;
+
+/// What a number may be. It is never NaN.
+struct Range {
+    double minimum = 0;
+    /// Infinity is allowed, and means the same in a solver's options as an unset field.
+    bool may_be_infinite = false;
+};
+
+/// One member of an options aggregate.
+template <class Options, class T>
+struct Field {
+    using Type = T;
+
+    std::string_view name;
+    T Options::*member;
+    std::string_view description;
+    Range range{};
+    /// What an unset std::optional stands for.
+    std::string_view if_unset{};
+};
+
+template <class Options, class T, class... Rest>
+Field(std::string_view, T Options::*, std::string_view, Rest...) -> Field<Options, T>;
+
+/// An aggregate's `fields`, a tuple of Field, and for a method its `name` and `description`.
+template <class Options>
+struct Schema;
+
+/// An enumeration's `names`, an array of Choice.
+template <class Enum>
+struct Choices;
+
+template <class Enum>
+using Choice = std::pair<Enum, std::string_view>;
+
+template <class T>
+concept HasSchema = requires { Schema<T>::fields; };
+
+template <class T>
+concept Number = std::same_as<T, double> || std::same_as<T, Index>;
+
+/// Operators and callbacks exist only in C++.
+template <class T>
+inline constexpr bool has_json_form = true;
+template <class Signature>
+inline constexpr bool has_json_form<std::function<Signature>> = false;
+
+template <class T>
+inline constexpr bool is_optional = false;
+template <class T>
+inline constexpr bool is_optional<std::optional<T>> = true;
+
+template <class F>
+using FieldType = typename std::remove_cvref_t<F>::Type;
+
+/// Whether `Options` has a member after those of these types.
+template <class Options, class... Members>
+concept HasMoreMembers = requires {
+    Options{std::declval<Members>()..., {}};
+};
+
+/// Calls `visit` with each Field of `Options`, in order.
+template <class Options, class Visit>
+void for_each_field(Visit&& visit) {
+    std::apply(
+        [&]<class... Fields>(const Fields&... fields) {
+            static_assert(!HasMoreMembers<Options, FieldType<Fields>...>, "a member is missing from Schema");
+            (visit(fields), ...);
+        },
+        Schema<Options>::fields);
+}
+
+template <class... First, class... Second>
+TypeList<First..., Second...> join(TypeList<First...>, TypeList<Second...>);
+
+/// Every aggregate that a Preconditioner can hold.
+using AllMethods = decltype(join(Methods{}, Preconditioners{}));
+
+}  // namespace hornbeam::detail

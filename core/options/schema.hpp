@@ -1,0 +1,112 @@
+#pragma once
+
+// The field lists, from which JSON, validation and help are made. Every name here is in users' files, and so
+// stays for good.
+
+#include <array>
+
+#include "core/options/field.hpp"
+
+namespace hornbeam::detail {
+
+template <>
+struct Choices<RelativeTo> {
+    static constexpr std::array names{Choice<RelativeTo>{RelativeTo::right_hand_side, "right_hand_side"},
+                                      Choice<RelativeTo>{RelativeTo::initial_residual, "initial_residual"}};
+};
+
+template <>
+struct Choices<Values> {
+    static constexpr std::array names{Choice<Values>{Values::checked, "checked"},
+                                      Choice<Values>{Values::on_refresh, "on_refresh"}};
+};
+
+template <>
+struct Choices<Packing> {
+    static constexpr std::array names{Choice<Packing>{Packing::automatic, "automatic"},
+                                      Choice<Packing>{Packing::unmirrored, "unmirrored"},
+                                      Choice<Packing>{Packing::none, "none"}};
+};
+
+template <>
+struct Choices<Precision> {
+    static constexpr std::array names{Choice<Precision>{Precision::single, "single"},
+                                      Choice<Precision>{Precision::working, "working"}};
+};
+
+template <>
+struct Schema<Stop> {
+    static constexpr std::tuple fields{
+        Field{"tolerance", &Stop::tolerance, "The relative residual to reach", Range{},
+              "1e-8, or 1e-5 in single precision"},
+        Field{"absolute_tolerance", &Stop::absolute_tolerance, "A residual norm that is small enough",
+              Range{}, "0"},
+        Field{"max_iterations", &Stop::max_iterations, "The most iterations for each right-hand side",
+              Range{}, "10000"},
+        Field{"time_limit", &Stop::time_limit, "The most seconds for a solve", Range{.may_be_infinite = true},
+              "no limit"},
+        Field{"relative_to", &Stop::relative_to, "The norm that the tolerance multiplies", Range{},
+              "right_hand_side"},
+        Field{"scale_rows", &Stop::scale_rows, "Divide each row by its largest entry in all norms", Range{},
+              "false"},
+        Field{"criterion", &Stop::criterion, "A function that can end the solve"}};
+};
+
+/// The fields of a solver, with its own in their place among those that all have.
+template <class Options, class... Own>
+constexpr auto solver_fields(Own... own) {
+    return std::tuple{
+        Field{"stop", &Options::stop, "When a solve ends"},
+        Field{"preconditioner", &Options::preconditioner, "An approximate inverse of the matrix"}, own...,
+        Field{"values", &Options::values, "When to look for changes in the matrix's values"},
+        Field{"packing", &Options::packing, "Which layouts the matrix may be copied into"}};
+}
+
+template <>
+struct Schema<Cg> {
+    static constexpr std::string_view name = "cg";
+    static constexpr std::string_view description =
+        "Conjugate gradients, for a definite symmetric or Hermitian matrix";
+    static constexpr auto fields = solver_fields<Cg>();
+};
+
+template <>
+struct Schema<Bicgstab> {
+    static constexpr std::string_view name = "bicgstab";
+    static constexpr std::string_view description = "Stabilised biconjugate gradients, for any square matrix";
+    static constexpr auto fields = solver_fields<Bicgstab>();
+};
+
+template <>
+struct Schema<Gmres> {
+    static constexpr std::string_view name = "gmres";
+    static constexpr std::string_view description = "Restarted GMRES, for any square matrix";
+    static constexpr auto fields = solver_fields<Gmres>(
+        Field{"restart", &Gmres::restart, "Iterations between restarts", Range{.minimum = 1}},
+        Field{"flexible", &Gmres::flexible, "Allow a preconditioner that varies, for twice the memory"});
+};
+
+template <>
+struct Schema<Ir> {
+    static constexpr std::string_view name = "ir";
+    static constexpr std::string_view description =
+        "Iterative refinement, whose preconditioner is the inner solver";
+    static constexpr auto fields =
+        solver_fields<Ir>(Field{"precision", &Ir::precision, "The precision of the inner solver"});
+};
+
+template <>
+struct Schema<None> {
+    static constexpr std::string_view name = "none";
+    static constexpr std::string_view description = "No preconditioner";
+    static constexpr std::tuple<> fields{};
+};
+
+template <>
+struct Schema<Jacobi> {
+    static constexpr std::string_view name = "jacobi";
+    static constexpr std::string_view description = "Division by the diagonal";
+    static constexpr std::tuple<> fields{};
+};
+
+}  // namespace hornbeam::detail

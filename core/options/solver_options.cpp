@@ -1,0 +1,32 @@
+#include "core/options/visit.hpp"
+
+namespace hornbeam {
+namespace {
+
+/// The member that `select` picks from whichever method `options` holds.
+template <class Member, class Options, class Select>
+Member& common_member(Options& options, Select select) {
+    Member* member = nullptr;
+    detail::visit_held<detail::Methods>(options, [&](auto& held) { member = select(held); });
+    if (member == nullptr) throw InvalidInput("the options were moved from, and hold no method");
+    return *member;
+}
+
+constexpr auto select_stop = [](auto& method) { return &method.stop; };
+constexpr auto select_preconditioner = [](auto& method) { return &method.preconditioner; };
+
+}  // namespace
+
+const Stop& SolverOptions::stop() const { return common_member<const Stop>(*this, select_stop); }
+
+Stop& SolverOptions::stop() { return common_member<Stop>(*this, select_stop); }
+
+const Preconditioner& SolverOptions::preconditioner() const {
+    return common_member<const Preconditioner>(*this, select_preconditioner);
+}
+
+Preconditioner& SolverOptions::preconditioner() {
+    return common_member<Preconditioner>(*this, select_preconditioner);
+}
+
+}  // namespace hornbeam

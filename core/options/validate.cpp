@@ -1,0 +1,63 @@
+#include "core/options/validate.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "core/options/names.hpp"
+#include "core/options/visit.hpp"
+
+namespace hornbeam::detail {
+namespace {
+
+template <HasSchema Options>
+void check_fields(const Options& options, const Path& path);
+
+void check_preconditioner(const Preconditioner& preconditioner, const Path& path) {
+    const Path nested = path.nested();
+    visit_held<AllMethods>(preconditioner, [&](const auto& held) { check_fields(held, nested); });
+}
+
+bool contains(const Range& range, double value) {
+    return value >= range.minimum && (range.may_be_infinite || std::isfinite(value));
+}
+
+template <class T>
+void check_value(const T& value, const Range& range, const Path& path) {
+    if constexpr (is_optional<T>) {
+        if (value) check_value(*value, range, path);
+    } else if constexpr (Number<T>) {
+        if (contains(range, static_cast<double>(value))) return;
+        path.refuse(fmt::format("must be {}, but is {}", accepted<T>(range), value));
+    } else if constexpr (std::is_enum_v<T>) {
+        if (!choice_name(value).empty()) return;
+        path.refuse(fmt::format("must be {}, but is {}", accepted<T>(range), static_cast<int>(value)));
+    } else if constexpr (std::same_as<T, Preconditioner>) {
+        check_preconditioner(value, path);
+    } else if constexpr (HasSchema<T>) {
+        check_fields(value, path);
+    } else {
+        static_assert(std::same_as<T, bool> || !has_json_form<T>, "a new kind of field needs a check");
+    }
+}
+
+template <HasSchema Options>
+void check_fields(const Options& options, const Path& path) {
+    for_each_field<Options>(
+        [&](const auto& field) { check_value(options.*field.member, field.range, path.child(field.name)); });
+}
+
+}  // namespace
+
+void validate(const SolverOptions& options) {
+    const bool holds = visit_held<Methods>(options, [](const auto& held) { check_fields(held, Path()); });
+    if (!holds) throw InvalidInput("the options were moved from, and hold no method");
+}
+
+void validate(const Preconditioner& options) {
+    check_preconditioner(options, Path().child("preconditioner"));
+}
+
+void validate(const Stop& stop) { check_fields(stop, Path().child("stop")); }
+
+}  // namespace hornbeam::detail

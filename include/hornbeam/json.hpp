@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hornbeam/options.hpp"
+
+namespace hornbeam {
+
+/// The options as one line of JSON, which this and every later release reads back. It holds every field but
+/// the unset ones of `stop`. Throws InvalidInput, naming the field, for a value out of range, and for an
+/// operator or a callback, which have no JSON form.
+[[nodiscard]] std::string to_json(const SolverOptions& options);
+
+/// Reads text such as `{"method": "cg", "stop": {"tolerance": 1e-6}, "preconditioner": "jacobi"}`. A field
+/// that is left out keeps its default. Throws InvalidInput, naming the field, for malformed text, an unknown
+/// or repeated key, an unknown name, and a value of the wrong type or out of range; also for more than 1 MiB
+/// of text, 128 levels of brackets or 32 levels of preconditioners.
+[[nodiscard]] SolverOptions options_from_json(std::string_view json);
+
+/// One field of a method's options. All but `name` is written for people, and its wording may change.
+struct OptionInfo {
+    std::string name;  ///< The path of its JSON key: "restart", "stop.tolerance".
+    std::string accepts;
+    std::string default_value;
+    std::string description;
+};
+
+/// A solver or a preconditioner that JSON can name.
+struct MethodInfo {
+    std::string name;  ///< As the key "method" takes it.
+    /// False for one that serves only as a preconditioner. Every solver can also be one.
+    bool is_solver = false;
+    std::string description;
+    std::vector<OptionInfo> options;
+};
+
+/// Every method of this release, solvers first.
+[[nodiscard]] std::vector<MethodInfo> list_methods();
+
+}  // namespace hornbeam
