@@ -1,0 +1,119 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+
+#include "core/interface.hpp"
+#include "core/math.hpp"
+#include "hornbeam/executor.hpp"
+
+namespace hornbeam::detail {
+
+class PatternKernels;
+class LayoutKernels;
+template <class T>
+class DenseKernels;
+template <class T>
+class CsrKernels;
+template <class T>
+class PackedKernels;
+template <class T>
+class SolverKernels;
+
+/// A backend's kernels for one value type.
+template <class T>
+struct Kernels {
+    std::shared_ptr<const DenseKernels<T>> dense;
+    std::shared_ptr<const CsrKernels<T>> csr;
+    std::shared_ptr<const SolverKernels<T>> solver;
+    std::shared_ptr<const PackedKernels<T>> packed;  ///< Null if the backend does not pack.
+};
+
+struct KernelTable {
+    std::shared_ptr<const PatternKernels> pattern;
+    std::shared_ptr<const LayoutKernels> layout;  ///< Null if the backend does not pack.
+    std::tuple<Kernels<float>, Kernels<double>, Kernels<Complex<float>>, Kernels<Complex<double>>> typed;
+};
+
+/// What stands behind an Executor: its memory, its queue of work and its kernels.
+class Backend : public Interface, public std::enable_shared_from_this<Backend> {
+public:
+    /// What device() is for host memory.
+    static constexpr int host = -1;
+
+    [[nodiscard]] const std::string& name() const { return name_; }
+    [[nodiscard]] const std::string& description() const { return description_; }
+    void add_to_description(const std::string& text) { description_ += text; }
+
+    [[nodiscard]] virtual int device() const = 0;
+    [[nodiscard]] bool is_host() const { return device() == host; }
+    [[nodiscard]] virtual Backend& master() = 0;
+    [[nodiscard]] virtual int threads() const = 0;
+    [[nodiscard]] virtual void* stream() const = 0;
+    virtual void synchronize() = 0;
+
+    /// Memory for `count` elements that is freed with the last copy of the pointer. Throws OutOfMemory.
+    [[nodiscard]] std::shared_ptr<void> allocate(Index count, Index element_size);
+    [[nodiscard]] Index memory_in_use() const { return in_use_; }
+    [[nodiscard]] Index peak_memory() const { return peak_; }
+    virtual void release_memory() = 0;
+
+    /// Throws WrongMemory unless this executor's kernels can reach `pointer`.
+    virtual void check_pointer(const void* pointer) const = 0;
+
+    /// These two may only be queued.
+    virtual void zero(void* to, Index bytes) = 0;
+    virtual void copy(void* to, const void* from, Index bytes) = 0;
+    /// These two are done with the host's memory when they return.
+    virtual void upload(void* to, const void* from_host, Index bytes) = 0;
+    virtual void download(void* to_host, const void* from, Index bytes) = 0;
+
+    /// Replaces each count with the sum of those before it.
+    virtual void scan(Index* counts, Index size) = 0;
+    /// Sets `order` to the positions of `keys` in stable ascending order. Keys lie in [0, bound).
+    virtual void sort(const Index* keys, Index size, Index bound, Index* order) = 0;
+
+    /// Runs the caller's code with this executor's device current. Throws if it left a failed launch.
+    virtual void call(const std::function<void()>& callback) = 0;
+
+    /// Shares tasks among the master's threads, and passes on the first exception.
+    virtual void parallel_for(Index tasks, const std::function<void(Index)>& task) = 0;
+
+    template <class T>
+    [[nodiscard]] const Kernels<T>& kernels() const {
+        return std::get<Kernels<T>>(kernels_.typed);
+    }
+    [[nodiscard]] const PatternKernels& pattern_kernels() const { return *kernels_.pattern; }
+    [[nodiscard]] const LayoutKernels* layout_kernels() const { return kernels_.layout.get(); }
+
+protected:
+    Backend(std::string name, std::optional<Index> memory_limit);
+
+    [[nodiscard]] KernelTable& kernel_table() { return kernels_; }
+
+private:
+    /// Null if there is no more memory.
+    [[nodiscard]] virtual void* acquire(Index bytes) = 0;
+    virtual void release(void* memory, Index bytes) noexcept = 0;
+
+    std::string name_;
+    std::string description_;
+    std::optional<Index> memory_limit_;
+    std::atomic<Index> in_use_ = 0;
+    std::atomic<Index> peak_ = 0;
+    KernelTable kernels_;
+};
+
+/// Copies between any two backends, in order with the work of both.
+void copy_bytes(Backend& to, void* target, Backend& from, const void* source, Index bytes);
+
+/// Lets `next` see what `previous` has queued so far.
+inline void hand_over(Backend& previous, const Backend& next) {
+    if (&previous != &next) previous.synchronize();
+}
+
+}  // namespace hornbeam::detail

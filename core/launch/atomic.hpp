@@ -1,0 +1,45 @@
+#pragma once
+
+// Atomic operations for kernels. Use them only where the outcome does not depend on the order of threads.
+
+#include <atomic>
+
+#include "core/math.hpp"
+
+namespace hornbeam::detail {
+
+/// The one integer type for which CUDA has every operation.
+using Word = unsigned long long;
+
+HB_KERNEL inline Word atomic_load(Word& word) {
+#ifdef __CUDACC__
+    return *static_cast<volatile Word*>(&word);
+#else
+    return std::atomic_ref(word).load();
+#endif
+}
+
+/// Stores `desired` if the word is `expected`. Returns what it was.
+HB_KERNEL inline Word compare_and_swap(Word& word, Word expected, Word desired) {
+#ifdef __CUDACC__
+    return atomicCAS(&word, expected, desired);
+#else
+    std::atomic_ref(word).compare_exchange_strong(expected, desired);
+    return expected;
+#endif
+}
+
+HB_KERNEL inline void atomic_increment(Word& word) {
+#ifdef __CUDACC__
+    atomicAdd(&word, 1);
+#else
+    ++std::atomic_ref(word);
+#endif
+}
+
+HB_KERNEL inline void atomic_min(Word& word, Word value) {
+    Word seen = atomic_load(word);
+    while (value < seen) seen = compare_and_swap(word, seen, value);
+}
+
+}  // namespace hornbeam::detail
