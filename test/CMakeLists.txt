@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 
 # What a test program returns when its executor is not to be had.
 set(HORNBEAM_SKIP_CODE 77)
+add_compile_definitions(HORNBEAM_SKIP_CODE=${HORNBEAM_SKIP_CODE})
 
 # A program that calls the library. It is not optimised, since the time goes into compiling it.
 function(hornbeam_test_program target)

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdio>
+#include <cstdlib>
+#include <hornbeam/executor.hpp>
+#include <string_view>
+
+namespace hornbeam::test {
+
+/// Ends the program as skipped if this build or machine lacks the executor, or as failed if it is `cuda` and
+/// HORNBEAM_REQUIRE_CUDA=1.
+inline Executor executor_or_exit(std::string_view name) {
+    try {
+        return make_executor(name);
+    } catch (const Error& error) {
+        const char* require = std::getenv("HORNBEAM_REQUIRE_CUDA");
+        const bool required = name.starts_with("cuda") && require != nullptr && std::string_view(require) == "1";
+        const bool absent = dynamic_cast<const DeviceError*>(&error) != nullptr ||
+                            dynamic_cast<const Unsupported*>(&error) != nullptr;
+        const bool skip = absent && !required;
+        std::fprintf(stderr, "%s: %s\n", skip ? "skipped" : "failed", error.what());
+        std::exit(skip ? HORNBEAM_SKIP_CODE : EXIT_FAILURE);
+    }
+}
+
+}  // namespace hornbeam::test

@@ -1,0 +1,107 @@
+#include "test/support/recipes.hpp"
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <memory>
+#include <typeinfo>
+
+#include "core/options/visit.hpp"
+
+namespace hornbeam::test {
+namespace {
+
+/// A new method is taken to serve any square matrix, unless it is named here.
+using DefiniteMethods = detail::TypeList<Cg>;
+
+std::string short_name(const std::type_info& type) {
+    const std::unique_ptr<char, void (*)(void*)> full(
+        abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), std::free);
+    const std::string name = full.get();
+    return name.substr(name.rfind(':') + 1);
+}
+
+std::optional<SolverOptions> inner_solver(const SolverOptions& options) {
+    std::optional<SolverOptions> inner;
+    detail::visit_held<detail::Methods>(options.preconditioner(), [&](const auto& held) { inner = held; });
+    return inner;
+}
+
+std::vector<Recipe> in_every_type(const std::vector<Recipe>& in_double) {
+    std::vector<Recipe> all;
+    for (const Recipe& recipe : in_double) {
+        for (const ValueType type : value_types()) {
+            all.push_back(recipe);
+            all.back().name += "_" + type.name();
+            all.back().type = type;
+        }
+    }
+    return all;
+}
+
+}  // namespace
+
+Recipe Recipe::with(const Preconditioner& preconditioner) const {
+    Recipe changed = *this;
+    changed.options.preconditioner() = preconditioner;
+    if (auto inner = inner_solver(options); nested && inner) {
+        inner->preconditioner() = preconditioner;
+        changed.options.preconditioner() = *inner;
+    }
+    return changed;
+}
+
+Recipe Recipe::with(Values values) const {
+    Recipe changed = *this;
+    detail::visit_held<detail::Methods>(changed.options, [&](auto& method) { method.values = values; });
+    return changed;
+}
+
+Recipe Recipe::with(Packing packing) const {
+    Recipe changed = *this;
+    detail::visit_held<detail::Methods>(changed.options, [&](auto& method) { method.packing = packing; });
+    return changed;
+}
+
+AnySolver Recipe::solver(const Executor& exec, const Matrix& matrix) const {
+    return {exec, AnyCsr(exec, type, matrix), options};
+}
+
+std::vector<Recipe> methods() {
+    std::vector<Recipe> all;
+    detail::Methods::for_each([&]<class Method>() {
+        const auto add = [&](const std::string& variant, const Method& options) {
+            const Recipe recipe{.name = short_name(typeid(Method)) + variant,
+                              .options = options,
+                              .needs_definite = DefiniteMethods::contains<Method>,
+                              .nested = inner_solver(options).has_value()};
+            all.push_back(recipe.with(Jacobi{}));
+        };
+        Method options;
+        add("", options);
+        if constexpr (requires { options.flexible; }) add("Flexible", Method{.flexible = true});
+        if constexpr (requires { options.precision; }) add("Working", Method{.precision = Precision::working});
+    });
+    return all;
+}
+
+std::vector<Recipe> plain_methods() {
+    std::vector<Recipe> all = methods();
+    std::erase_if(all, [](const Recipe& recipe) { return recipe.nested; });
+    return all;
+}
+
+std::vector<Recipe> typed_methods() { return in_every_type(methods()); }
+
+std::vector<Recipe> recipes() {
+    std::vector<Recipe> all;
+    for (const Recipe& method : methods()) {
+        detail::Preconditioners::for_each([&]<class Options>() {
+            all.push_back(method.with(Options{}));
+            all.back().name += "_" + short_name(typeid(Options));
+        });
+    }
+    return in_every_type(all);
+}
+
+}  // namespace hornbeam::test
