@@ -27,11 +27,13 @@ function(hornbeam_add_test name label)
     set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE ${HORNBEAM_SKIP_CODE})
 endfunction()
 
-hornbeam_test_suite(hornbeam_unit_tests unit/types_test.cpp)
-target_link_libraries(hornbeam_unit_tests PRIVATE GTest::gtest_main)
+add_subdirectory(support)
+
+hornbeam_test_suite(hornbeam_unit_tests unit/executor_test.cpp unit/printing_test.cpp unit/types_test.cpp)
+target_link_libraries(hornbeam_unit_tests PRIVATE hornbeam_test_support GTest::gtest_main)
 hornbeam_add_test(unit unit hornbeam_unit_tests)
 
-foreach(part IN ITEMS support conformance cuda programs io problems options cli core docs)
+foreach(part IN ITEMS conformance cuda programs io problems options cli core docs)
     if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
         add_subdirectory(${part})
     endif()

@@ -72,7 +72,8 @@ TEST_EACH(Cases, Rotation, recipe, typed_methods()) {
 
 TEST_EACH(Cases, AnyScale, recipe, recipes()) {
     const double big = recipe.type.single ? 1e25 : 1e170;
-    for (const auto& [a, b] : {std::pair{1.0, 1 / big}, {1, big}, {big, 1}, {1 / big, 1}, {big, big}, {1 / big, 1 / big}}) {
+    for (const auto& [a, b] :
+         {std::pair{1.0, 1 / big}, {1, big}, {big, 1}, {1 / big, 1}, {big, big}, {1 / big, 1 / big}}) {
         SCOPED_TRACE(testing::Message() << "A times " << a << ", b times " << b);
         const Solution solution = solve(recipe, a * small::t(), b * small::b());
         EXPECT_TRUE(finds(solution, recipe.type, b / a * small::x()));
@@ -123,10 +124,12 @@ TEST_EACH(Cases, OneStepOfCg, type, value_types()) {
 TEST(Cases, HugeRestartTakesLittleMemory) {
     for (const bool flexible : {false, true}) {
         const Executor limited = fresh_executor({.memory_limit = 16 << 20});
-        const Gmres options{.stop = {.max_iterations = Index{1} << 60}, .restart = 1'000'000'000, .flexible = flexible};
+        const Gmres options{
+            .stop = {.max_iterations = Index{1} << 60}, .restart = 1'000'000'000, .flexible = flexible};
         for (const Matrix& matrix : {small::t(), grid(5000)}) {
             const Block b = matrix * random_block({matrix.rows(), 1});
-            EXPECT_TRUE(solves(AnySolver(limited, csr(limited, matrix), options).solve(b), real_double, matrix, b));
+            EXPECT_TRUE(
+                solves(AnySolver(limited, csr(limited, matrix), options).solve(b), real_double, matrix, b));
         }
     }
 }
@@ -162,7 +165,8 @@ TEST_EACH(Cases, UnsortedRowsAndDuplicates, recipe, recipes()) {
     const Matrix split_centre{3, {0, 2, 6, 8}, {0, 1, 1, 0, 2, 1, 1, 2}, {4, -1, 1, -1, -1, 3, -1, 4}};
     for (const Matrix& model : {unsorted, split_centre}) {
         const AnyCsr matrix(exec(), recipe.type, model);
-        EXPECT_TRUE(finds(AnySolver(exec(), matrix, recipe.options).solve(small::b()), recipe.type, small::x()));
+        EXPECT_TRUE(
+            finds(AnySolver(exec(), matrix, recipe.options).solve(small::b()), recipe.type, small::x()));
         EXPECT_TRUE(equal(matrix.read(), model));
     }
 }

@@ -8,9 +8,7 @@ namespace {
 // No answer is stale, whatever happens to the values between two solves.
 
 /// Where the solver finds its matrix.
-std::vector<Executor> homes() {
-    return exec().is_host() ? std::vector{exec()} : std::vector{exec(), host()};
-}
+std::vector<Executor> homes() { return exec().is_host() ? std::vector{exec()} : std::vector{exec(), host()}; }
 
 TEST_EACH(Changes, NewDiagonalIsSeenWithOrWithoutRefresh, recipe, recipes()) {
     for (const Executor& home : homes()) {
@@ -87,7 +85,9 @@ void expect_symmetry_followed(const Recipe& recipe, Index n) {
     expect_followed(recipe, {symmetric, changed, symmetric});
 }
 
-TEST_EACH(Changes, OneEntryOfASymmetricGridIsSeen, recipe, typed_methods()) { expect_symmetry_followed(recipe, 2003); }
+TEST_EACH(Changes, OneEntryOfASymmetricGridIsSeen, recipe, typed_methods()) {
+    expect_symmetry_followed(recipe, 2003);
+}
 
 TEST_EACH(LongChanges, OneEntryOfALargeSymmetricGridIsSeen, recipe, methods()) {
     expect_symmetry_followed(recipe, 100'003);
@@ -198,7 +198,9 @@ TEST_EACH(Changes, PreconditionerComesFromItsOwnMatrix, recipe, plain_methods())
     for (const Executor& home : homes()) {
         const Csr<double> stand_in = csr(home, spread_diagonal(50, 0));
         const Solver<double> solver = make_solver(exec(), matrix, stand_in, recipe.options);
-        const auto iterations = [&] { return solver.solve(dense(exec(), b), Dense<double>(exec(), b.size)).iterations; };
+        const auto iterations = [&] {
+            return solver.solve(dense(exec(), b), Dense<double>(exec(), b.size)).iterations;
+        };
         EXPECT_GT(iterations(), 5);
         AnyCsr(stand_in).write_values(7 * spread_diagonal(50, 1));
         solver.refresh();

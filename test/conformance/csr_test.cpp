@@ -176,7 +176,8 @@ TEST_EACH(BrokenCsr, IsRefusedWithTheRowAndTheCause, format, index_formats()) {
                              std::initializer_list<std::string_view> words) {
         Matrix broken = good;
         damage(broken);
-        return throws<InvalidInput>([&] { static_cast<void>(AnyCsr(exec(), real_double, broken, format)); }, words);
+        return throws<InvalidInput>([&] { static_cast<void>(AnyCsr(exec(), real_double, broken, format)); },
+                                    words);
     };
     const Index at = good.row_ptrs[1234];
     const std::string row = "row " + std::to_string(1234 + format.base);
@@ -207,7 +208,8 @@ TEST(BrokenCsr, WideIndicesAreNotTruncatedIntoRange) {
     for (const IndexType type : {IndexType::int64, IndexType::uint64}) {
         Matrix wide_column = small::t();
         wide_column.col_idxs[3] += Index{1} << 32;
-        EXPECT_ERROR(InvalidInput, AnyCsr(exec(), real_double, wide_column, {type, type}), "row 1", "4294967297");
+        EXPECT_ERROR(InvalidInput, AnyCsr(exec(), real_double, wide_column, {type, type}), "row 1",
+                     "4294967297");
         Matrix wide_pointer = small::t();
         wide_pointer.row_ptrs.back() += Index{1} << 32;
         EXPECT_ERROR(InvalidInput, AnyCsr(exec(), real_double, wide_pointer, {type, type}), "pointer");

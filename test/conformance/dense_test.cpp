@@ -10,7 +10,8 @@ using Reals = std::vector<double>;
 
 /// Calls `check` for empty, short, wide and long blocks, in pairs of like and unlike arrangements.
 void for_each_shape(const std::function<void(Size, Arrangement, Arrangement)>& check) {
-    for (const Size size : {Size{0, 2}, Size{3, 0}, Size{1, 1}, Size{37, 11}, Size{2, 300}, Size{20'011, 2}}) {
+    for (const Size size :
+         {Size{0, 2}, Size{3, 0}, Size{1, 1}, Size{37, 11}, Size{2, 300}, Size{20'011, 2}}) {
         for (std::size_t k = 0; k <= arrangements.size(); ++k) {
             SCOPED_TRACE(testing::Message() << size << ", pair " << k);
             check(size, arrangements[k % 4], arrangements[k * k % 3]);
@@ -192,7 +193,8 @@ TEST_EACH(Dense, NormShowsWhatIsNotFinite, type, value_types()) {
 TEST_EACH(Dense, Multiplies, type, value_types()) {
     const Scalar alpha = type.scalar(2, -1);
     const Scalar beta = type.scalar(-3, 2);
-    for (const auto& [m, k, n] : {std::array{1, 1, 1}, {37, 19, 1}, {5, 70, 11}, {1, 9, 3}, {3, 0, 2}, {0, 3, 2}}) {
+    for (const auto& [m, k, n] :
+         {std::array{1, 1, 1}, {37, 19, 1}, {5, 70, 11}, {1, 9, 3}, {3, 0, 2}, {0, 3, 2}}) {
         const Block a = random_block({m, k}, type.complex, 1);
         const Block x = random_block({k, n}, type.complex, 2);
         for (std::size_t choice = 0; choice < 16; ++choice) {
@@ -254,8 +256,10 @@ TEST_EACH(Dense, ClonesToEveryTypeThatHoldsIt, from, value_types()) {
 
 TEST(Dense, CloneRefusesValuesThatWouldOverflow) {
     EXPECT_ERROR(InvalidInput, clone<float>(exec(), dense(exec(), {1, -1e39})));
-    EXPECT_ERROR(InvalidInput, AnyDense(host(), complex_double, {Scalar(1, 1e39)}).clone(exec(), {true, true}));
-    EXPECT_TRUE(equal(AnyDense(clone<float>(exec(), dense(exec(), {infinity, 1e-60}))).read(), {infinity, 0}));
+    EXPECT_ERROR(InvalidInput,
+                 AnyDense(host(), complex_double, {Scalar(1, 1e39)}).clone(exec(), {true, true}));
+    EXPECT_TRUE(
+        equal(AnyDense(clone<float>(exec(), dense(exec(), {infinity, 1e-60}))).read(), {infinity, 0}));
 }
 
 }  // namespace

@@ -10,10 +10,12 @@ namespace {
 constexpr Index n = 403;
 constexpr Index vector_bytes = n * 8;
 
-Index bytes_of(const std::vector<Transfer>& transfers, const std::string& what = "", const std::string& to = "") {
+Index bytes_of(const std::vector<Transfer>& transfers, const std::string& what = "",
+               const std::string& to = "") {
     Index bytes = 0;
     for (const Transfer& transfer : transfers) {
-        if ((what.empty() || transfer.what == what) && (to.empty() || transfer.to == to)) bytes += transfer.bytes;
+        if ((what.empty() || transfer.what == what) && (to.empty() || transfer.to == to))
+            bytes += transfer.bytes;
     }
     return bytes;
 }
@@ -28,14 +30,16 @@ TEST_EACH(Loggers, HearOfEveryIterationInOrder, recipe, methods()) {
     std::vector<std::vector<Iteration>> heard(3);
     Index reported_iterations = -1;
     solver.add_logger({.on_start = [&](Size size) { events += size == b.size ? "(" : "?"; },
-                       .on_iteration = [&](const Iteration& at) {
-                           EXPECT_EQ(events, "(");
-                           heard.at(at.column).push_back(at);
-                       },
-                       .on_finish = [&](const SolveResult& result) {
-                           events += ")";
-                           reported_iterations = result.iterations;
-                       }});
+                       .on_iteration =
+                           [&](const Iteration& at) {
+                               EXPECT_EQ(events, "(");
+                               heard.at(at.column).push_back(at);
+                           },
+                       .on_finish =
+                           [&](const SolveResult& result) {
+                               events += ")";
+                               reported_iterations = result.iterations;
+                           }});
     const SolveResult result = solver.solve(b, {.max_iterations = 600}).result;
     EXPECT_EQ(events, "()");
     EXPECT_EQ(reported_iterations, result.iterations);
@@ -127,8 +131,10 @@ TEST_EACH(Transfers, OnlyWhatLivesElsewhereTravels, recipe, methods()) {
     const AnySolver solver = recipe.solver(exec(), grid(n));
     const Convergence record;
     solver.add_logger(record);
-    for (const auto& [b_is_away, x_is_away] : {std::pair{false, true}, {true, false}, {true, true}, {false, false}}) {
-        const AnyDense x(x_is_away ? host() : exec(), real_double, Block(b.size, 1), Arrangement::framed_rows);
+    for (const auto& [b_is_away, x_is_away] :
+         {std::pair{false, true}, {true, false}, {true, true}, {false, false}}) {
+        const AnyDense x(x_is_away ? host() : exec(), real_double, Block(b.size, 1),
+                         Arrangement::framed_rows);
         const SolveResult result = solver.solve(dense(b_is_away ? host() : exec(), b), x);
         EXPECT_TRUE(solves({result, x.read()}, real_double, grid(n), b));
         const Index b_bytes = b_is_away ? crossing(vector_bytes) : 0;
@@ -149,8 +155,11 @@ TEST(Transfers, MatrixTravelsOnceAndValuesOnlyWhenTheyChange) {
     const Dense<double> b = dense(exec(), random_block({n, 1}));
     for (const Values values : {Values::checked, Values::on_refresh}) {
         AnyCsr(matrix).write_values(model);
-        const Solver<double> solver = make_solver(exec(), matrix, Cg{.preconditioner = Jacobi{}, .values = values});
-        const auto bytes_of_a_solve = [&] { return solver.solve(b, Dense<double>(exec(), b.size())).transferred_bytes; };
+        const Solver<double> solver =
+            make_solver(exec(), matrix, Cg{.preconditioner = Jacobi{}, .values = values});
+        const auto bytes_of_a_solve = [&] {
+            return solver.solve(b, Dense<double>(exec(), b.size())).transferred_bytes;
+        };
         EXPECT_EQ(solver.setup_report().transferred_bytes, crossing(value_bytes * 3 / 2 + (n + 1) * 4));
         EXPECT_GT(solver.setup_report().seconds, solver.setup_report().transfer_seconds);
         EXPECT_EQ(bytes_of_a_solve(), 0);

@@ -132,7 +132,9 @@ TEST_EACH(OutOfMemory, DuringASolve, recipe, methods()) {
         const AnyDense x(host(), real_double, Block(b.size), Arrangement::row_major);
         const auto result = std::make_shared<SolveResult>();
         return {[=] { *result = solver.solve(dense(host(), b), x); },
-                [=] { EXPECT_TRUE(solves({*result, x.read()}, real_double, grid(n), b)); }};
+                [=] {
+                    EXPECT_TRUE(solves({*result, x.read()}, real_double, grid(n), b));
+                }};
     });
 }
 
@@ -203,7 +205,9 @@ TEST(LongMemory, StaysLevelOverTenThousandSolvers) {
     const Index level = executor.memory_in_use();
     const std::vector<Recipe> all = methods();
     for (std::size_t round = 0; round < 10'000; ++round) {
-        ASSERT_TRUE(AnySolver(executor, matrix, all[round % all.size()].options).solve(small::b()).result.converged());
+        ASSERT_TRUE(AnySolver(executor, matrix, all[round % all.size()].options)
+                        .solve(small::b())
+                        .result.converged());
         ASSERT_EQ(executor.memory_in_use(), level) << "round " << round;
     }
 }

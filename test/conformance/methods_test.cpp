@@ -22,10 +22,13 @@ std::vector<Comparison> comparisons() {
         {"Bicgstab", Bicgstab{}, Symmetry::general, textbook::bicgstab, 8},
     };
     for (const Index restart : {1, 5, 30, 1000}) {
-        const auto gmres = [restart](const textbook::Problem& problem) { return textbook::gmres(problem, restart); };
+        const auto gmres = [restart](const textbook::Problem& problem) {
+            return textbook::gmres(problem, restart);
+        };
         const std::string length = std::to_string(restart);
         all.push_back({"Gmres" + length, Gmres{.restart = restart}, Symmetry::general, gmres});
-        all.push_back({"Flexible" + length, Gmres{.restart = restart, .flexible = true}, Symmetry::general, gmres});
+        all.push_back(
+            {"Flexible" + length, Gmres{.restart = restart, .flexible = true}, Symmetry::general, gmres});
     }
     return all;
 }
@@ -43,8 +46,10 @@ void expect_history(const Comparison& comparison, const Preconditioner& precondi
     const std::vector<double> expected = comparison.textbook(problem);
     const std::vector<double>& actual = history.residual_norms();
     const double slack = comparison.comparable_steps < expected.size() ? 3 : 1;
-    EXPECT_NEAR(static_cast<double>(solution.result.iterations + 1), static_cast<double>(expected.size()), slack);
-    for (std::size_t k = 0; k < std::min({actual.size(), expected.size(), comparison.comparable_steps}); ++k) {
+    EXPECT_NEAR(static_cast<double>(solution.result.iterations + 1), static_cast<double>(expected.size()),
+                slack);
+    for (std::size_t k = 0; k < std::min({actual.size(), expected.size(), comparison.comparable_steps});
+         ++k) {
         const double allowed = (type.single ? 2e-2 : 1e-5) * expected[k] + 20 * type.epsilon() * expected[0];
         ASSERT_NEAR(actual[k], expected[k], allowed) << "after iteration " << k;
     }
@@ -64,7 +69,8 @@ TEST_EACH(Textbook, HistoryAgrees, comparison, comparisons()) {
             inverse.end_row();
         }
         expect_history(comparison, None{}, type, {matrix, b, Block(b.size, 1), tolerance});
-        for (const Preconditioner& jacobi : {Preconditioner(Jacobi{}), AnyCsr(exec(), type, inverse).as_preconditioner()}) {
+        for (const Preconditioner& jacobi :
+             {Preconditioner(Jacobi{}), AnyCsr(exec(), type, inverse).as_preconditioner()}) {
             expect_history(comparison, jacobi, type, {matrix, b, centre, tolerance});
         }
     }
@@ -73,7 +79,8 @@ TEST_EACH(Textbook, HistoryAgrees, comparison, comparisons()) {
 TEST_EACH(Textbook, RefinementWithJacobiIsRichardsonsIteration, type, value_types()) {
     const Matrix matrix = grid(403, type.complex, Symmetry::general);
     const textbook::Problem problem{matrix, random_block({403, 1}, type.complex), diagonal(matrix), 1e-4};
-    const Comparison comparison{"", Ir{.precision = Precision::working}, Symmetry::general, textbook::richardson};
+    const Comparison comparison{"", Ir{.precision = Precision::working}, Symmetry::general,
+                                textbook::richardson};
     expect_history(comparison, Jacobi{}, type, problem);
 }
 
@@ -99,14 +106,16 @@ TEST(Textbook, GmresEndsWithinNStepsOnAnIllConditionedMatrix) {
         matrix.end_row();
     }
     const Block b(Size{n, 1}, 1);
-    const Solution solution = AnySolver(exec(), csr(exec(), matrix), Gmres{.restart = n}).solve(b, {.tolerance = 1e-6});
+    const Solution solution =
+        AnySolver(exec(), csr(exec(), matrix), Gmres{.restart = n}).solve(b, {.tolerance = 1e-6});
     EXPECT_TRUE(solves(solution, real_double, matrix, b, 1e-6));
     EXPECT_LE(solution.result.iterations, n);
 }
 
 TEST_EACH(Methods, SolveAGrid, recipe, recipes()) {
     const ValueType type = recipe.type;
-    const Matrix matrix = grid(1001, type.complex, recipe.needs_definite ? Symmetry::hermitian : Symmetry::general);
+    const Matrix matrix =
+        grid(1001, type.complex, recipe.needs_definite ? Symmetry::hermitian : Symmetry::general);
     const Block x = random_block({1001, 1}, type.complex);
     const Solution solution = recipe.solver(exec(), matrix).solve(matrix * x);
     EXPECT_TRUE(solves(solution, type, matrix, matrix * x));
@@ -146,7 +155,8 @@ TEST_EACH(Methods, TellTheTruthOnHostileSystems, recipe, recipes()) {
         Random random(seed);
         const Matrix matrix = hostile_matrix(random, recipe.type.complex);
         const Block b = random_block({matrix.rows(), 1}, recipe.type.complex, seed);
-        const Solution solution = recipe.solver(exec(), matrix).solve(b, {.max_iterations = recipe.nested ? 4 : 100});
+        const Solution solution =
+            recipe.solver(exec(), matrix).solve(b, {.max_iterations = recipe.nested ? 4 : 100});
         EXPECT_TRUE(truthful(solution, recipe.type, matrix, b)) << "seed " << seed;
     }
 }
@@ -159,7 +169,8 @@ TEST_EACH(Methods, SolveEachColumnAsIfAlone, recipe, typed_methods()) {
     for (const Index columns : {1, 2, 11, 3, 8}) {
         SCOPED_TRACE(testing::Message() << columns << " columns");
         Block b = random_block({203, columns}, type.complex);
-        for (Index j = 0; j < columns; ++j) b.set_column(j, std::ldexp(1.0, static_cast<int>(j % 3 - 1) * 40) * b.column(j));
+        for (Index j = 0; j < columns; ++j)
+            b.set_column(j, std::ldexp(1.0, static_cast<int>(j % 3 - 1) * 40) * b.column(j));
         const AnyDense rhs(exec(), type, b, arrangements[++turn % 4]);
         const AnyDense x(exec(), type, Block(b.size), arrangements[turn * 3 % 4]);
         const SolveResult result = solver.solve(rhs, x);
@@ -205,7 +216,8 @@ TEST_EACH(Methods, SummariseByTheWorstColumn, recipe, methods()) {
     EXPECT_EQ(result.iterations, 1);
     EXPECT_EQ(result.initial_residual, result.column(2).initial_residual);
     EXPECT_EQ(result.final_residual, result.column(2).final_residual);
-    EXPECT_EQ(result.relative_residual, std::max(result.column(1).relative_residual, result.column(2).relative_residual));
+    EXPECT_EQ(result.relative_residual,
+              std::max(result.column(1).relative_residual, result.column(2).relative_residual));
     EXPECT_NE(result.message, "");
 }
 

@@ -66,7 +66,8 @@ TEST(Callback, HasOnlyThePartsItWasGiven) {
     EXPECT_TRUE(equal(read(full.diagonal()), {1, 3}));
 
     EXPECT_ERROR(InvalidInput, make_operator<double>(exec(), {2, 2}, nullptr));
-    EXPECT_ERROR(InvalidInput, make_operator<double>(exec(), {2, 2}, apply, {.diagonal = dense(exec(), {1})}), "diagonal");
+    EXPECT_ERROR(InvalidInput, make_operator<double>(exec(), {2, 2}, apply, {.diagonal = dense(exec(), {1})}),
+                 "diagonal");
 }
 
 TEST_EACH(Callback, ServesAsTheMatrix, recipe, typed_methods()) {
@@ -74,7 +75,8 @@ TEST_EACH(Callback, ServesAsTheMatrix, recipe, typed_methods()) {
     const Matrix model = grid(n, type.complex);
     const Index stored = recipe.solver(exec(), model).solve(rhs(type)).result.iterations;
     for (const auto& [where, runs] : {std::pair{exec(), exec()}, {host(), exec()}, {exec(), host()}}) {
-        const Solution solution = AnySolver(runs, matrix_free(where, type, model), recipe.options).solve(rhs(type));
+        const Solution solution =
+            AnySolver(runs, matrix_free(where, type, model), recipe.options).solve(rhs(type));
         EXPECT_TRUE(solves(solution, type, model, rhs(type)));
         EXPECT_LE(std::abs(solution.result.iterations - stored), 1);
     }
@@ -99,7 +101,8 @@ TEST_EACH(Callback, ExceptionReachesTheCallerAndDoesNoHarm, recipe, methods()) {
         if (--calls_left == 0) throw std::range_error("the caller's own");
         return model * x;
     };
-    const AnySolver solver(exec(), callback(host(), real_double, {n, n}, multiply, diagonal(model)), recipe.options);
+    const AnySolver solver(exec(), callback(host(), real_double, {n, n}, multiply, diagonal(model)),
+                           recipe.options);
     for (const int fatal_call : {1, 2, 7}) {
         calls_left = fatal_call;
         EXPECT_ERROR(std::range_error, solver.solve(rhs()), "the caller's own");
@@ -112,7 +115,8 @@ TEST(Callback, DiagonalIsReadAgainByRefresh) {
     const Csr<double> matrix = csr(exec(), model);
     const Dense<double> centre = dense(host(), {1, 1, 1});
     const LinOp<double> op = make_operator<double>(
-        exec(), {3, 3}, [&](const Dense<double>& x, Dense<double>& y) { matrix.apply(x, y); }, {.diagonal = centre});
+        exec(), {3, 3}, [&](const Dense<double>& x, Dense<double>& y) { matrix.apply(x, y); },
+        {.diagonal = centre});
     const AnySolver solver(exec(), op, Cg{.preconditioner = Jacobi{}});
     EXPECT_EQ(solver.solve(small::b()).result.iterations, 3);
     centre.copy_from(matrix.diagonal());
@@ -127,7 +131,8 @@ TEST_EACH(Jacobi, DividesByTheSummedDiagonalOfItsSetUp, type, value_types()) {
     matrix.write_values(2 * model);
     const Block x = random_block({2, 3}, type.complex);
     EXPECT_EQ(jacobi.executor(), exec());
-    EXPECT_TRUE(near(jacobi.times(x, Arrangement::framed_rows), divide_rows(x, diagonal(model)), 4 * type.epsilon()));
+    EXPECT_TRUE(
+        near(jacobi.times(x, Arrangement::framed_rows), divide_rows(x, diagonal(model)), 4 * type.epsilon()));
     EXPECT_TRUE(equal(any_preconditioner(exec(), matrix, None{}).times(x), x));
 }
 
@@ -135,10 +140,12 @@ TEST_EACH(Jacobi, NamesTheFirstRowItCannotInvert, type, value_types()) {
     for (const double bad : {0.0, -0.0, nan, infinity}) {
         Matrix model = tridiagonal(3000, 4);
         model.entry(1234, 1234) = model.entry(2999, 2999) = bad;
-        EXPECT_ERROR(SetupFailed, any_preconditioner(exec(), AnyCsr(exec(), type, model), Jacobi{}), "row 1234");
+        EXPECT_ERROR(SetupFailed, any_preconditioner(exec(), AnyCsr(exec(), type, model), Jacobi{}),
+                     "row 1234");
     }
     const Matrix cancelling{1, {0, 2}, {0, 0}, {3, -3}};
-    EXPECT_ERROR(SetupFailed, any_preconditioner(exec(), AnyCsr(exec(), type, cancelling), Jacobi{}), "row 0");
+    EXPECT_ERROR(SetupFailed, any_preconditioner(exec(), AnyCsr(exec(), type, cancelling), Jacobi{}),
+                 "row 0");
 }
 
 TEST_EACH(Nesting, AnyMethodPreconditionsAnyOther, outer, methods()) {
@@ -148,7 +155,8 @@ TEST_EACH(Nesting, AnyMethodPreconditionsAnyOther, outer, methods()) {
         SCOPED_TRACE(inner.name);
         inner.options.stop() = {.tolerance = 1e-3};
         const AnySolver ready = inner.solver(exec(), model);
-        for (const Preconditioner& preconditioner : {Preconditioner(inner.options), ready.as_preconditioner()}) {
+        for (const Preconditioner& preconditioner :
+             {Preconditioner(inner.options), ready.as_preconditioner()}) {
             const Solution solution = outer.with(preconditioner).solver(exec(), model).solve(rhs());
             EXPECT_TRUE(solves(solution, real_double, model, rhs()));
             EXPECT_LE(solution.result.iterations, std::min<Index>(alone + 1, 6));
@@ -161,8 +169,9 @@ TEST(Nesting, FlexibleGmresTakesAPreconditionerThatVaries) {
     const Matrix model = grid(n, false, Symmetry::general);
     const Block centre = diagonal(model);
     int calls = 0;
-    const AnyOperator varying = callback(host(), real_double, {n, n},
-                                         [&](const Block& r) { return (1 + ++calls % 3) * divide_rows(r, centre); });
+    const AnyOperator varying = callback(host(), real_double, {n, n}, [&](const Block& r) {
+        return (1 + ++calls % 3) * divide_rows(r, centre);
+    });
     const auto iterations = [&](const Gmres& options) {
         const Solution solution = AnySolver(exec(), csr(exec(), model), options).solve(rhs());
         EXPECT_TRUE(solves(solution, real_double, model, rhs()));
@@ -179,8 +188,10 @@ TEST_EACH(Nesting, PreconditionerMayHaveTheOtherPrecisionOrExecutor, recipe, typ
     const Matrix model = grid(n, type.complex);
     const Index native = recipe.solver(exec(), model).solve(rhs(type)).result.iterations;
     for (const Executor& where : {exec(), host()}) {
-        const AnyOperator jacobi = any_preconditioner(where, AnyCsr(where, type.other_precision(), model), Jacobi{});
-        const Solution solution = recipe.with(jacobi.as_preconditioner()).solver(exec(), model).solve(rhs(type));
+        const AnyOperator jacobi =
+            any_preconditioner(where, AnyCsr(where, type.other_precision(), model), Jacobi{});
+        const Solution solution =
+            recipe.with(jacobi.as_preconditioner()).solver(exec(), model).solve(rhs(type));
         EXPECT_TRUE(solves(solution, type, model, rhs(type)));
         EXPECT_LE(solution.result.iterations, 2 * native);
     }
@@ -188,9 +199,12 @@ TEST_EACH(Nesting, PreconditionerMayHaveTheOtherPrecisionOrExecutor, recipe, typ
 
 TEST(Nesting, RefinementReachesDoubleAccuracyFromSingle) {
     const Matrix model = 1.0 / 3 * grid(n);
-    const Solver<float> inner = make_solver(clone<float>(exec(), csr(exec(), model)), Cg{.stop = {.tolerance = 1e-4}});
-    for (const Preconditioner& rough : {Preconditioner(inner), Preconditioner(Cg{}), Preconditioner(Bicgstab{})}) {
-        const AnySolver solver(exec(), csr(exec(), model), Ir{.stop = {.tolerance = 1e-14}, .preconditioner = rough});
+    const Solver<float> inner =
+        make_solver(clone<float>(exec(), csr(exec(), model)), Cg{.stop = {.tolerance = 1e-4}});
+    for (const Preconditioner& rough :
+         {Preconditioner(inner), Preconditioner(Cg{}), Preconditioner(Bicgstab{})}) {
+        const AnySolver solver(exec(), csr(exec(), model),
+                               Ir{.stop = {.tolerance = 1e-14}, .preconditioner = rough});
         // The residuals are far below the range of float.
         const Solution solution = solver.solve(1e-100 * rhs());
         EXPECT_TRUE(solves(solution, real_double, model, 1e-100 * rhs(), 1e-14));
@@ -201,7 +215,9 @@ TEST(Nesting, RefinementReachesDoubleAccuracyFromSingle) {
 TEST(Nesting, RefinementWorksInThePrecisionAskedFor) {
     const auto first_residual = [](Precision precision) {
         const Ir options{.stop = {.max_iterations = 1}, .preconditioner = Jacobi{}, .precision = precision};
-        return AnySolver(exec(), csr(exec(), from_rows({{0.3}})), options).solve({0.7}).result.relative_residual;
+        return AnySolver(exec(), csr(exec(), from_rows({{0.3}})), options)
+            .solve({0.7})
+            .result.relative_residual;
     };
     EXPECT_GT(first_residual(Precision::single), 1e-10);
     EXPECT_LT(first_residual(Precision::working), 1e-15);

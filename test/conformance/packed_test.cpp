@@ -60,11 +60,13 @@ void expect_bits_kept(const AnyPacked& packed, const AnyCsr& source, const Matri
             ++terms;
             picked = model.values[k];
         }
-        if (terms <= 1 && actual(row) != picked) FAIL() << describe(packed) << ": row " << row << " lost bits";
+        if (terms <= 1 && actual(row) != picked)
+            FAIL() << describe(packed) << ": row " << row << " lost bits";
     }
 }
 
-void check_packing(const Matrix& model, ValueType type, Packing packing, std::initializer_list<Index> widths) {
+void check_packing(const Matrix& model, ValueType type, Packing packing,
+                   std::initializer_list<Index> widths) {
     const AnyCsr source(exec(), type, model);
     const AnyPacked packed(exec(), source, packing);
     ASSERT_EQ(packed.size(), model.size());
@@ -109,7 +111,8 @@ TEST(LongPacked, FamiliesReachEveryLayout) {
     std::set<Layout> reached;
     std::string choices;
     for (const Family& family : families()) {
-        const Layout layout = AnyPacked(exec(), AnyCsr(exec(), real_double, family.make(large, false))).layout();
+        const Layout layout =
+            AnyPacked(exec(), AnyCsr(exec(), real_double, family.make(large, false))).layout();
         reached.insert(layout);
         choices += family.name + ": " + std::string(to_string(layout)) + "\n";
     }

@@ -50,7 +50,8 @@ TEST_EACH(LongRealCsr, MultipliesPlainAndPacked, file, data_files()) {
         for (Index row = 0; row < model.rows(); ++row) {
             const Index length = model.row_ptrs[row + 1] - model.row_ptrs[row];
             double magnitude = 0;
-            for (Index k = 0; k < length; ++k) magnitude += 6 * std::abs(model.values[model.row_ptrs[row] + k]);
+            for (Index k = 0; k < length; ++k)
+                magnitude += 6 * std::abs(model.values[model.row_ptrs[row] + k]);
             const double error = std::abs(actual(row, row % 3) - expected(row, row % 3));
             ASSERT_LE(error, static_cast<double>(length + 2) * 0x1p-52 * magnitude) << "row " << row;
         }
@@ -74,7 +75,8 @@ TEST_EACH(LongRealMatrices, EveryMethodTellsTheTruth, file, data_files()) {
         }
         const bool must_converge = file.kind == "spd" && method.needs_definite;
         const Index limit = must_converge ? 10'000 : method.nested ? 1 : 100;
-        const Solution solution = AnySolver(exec(), matrix, method.options).solve(b, {.max_iterations = limit});
+        const Solution solution =
+            AnySolver(exec(), matrix, method.options).solve(b, {.max_iterations = limit});
         EXPECT_TRUE((must_converge ? solves : truthful)(solution, matrix.type(), model, b, 0));
     }
 }
@@ -86,9 +88,11 @@ TEST_EACH(LongRealMatrices, CgKnowsWhichAreSymmetric, file, data_files()) {
     const Matrix model = matrix.read();
     const Block b = random_block({model.rows(), 1});
     const double asymmetry = norm(model * b - adjoint(model) * b) / norm(model * b);
-    const std::string message = AnySolver(exec(), matrix, Cg{}).solve(b, {.max_iterations = 2}).result.message;
+    const std::string message =
+        AnySolver(exec(), matrix, Cg{}).solve(b, {.max_iterations = 2}).result.message;
     const bool blamed = mentions(message, {"not symmetric"}) || mentions(message, {"not Hermitian"});
-    EXPECT_TRUE(blamed ? asymmetry > 1e-13 : asymmetry < 1e-4) << "asymmetry " << asymmetry << ": " << message;
+    EXPECT_TRUE(blamed ? asymmetry > 1e-13 : asymmetry < 1e-4)
+        << "asymmetry " << asymmetry << ": " << message;
 }
 
 }  // namespace

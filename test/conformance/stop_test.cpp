@@ -44,7 +44,8 @@ TEST_EACH(Stop, IsRelativeToBOrToTheInitialResidual, recipe, methods()) {
 TEST_EACH(Stop, ScalesRowsInEveryNorm, recipe, methods()) {
     const Matrix matrix = grid(n);
     const Block maxima = row_maxima(matrix);
-    const auto [result, x] = recipe.solver(exec(), matrix).solve(rhs(), {.tolerance = 1e-5, .scale_rows = true});
+    const auto [result, x] =
+        recipe.solver(exec(), matrix).solve(rhs(), {.tolerance = 1e-5, .scale_rows = true});
     const double b_norm = norm(divide_rows(rhs(), maxima));
     const double residual = norm(divide_rows(rhs() - matrix * x, maxima));
     EXPECT_TRUE(result.converged()) << result;
@@ -166,7 +167,8 @@ TEST(Status, StagnatedByAShortRestart) {
     const Solution solution = AnySolver(exec(), csr(exec(), shift), Gmres{.restart = 3}).solve(b);
     EXPECT_EQ(solution.result.status, Status::stagnated) << solution.result;
     EXPECT_TRUE(truthful(solution, real_double, shift, b));
-    EXPECT_TRUE(finds(AnySolver(exec(), csr(exec(), shift), Gmres{.restart = 6}).solve(b), real_double, {0, 0, 0, 0, 0, 1}));
+    EXPECT_TRUE(finds(AnySolver(exec(), csr(exec(), shift), Gmres{.restart = 6}).solve(b), real_double,
+                      {0, 0, 0, 0, 0, 1}));
 }
 
 TEST_EACH(Status, BreakdownOnAZeroDivisor, type, value_types()) {
@@ -177,7 +179,8 @@ TEST_EACH(Status, BreakdownOnAZeroDivisor, type, value_types()) {
 }
 
 TEST_EACH(Status, DivergedBeforeOverflow, type, value_types()) {
-    const Solution solution = AnySolver(exec(), AnyCsr(exec(), type, small::t()), Ir{.preconditioner = None{}}).solve(small::b());
+    const Solution solution =
+        AnySolver(exec(), AnyCsr(exec(), type, small::t()), Ir{.preconditioner = None{}}).solve(small::b());
     EXPECT_EQ(solution.result.status, Status::diverged);
     EXPECT_TRUE(truthful(solution, type, small::t(), small::b()));
 }
@@ -186,7 +189,8 @@ TEST_EACH(Status, NoSolutionIsNotConvergence, recipe, recipes()) {
     Matrix neumann = tridiagonal(20, 2);
     neumann.entry(0, 0) = neumann.entry(19, 19) = 1;
     const Block b = Block(Size{20, 1}, 5) + random_block({20, 1});
-    const Solution solution = recipe.solver(exec(), neumann).solve(b, {.max_iterations = recipe.nested ? 5 : 300});
+    const Solution solution =
+        recipe.solver(exec(), neumann).solve(b, {.max_iterations = recipe.nested ? 5 : 300});
     EXPECT_FALSE(solution.result.converged()) << solution.result;
     EXPECT_TRUE(truthful(solution, recipe.type, neumann, b));
 }
@@ -197,7 +201,8 @@ TEST_EACH(Status, NonFiniteFromThePreconditioner, recipe, methods()) {
         const AnyOperator failing = callback(host(), real_double, {n, n}, [&](const Block& r) {
             return ++calls > good_calls ? Block(r.size, nan) : r;
         });
-        const Solution solution = recipe.with(failing.as_preconditioner()).solver(exec(), grid(n)).solve(rhs());
+        const Solution solution =
+            recipe.with(failing.as_preconditioner()).solver(exec(), grid(n)).solve(rhs());
         EXPECT_EQ(solution.result.status, Status::non_finite) << solution.result;
         EXPECT_LE(solution.result.iterations, good_calls + 1);
         EXPECT_TRUE(truthful(solution, real_double, grid(n), rhs()));

@@ -26,7 +26,8 @@ TEST(Executor, PrintsNothing) {
     const AnySolver solver(executor, csr(executor, from_rows({{0, 1}, {-1, 0}})), Cg{});
     const bool converged = solver.solve({1, 2}).result.converged();
     executor.synchronize();
-    const std::string printed = testing::internal::GetCapturedStdout() + testing::internal::GetCapturedStderr();
+    const std::string printed =
+        testing::internal::GetCapturedStdout() + testing::internal::GetCapturedStderr();
     EXPECT_FALSE(converged);
     EXPECT_EQ(printed, "");
 }
@@ -44,7 +45,8 @@ TEST_EACH(Repeatable, SumsForAnyThreadCount, type, value_types()) {
         return {left.dot(right), left.column_dots(right).at(1), left.norm(), left.column_norms().at(1)};
     };
     const Block expected = sums(1);
-    for (const int threads : {2, 3, 7}) EXPECT_TRUE(same_bits(sums(threads), expected)) << threads << " threads";
+    for (const int threads : {2, 3, 7})
+        EXPECT_TRUE(same_bits(sums(threads), expected)) << threads << " threads";
 }
 
 TEST_EACH(Repeatable, SolvesForAnyThreadCount, recipe, methods()) {

@@ -39,7 +39,8 @@ AnyOperator upload(const Executor& exec, ValueType type, const Matrix& matrix, I
 
 std::string IndexFormat::name() const {
     const auto name_of = [](IndexType type) {
-        return std::string(std::array{"int32", "uint32", "int64", "uint64"}.at(static_cast<std::size_t>(type)));
+        return std::string(
+            std::array{"int32", "uint32", "int64", "uint64"}.at(static_cast<std::size_t>(type)));
     };
     return name_of(pointers) + "_" + name_of(columns) + "_base" + std::to_string(base);
 }

@@ -72,7 +72,9 @@ Solution AnySolver::solve_from(const Block& guess, const Block& b, const Stop& s
     return {std::move(result), x.read()};
 }
 
-Solution AnySolver::solve(const Block& b, const Stop& stop) const { return solve_from(Block(b.size), b, stop); }
+Solution AnySolver::solve(const Block& b, const Stop& stop) const {
+    return solve_from(Block(b.size), b, stop);
+}
 
 void AnySolver::refresh() const {
     type().visit([&]<class V>() { as<Solver<V>>().refresh(); });
@@ -97,7 +99,8 @@ AnyOperator any_preconditioner(const Executor& exec, const AnyOperator& matrix,
 }
 
 AnyOperator callback(const Executor& where, ValueType type, Size size,
-                     const std::function<Block(const Block&)>& function, const std::optional<Block>& diagonal) {
+                     const std::function<Block(const Block&)>& function,
+                     const std::optional<Block>& diagonal) {
     const auto apply = [function](const AnyDense& x, const AnyDense& y) { y.write(function(x.read())); };
     return type.visit([&]<class V>() -> AnyOperator {
         OperatorOptions<V> options;
@@ -107,7 +110,8 @@ AnyOperator callback(const Executor& where, ValueType type, Size size,
 }
 
 AnyOperator matrix_free(const Executor& where, ValueType type, const Matrix& matrix) {
-    return callback(where, type, matrix.size(), [matrix](const Block& x) { return matrix * x; }, diagonal(matrix));
+    return callback(
+        where, type, matrix.size(), [matrix](const Block& x) { return matrix * x; }, diagonal(matrix));
 }
 
 }  // namespace hornbeam::test

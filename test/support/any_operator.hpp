@@ -22,7 +22,8 @@ public:
     template <class Handle>
     [[nodiscard]] const Handle& as() const {
         check_type(type_of<typename Handle::value_type>);
-        return *static_cast<const Handle*>(static_cast<const LinOp<typename Handle::value_type>*>(handle_.get()));
+        return *static_cast<const Handle*>(
+            static_cast<const LinOp<typename Handle::value_type>*>(handle_.get()));
     }
 
     [[nodiscard]] ValueType type() const { return type_; }
@@ -34,7 +35,8 @@ public:
 
     /// Both send `x` to the executor, apply into a poisoned output, and bring that back.
     [[nodiscard]] Block times(const Block& x, Arrangement arrangement = Arrangement::column_major) const;
-    [[nodiscard]] Block adjoint_times(const Block& x, Arrangement arrangement = Arrangement::column_major) const;
+    [[nodiscard]] Block adjoint_times(const Block& x,
+                                      Arrangement arrangement = Arrangement::column_major) const;
 
     [[nodiscard]] Preconditioner as_preconditioner() const;
 
@@ -105,7 +107,8 @@ public:
     void add_logger(const Logger& logger) const;
 };
 
-AnyOperator any_preconditioner(const Executor& exec, const AnyOperator& matrix, const Preconditioner& options);
+AnyOperator any_preconditioner(const Executor& exec, const AnyOperator& matrix,
+                               const Preconditioner& options);
 
 /// A callback operator on `where` that computes `function` of its input, and has `diagonal` if it is given.
 AnyOperator callback(const Executor& where, ValueType type, Size size,

@@ -20,7 +20,8 @@ const char* fault_in(const ColumnResult& report, double residual, double b_norm,
     if (!(std::abs(report.final_residual - residual) <= rounding + 1e-4 * residual)) {
         return "final_residual is wrong";
     }
-    if (!(std::abs(report.relative_residual * b_norm - report.final_residual) <= 1e-4 * report.final_residual)) {
+    if (!(std::abs(report.relative_residual * b_norm - report.final_residual) <=
+          1e-4 * report.final_residual)) {
         return "relative_residual is not final_residual over the norm of b";
     }
     if (!report.converged()) return report.message.empty() ? "a failure has no message" : nullptr;
@@ -63,8 +64,8 @@ AssertionResult same_bits(const Block& actual, const Block& expected) {
     if (actual.size != expected.size) return AssertionFailure() << "the size is " << actual.size;
     for (std::size_t k = 0; k < actual.entries.size(); ++k) {
         if (std::memcmp(&actual.entries[k], &expected.entries[k], sizeof(Scalar)) != 0) {
-            return AssertionFailure() << "entry " << k << " is " << actual.entries[k] << ", not "
-                                      << expected.entries[k];
+            return AssertionFailure()
+                   << "entry " << k << " is " << actual.entries[k] << ", not " << expected.entries[k];
         }
     }
     return AssertionSuccess();
@@ -111,7 +112,8 @@ AssertionResult mentions(std::string_view text, std::initializer_list<std::strin
         while (at != std::string_view::npos && (joins(at) || joins(at + word.size()))) {
             at = text.find(word, at + 1);
         }
-        if (at == std::string_view::npos) return AssertionFailure() << '"' << word << "\" is not in: " << text;
+        if (at == std::string_view::npos)
+            return AssertionFailure() << '"' << word << "\" is not in: " << text;
     }
     return AssertionSuccess();
 }

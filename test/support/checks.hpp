@@ -26,8 +26,8 @@ testing::AssertionResult truthful(const Solution& solution, ValueType type, cons
                                   const Block& b, double tolerance = 0);
 
 /// Truthful, and converged.
-testing::AssertionResult solves(const Solution& solution, ValueType type, const Matrix& matrix, const Block& b,
-                                double tolerance = 0);
+testing::AssertionResult solves(const Solution& solution, ValueType type, const Matrix& matrix,
+                                const Block& b, double tolerance = 0);
 
 /// Converged to `expected`, as nearly as the default tolerance gives on a well-conditioned matrix.
 testing::AssertionResult finds(const Solution& solution, ValueType type, const Block& expected);

@@ -14,7 +14,8 @@ inline Executor executor_or_exit(std::string_view name) {
         return make_executor(name);
     } catch (const Error& error) {
         const char* require = std::getenv("HORNBEAM_REQUIRE_CUDA");
-        const bool required = name.starts_with("cuda") && require != nullptr && std::string_view(require) == "1";
+        const bool required =
+            name.starts_with("cuda") && require != nullptr && std::string_view(require) == "1";
         const bool absent = dynamic_cast<const DeviceError*>(&error) != nullptr ||
                             dynamic_cast<const Unsupported*>(&error) != nullptr;
         const bool skip = absent && !required;

@@ -87,7 +87,8 @@ Matrix block_grid(Index n) {
         nodes.clear();
         add_neighbours(row / 3, (n + 2) / 3, 1, nodes);
         for (const Index node : nodes) {
-            for (Index column = 3 * node; column < std::min(3 * node + 3, n); ++column) columns.push_back(column);
+            for (Index column = 3 * node; column < std::min(3 * node + 3, n); ++column)
+                columns.push_back(column);
         }
     });
 }

@@ -147,7 +147,8 @@ Block row_maxima(const Matrix& matrix) {
 Scalar dot(const Block& left, const Block& right) {
     require(left.size == right.size);
     Scalar sum = 0;
-    for (std::size_t k = 0; k < left.entries.size(); ++k) sum += std::conj(left.entries[k]) * right.entries[k];
+    for (std::size_t k = 0; k < left.entries.size(); ++k)
+        sum += std::conj(left.entries[k]) * right.entries[k];
     return sum;
 }
 

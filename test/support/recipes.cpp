@@ -72,15 +72,16 @@ std::vector<Recipe> methods() {
     detail::Methods::for_each([&]<class Method>() {
         const auto add = [&](const std::string& variant, const Method& options) {
             const Recipe recipe{.name = short_name(typeid(Method)) + variant,
-                              .options = options,
-                              .needs_definite = DefiniteMethods::contains<Method>,
-                              .nested = inner_solver(options).has_value()};
+                                .options = options,
+                                .needs_definite = DefiniteMethods::contains<Method>,
+                                .nested = inner_solver(options).has_value()};
             all.push_back(recipe.with(Jacobi{}));
         };
         Method options;
         add("", options);
         if constexpr (requires { options.flexible; }) add("Flexible", Method{.flexible = true});
-        if constexpr (requires { options.precision; }) add("Working", Method{.precision = Precision::working});
+        if constexpr (requires { options.precision; })
+            add("Working", Method{.precision = Precision::working});
     });
     return all;
 }

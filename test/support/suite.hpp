@@ -43,8 +43,8 @@ bool register_each(const char* suite, const char* name, const char* file, int li
 
 /// One test for each element of the vector `list`, which the body sees as `parameter`. Unlike TEST_P, it lets
 /// each test of a suite have a list of its own, and instantiates no fixture.
-#define TEST_EACH(Suite, Name, parameter, list)                                                        \
-    void Suite##_##Name(const decltype(list)::value_type&);                                            \
-    [[maybe_unused]] const bool Suite##_##Name##_registered =                                          \
-        ::hornbeam::test::register_each(#Suite, #Name, __FILE__, __LINE__, list, Suite##_##Name);      \
+#define TEST_EACH(Suite, Name, parameter, list)                                                   \
+    void Suite##_##Name(const decltype(list)::value_type&);                                       \
+    [[maybe_unused]] const bool Suite##_##Name##_registered =                                     \
+        ::hornbeam::test::register_each(#Suite, #Name, __FILE__, __LINE__, list, Suite##_##Name); \
     void Suite##_##Name(const decltype(list)::value_type& parameter)

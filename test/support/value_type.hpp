@@ -22,7 +22,9 @@ struct ValueType {
     [[nodiscard]] ValueType other_precision() const { return {!single, complex}; }
 
     /// Drops the imaginary part for a real type.
-    [[nodiscard]] Scalar scalar(double real, double imaginary) const { return {real, complex ? imaginary : 0}; }
+    [[nodiscard]] Scalar scalar(double real, double imaginary) const {
+        return {real, complex ? imaginary : 0};
+    }
 
     /// What is left of these when they are stored in this type.
     [[nodiscard]] Block rounded(Block block) const;
@@ -31,7 +33,8 @@ struct ValueType {
     /// Calls `visit.template operator()<V>()` with the type that this stands for.
     template <class Visit>
     auto visit(Visit&& visit) const {
-        if (!complex) return single ? visit.template operator()<float>() : visit.template operator()<double>();
+        if (!complex)
+            return single ? visit.template operator()<float>() : visit.template operator()<double>();
         return single ? visit.template operator()<std::complex<float>>()
                       : visit.template operator()<std::complex<double>>();
     }

@@ -1,0 +1,58 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <hornbeam/hornbeam.hpp>
+
+#include "test/support/checks.hpp"
+
+namespace hornbeam::test {
+namespace {
+
+TEST(MakeExecutor, ReferenceIsAlwaysThere) {
+    const Executor reference = make_executor("reference");
+    EXPECT_EQ(reference.name(), "reference");
+    EXPECT_EQ(reference.master(), reference);
+    EXPECT_EQ(reference.threads(), 1);
+    EXPECT_TRUE(reference.is_host());
+}
+
+TEST(MakeExecutor, UnknownNameSuggestsTheNearest) {
+    EXPECT_ERROR(InvalidInput, make_executor("refrence"), "refrence", "reference");
+    for (const char* name :
+         {"", "CUDA", "cuda:", "cuda:-1", "cuda:x", "cuda:0:0", "cuda0", "omp:2", "cuda:4294967296"}) {
+        EXPECT_ERROR(InvalidInput, make_executor(name), name);
+    }
+}
+
+TEST(MakeExecutor, BadOptionsAreRefusedByName) {
+    EXPECT_ERROR(InvalidInput, make_executor("reference", {.threads = -1}), "threads");
+    EXPECT_ERROR(InvalidInput, make_executor("reference", {.memory_limit = -1}), "memory_limit");
+}
+
+TEST(MakeExecutor, OnlyAutoFallsBack) {
+    for (const ExecutorInfo& info : list_executors()) {
+        EXPECT_NE(info.description, "") << info.name;
+        if (info.available) {
+            EXPECT_TRUE(info.name.starts_with(make_executor(info.name).name())) << info.name;
+        } else {
+            EXPECT_ERROR(Error, make_executor(info.name));
+        }
+    }
+    EXPECT_ERROR(Error, make_executor("cuda:9999"));
+}
+
+TEST(MakeExecutor, AutoTakesTheFastestThatWorksAndSaysWhy) {
+    const std::vector<ExecutorInfo> all = list_executors();
+    const auto best =
+        std::find_if(all.begin(), all.end(), [](const ExecutorInfo& info) { return info.available; });
+    ASSERT_NE(best, all.end());
+    EXPECT_EQ(all.back().name, "reference");
+    const Executor automatic = make_executor();
+    EXPECT_TRUE(best->name.starts_with(automatic.name())) << best->name;
+    if (best != all.begin()) {
+        EXPECT_TRUE(mentions(automatic.description(), {all.front().description}));
+    }
+}
+
+}  // namespace
+}  // namespace hornbeam::test
