@@ -1,0 +1,66 @@
+#include <algorithm>
+
+#include "core/access.hpp"
+#include "core/io/body.hpp"
+#include "core/parallel.hpp"
+
+namespace hornbeam::detail {
+namespace {
+
+/// Puts `values`, which start at entry `first` of a lower triangle listed by columns, in both triangles.
+template <Value V>
+void unfold_triangle(std::span<const V> values, Index first, Index order, Symmetry symmetry, V* matrix) {
+    const Index below = symmetry == Symmetry::skew_symmetric ? 1 : 0;
+    Index column = 0;
+    Index row = below + first;
+    for (const V value : values) {
+        while (row >= order) row += ++column + below - order;
+        matrix[row * order + column] = mirrored(value, symmetry);
+        matrix[column * order + row] = value;
+        ++row;
+    }
+}
+
+}  // namespace
+
+template <Value V>
+Dense<V> read_array(MatrixMarketFile& file, const Executor& host) {
+    const MatrixMarketHeader& header = file.header;
+    Body body(file, host);
+    std::vector<std::span<const V>> pieces;
+    std::vector<std::vector<V>> scratch(host.threads());
+    body.parse([&](Scanner scanner, Index block, Index thread) {
+        std::vector<V> values = std::move(scratch[thread]);
+        values.clear();
+        while (scanner.find_entry()) {
+            values.push_back(scanner.value<V>(header.field));
+            scanner.finish_entry(header.field);
+        }
+        const std::span<V> kept = body.keep<V>(values.size());
+        std::ranges::copy(values, kept.begin());
+        body.file_away<std::span<const V>>(pieces, block, kept);
+        scratch[thread] = std::move(values);
+    });
+
+    const Index rows = header.size.rows;
+    const Array<V> entries = uninitialized_array<V>(host, rows * header.size.columns);
+    V* matrix = entries.mutable_data();
+    parallel_for(host, std::ssize(pieces), [&](Index block) {
+        if (header.symmetry == Symmetry::general) {
+            std::ranges::copy(pieces[block], matrix + body.first_entry(block));
+        } else {
+            unfold_triangle(pieces[block], body.first_entry(block), rows, header.symmetry, matrix);
+        }
+    });
+    if (header.symmetry == Symmetry::skew_symmetric) {
+        for (Index row = 0; row < rows; ++row) matrix[row * rows + row] = V{0};
+    }
+    return {entries, header.size, strides_of(header.size, Order::column_major)};
+}
+
+template Dense<float> read_array(MatrixMarketFile&, const Executor&);
+template Dense<double> read_array(MatrixMarketFile&, const Executor&);
+template Dense<std::complex<float>> read_array(MatrixMarketFile&, const Executor&);
+template Dense<std::complex<double>> read_array(MatrixMarketFile&, const Executor&);
+
+}  // namespace hornbeam::detail

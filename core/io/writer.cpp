@@ -1,0 +1,154 @@
+#include <fmt/core.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include <algorithm>
+#include <charconv>
+#include <functional>
+
+#include "core/io/indices.hpp"
+#include "core/io/output_file.hpp"
+#include "core/parallel.hpp"
+#include "hornbeam/matrix_market.hpp"
+#include "hornbeam/temporary_clone.hpp"
+
+namespace hornbeam {
+namespace detail {
+namespace {
+
+constexpr Index entries_per_piece = 16384;
+
+// "-2.2250738585072014e-308" has 24 characters, and an index at most 19.
+constexpr Index longest_number = 24;
+constexpr Index longest_line = 4 * (longest_number + 1);
+
+template <class Number>
+char* put_number(char* at, Number number, char separator) {
+    at = std::to_chars(at, at + longest_number, number).ptr;
+    *at = separator;
+    return at + 1;
+}
+
+template <Value V>
+char* put_value(char* at, V value) {
+    if constexpr (is_complex<V>) at = put_number(at, value.real(), ' ');
+    return put_number(at, is_complex<V> ? std::imag(value) : std::real(value), '\n');
+}
+
+/// A gzip file is any number of members, one after another, so pieces can be compressed side by side.
+std::string gzip_member(std::string_view text) {
+    // On digits, zlib's default level takes three times as long and saves under a tenth.
+    constexpr int level = 3;
+    constexpr int window_with_gzip_header = MAX_WBITS + 16;
+    constexpr int memory_level = 8;
+    z_stream stream{};
+    if (deflateInit2(&stream, level, Z_DEFLATED, window_with_gzip_header, memory_level, Z_DEFAULT_STRATEGY) != Z_OK) {
+        throw OutOfMemory("zlib has no memory to compress with");
+    }
+    const std::unique_ptr<z_stream, int (*)(z_stream*)> closer(&stream, deflateEnd);
+    std::string member(deflateBound(&stream, text.size()), '\0');
+    stream.next_in = reinterpret_cast<const Bytef*>(text.data());
+    stream.avail_in = static_cast<uInt>(text.size());
+    stream.next_out = reinterpret_cast<Bytef*>(member.data());
+    stream.avail_out = static_cast<uInt>(member.size());
+    if (deflate(&stream, Z_FINISH) != Z_STREAM_END) throw Error("zlib failed to compress");
+    member.resize(stream.total_out);
+    return member;
+}
+
+/// Prints entries `first` to `last`, exclusive, at `at`, and returns the end of their lines.
+using Printer = std::function<char*(char* at, Index first, Index last)>;
+
+void write_file(const std::string& path, const Executor& host, const std::string& header, Index entries,
+                const Printer& print) {
+    const bool gzipped = path.ends_with(".gz");
+    OutputFile file(path);
+    file.write(gzipped ? gzip_member(header) : header);
+
+    // The threads print a round of pieces, which are then written in order.
+    std::vector<std::string> pieces(std::size_t{2} * host.threads());
+    for (Index done = 0; done < entries; done += std::ssize(pieces) * entries_per_piece) {
+        const Index count = std::min(std::ssize(pieces), (entries - done - 1) / entries_per_piece + 1);
+        parallel_for(host, count, [&](Index piece) {
+            const Index first = done + piece * entries_per_piece;
+            const Index last = std::min(first + entries_per_piece, entries);
+            std::string& text = pieces[piece];
+            text.resize((last - first) * longest_line);
+            text.resize(print(text.data(), first, last) - text.data());
+            if (gzipped) text = gzip_member(text);
+        });
+        for (Index piece = 0; piece < count; ++piece) file.write(pieces[piece]);
+    }
+    file.commit();
+}
+
+Index row_holding(Index entry, IndexReader row_ptrs, Index rows) {
+    Index low = 0;
+    for (Index high = rows; high - low > 1;) {
+        const Index middle = low + (high - low) / 2;
+        (row_ptrs[middle] <= entry ? low : high) = middle;
+    }
+    return low;
+}
+
+template <Value V>
+std::string header_start(std::string_view format, Size size) {
+    return fmt::format("%%MatrixMarket matrix {} {} general\n{} {}", format, is_complex<V> ? "complex" : "real",
+                       size.rows, size.columns);
+}
+
+}  // namespace
+}  // namespace detail
+
+template <Value V>
+void write_matrix_market(const std::string& path, const Csr<V>& matrix) {
+    using namespace detail;
+    const Executor host = matrix.executor().master();
+    const TemporaryClone local(host, matrix);
+    const IndexReader row_ptrs(local->row_ptrs());
+    const IndexReader col_idxs(local->col_idxs());
+    const V* values = local->values().data();
+    const Index base = matrix.base();
+
+    const std::string header = fmt::format("{} {}\n", header_start<V>("coordinate", matrix.size()), matrix.nonzeros());
+    write_file(path, host, header, matrix.nonzeros(), [&](char* at, Index first, Index last) {
+        Index row = row_holding(first + base, row_ptrs, matrix.rows());
+        for (Index k = first; k < last; ++k) {
+            while (row_ptrs[row + 1] - base <= k) ++row;
+            at = put_number(at, row + 1, ' ');
+            at = put_number(at, col_idxs[k] - base + 1, ' ');
+            at = put_value(at, values[k]);
+        }
+        return at;
+    });
+}
+
+template <Value V>
+void write_matrix_market(const std::string& path, const Dense<V>& matrix) {
+    using namespace detail;
+    const Executor host = matrix.executor().master();
+    const TemporaryClone local(host, matrix);
+    const V* elements = local->data();
+    const Strides strides = local->strides();
+    const Index rows = matrix.rows();
+
+    const std::string header = header_start<V>("array", matrix.size()) + '\n';
+    write_file(path, host, header, rows * matrix.columns(), [&](char* at, Index first, Index last) {
+        for (Index k = first; k < last; ++k) {
+            at = put_value(at, elements[k % rows * strides.row + k / rows * strides.column]);
+        }
+        return at;
+    });
+}
+
+template void write_matrix_market(const std::string&, const Csr<float>&);
+template void write_matrix_market(const std::string&, const Csr<double>&);
+template void write_matrix_market(const std::string&, const Csr<std::complex<float>>&);
+template void write_matrix_market(const std::string&, const Csr<std::complex<double>>&);
+
+template void write_matrix_market(const std::string&, const Dense<float>&);
+template void write_matrix_market(const std::string&, const Dense<double>&);
+template void write_matrix_market(const std::string&, const Dense<std::complex<float>>&);
+template void write_matrix_market(const std::string&, const Dense<std::complex<double>>&);
+
+}  // namespace hornbeam

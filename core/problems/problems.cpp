@@ -1,0 +1,157 @@
+#include "hornbeam/problems.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+
+#include "core/io/indices.hpp"
+#include "core/parallel.hpp"
+#include "core/problems/generator.hpp"
+
+namespace hornbeam {
+namespace detail {
+namespace {
+
+Index cube_rows(Index side) { return side * side * side; }
+
+Dense<double> constant_vector(Index side, const Executor& host) {
+    Dense<double> ones(host, {cube_rows(side), 1});
+    ones.fill(1);
+    return ones;
+}
+
+struct Kind {
+    std::string_view name;
+    std::unique_ptr<RowGenerator> (*make)(Index side, const Executor& host);
+    /// On a large cube, roughly.
+    Index entries_per_row;
+    Index (*rows)(Index side) = cube_rows;
+    Dense<double> (*near_nullspace)(Index side, const Executor& host) = constant_vector;
+};
+
+constexpr std::array kinds{
+    Kind{"poisson", make_poisson, 7},
+    Kind{"diffusion", make_diffusion, 7},
+    Kind{"convection", make_convection, 7},
+    Kind{"mesh", make_mesh, 13},
+    Kind{"unstructured", make_unstructured, 13},
+    Kind{"elasticity", make_elasticity, 81, elasticity_rows, rigid_body_modes},
+    Kind{"graph", make_graph, 15},
+};
+
+const Kind* find_kind(std::string_view spec) {
+    const auto* kind = std::ranges::find(kinds, spec.substr(0, spec.find(':')), &Kind::name);
+    return kind == kinds.end() ? nullptr : kind;
+}
+
+Index largest_side(const Kind& kind) {
+    Index side = 1;
+    while (std::in_range<std::int32_t>(kind.rows(side + 1))) ++side;
+    return side;
+}
+
+/// The system would promise the memory, and kill the process minutes later, as the rows are filled in.
+void check_memory(std::string_view spec, Index rows, Index entries_per_row) {
+    const auto needed = static_cast<double>(rows * (4 + 12 * entries_per_row));
+    const auto installed = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    if (needed > installed) {
+        throw OutOfMemory(fmt::format("{} needs about {:.0f} GB of host memory, and this machine has {:.0f} GB", spec,
+                                      needed / 1e9, installed / 1e9));
+    }
+}
+
+struct Problem {
+    const Kind& kind;
+    Index side;
+};
+
+Problem parse_spec(std::string_view spec) {
+    const Kind* kind = find_kind(spec);
+    if (kind == nullptr) {
+        std::string names;
+        for (const Kind& known : kinds) names.append(names.empty() ? "" : ", ").append(known.name);
+        throw InvalidInput(fmt::format("unknown problem \"{}\"; the problems are {}", spec, names));
+    }
+    const std::string_view digits = spec.substr(std::min(kind->name.size() + 1, spec.size()));
+    const Index largest = largest_side(*kind);
+    Index side = 0;
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), side);
+    if (error != std::errc{} || end != digits.data() + digits.size() || side < 1 || side > largest) {
+        throw InvalidInput(fmt::format(
+            "bad problem \"{}\": write {}:N, where N, the cells along each side of the cube, is from 1 to {}", spec,
+            kind->name, largest));
+    }
+    check_memory(spec, kind->rows(side), kind->entries_per_row);
+    return {*kind, side};
+}
+
+/// Counts the entries of each run of rows, and then fills the runs in where they belong.
+Csr<double> assemble(const RowGenerator& generator, Index rows, const Executor& host) {
+    constexpr Index run = 4096;
+    const Index runs = (rows + run - 1) / run;
+    std::vector<Index> starts(runs + 1);
+    parallel_for(host, runs, [&](Index number) {
+        Row scratch;
+        Index entries = 0;
+        for (Index index = number * run; index < std::min(rows, (number + 1) * run); ++index) {
+            scratch.clear();
+            entries += generator.length(index, scratch);
+        }
+        starts[number + 1] = entries;
+    });
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+
+    const IndexWriter row_ptrs(host, rows + 1, starts.back());
+    const auto col_idxs = uninitialized_array<std::int32_t>(host, starts.back());
+    const auto values = uninitialized_array<double>(host, starts.back());
+    row_ptrs.set(0, 0);
+    parallel_for(host, runs, [&](Index number) {
+        std::int32_t* columns = col_idxs.mutable_data();
+        double* entries = values.mutable_data();
+        Index next = starts[number];
+        Row row;
+        for (Index index = number * run; index < std::min(rows, (number + 1) * run); ++index) {
+            row.clear();
+            generator.fill(index, row);
+            for (const RowEntry& entry : row) {
+                columns[next] = entry.column;
+                entries[next++] = entry.value;
+            }
+            row_ptrs.set(index + 1, next);
+        }
+    });
+    return {{rows, rows}, row_ptrs.indices(), col_idxs, values};
+}
+
+}  // namespace
+
+void Row::sort_by_column() { std::ranges::sort(*this, {}, &RowEntry::column); }
+
+}  // namespace detail
+
+std::vector<std::string> problem_names() {
+    std::vector<std::string> names;
+    names.reserve(detail::kinds.size());
+    for (const detail::Kind& kind : detail::kinds) names.emplace_back(kind.name);
+    return names;
+}
+
+bool is_problem_name(std::string_view spec) {
+    return spec.find(':') != std::string_view::npos && detail::find_kind(spec) != nullptr;
+}
+
+Csr<double> generate_problem(const Executor& exec, std::string_view spec) {
+    const auto [kind, side] = detail::parse_spec(spec);
+    const Executor host = exec.master();
+    return detail::delivered(exec, detail::assemble(*kind.make(side, host), kind.rows(side), host));
+}
+
+Dense<double> problem_near_nullspace(const Executor& exec, std::string_view spec) {
+    const auto [kind, side] = detail::parse_spec(spec);
+    return detail::delivered(exec, kind.near_nullspace(side, exec.master()));
+}
+
+}  // namespace hornbeam
