@@ -14,7 +14,7 @@
 // Triplets become CSR by a stable radix sort on the row. The first pass sorts each block of the file into
 // bands of rows, while the block is in cache. The second gathers one band from all blocks and sorts it into
 // rows, in cache again. No two threads write to one place, so the result depends on the file alone.
-namespace hornbeam::detail {
+namespace hornbeam::detail::io {
 
 template <class V, class I>
 struct Triplet {
@@ -64,7 +64,8 @@ public:
         starts_.resize(bands.of(highest) - first_band_ + 3);
         for (const Entry& triplet : triplets) ++starts_[bands.of(triplet.row) - first_band_ + 2];
         std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-        for (const Entry& triplet : triplets) room[starts_[bands.of(triplet.row) - first_band_ + 1]++] = triplet;
+        for (const Entry& triplet : triplets)
+            room[starts_[bands.of(triplet.row) - first_band_ + 1]++] = triplet;
         starts_.pop_back();
     }
 
@@ -147,12 +148,15 @@ private:
         Duplicates duplicates;
     };
 
-    static bool is_finite(V value) { return std::isfinite(std::real(value)) && std::isfinite(std::imag(value)); }
+    static bool is_finite(V value) {
+        return std::isfinite(std::real(value)) && std::isfinite(std::imag(value));
+    }
 
     [[nodiscard]] std::vector<Index> band_starts() const {
         std::vector<Index> starts(bands_.count() + 1);
         for (const BandedTriplets<V, I>& block : blocks_) {
-            for (Index band = 0; band < bands_.count(); ++band) starts[band + 1] += std::ssize(block.in_band(band));
+            for (Index band = 0; band < bands_.count(); ++band)
+                starts[band + 1] += std::ssize(block.in_band(band));
         }
         std::partial_sum(starts.begin(), starts.end(), starts.begin());
         return starts;
@@ -253,4 +257,4 @@ private:
     Array<V> values_;
 };
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::io

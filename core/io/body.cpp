@@ -7,7 +7,7 @@
 #include "core/access.hpp"
 #include "core/parallel.hpp"
 
-namespace hornbeam::detail {
+namespace hornbeam::detail::io {
 
 void Body::parse(const Parser& parser) {
     skipped_bytes_ = file_.header_comment_bytes;
@@ -65,12 +65,13 @@ void Body::check() {
         const Index entries_allowed = declared - entries;
         const auto gap = std::ranges::upper_bound(tally.gaps, bytes_allowed, {}, &Tally::Gap::skipped_bytes);
         if (gap != tally.gaps.end() && gap->entries <= entries_allowed) {
-            file_.source.refuse(line + gap->entries + gap->skipped_lines - 1, too_many_comments(file_.limits));
+            file_.source.refuse(line + gap->entries + gap->skipped_lines - 1,
+                                too_many_comments(file_.limits));
         }
         if (tally.entries > entries_allowed) {
             file_.source.refuse(line + tally.lines_before(entries_allowed),
-                                fmt::format("there are more entries than the {} that line {} declares", declared,
-                                            file_.size_line));
+                                fmt::format("there are more entries than the {} that line {} declares",
+                                            declared, file_.size_line));
         }
         entries += tally.entries;
         line += tally.lines();
@@ -78,8 +79,9 @@ void Body::check() {
         if (block.fault) file_.source.refuse(line, *block.fault);
     }
     if (entries < declared) {
-        file_.source.refuse(line - 1, fmt::format("the file ends after {} of the {} entries that line {} declares",
-                                                  entries, declared, file_.size_line));
+        file_.source.refuse(
+            line - 1, fmt::format("the file ends after {} of the {} entries that line {} declares", entries,
+                                  declared, file_.size_line));
     }
 }
 
@@ -103,4 +105,4 @@ void* Body::keep_bytes(Index bytes) {
     return slabs_.back().mutable_data() + std::exchange(slab_used_, slab_used_ + bytes);
 }
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::io

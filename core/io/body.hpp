@@ -9,7 +9,7 @@
 
 #include "core/io/scanner.hpp"
 
-namespace hornbeam::detail {
+namespace hornbeam::detail::io {
 
 /// The lines after the size line. Threads take turns to read a block, and parse their blocks side by side.
 class Body {
@@ -68,4 +68,4 @@ private:
     Index slab_used_ = 0;
 };
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::io

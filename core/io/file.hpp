@@ -5,7 +5,7 @@
 #include "core/io/text_source.hpp"
 #include "hornbeam/matrix_market.hpp"
 
-namespace hornbeam::detail {
+namespace hornbeam::detail::io {
 
 using Format = MatrixMarketHeader::Format;
 using Field = MatrixMarketHeader::Field;
@@ -44,4 +44,4 @@ Csr<V> read_coordinate(MatrixMarketFile& file, const Executor& host);
 template <Value V>
 Dense<V> read_array(MatrixMarketFile& file, const Executor& host);
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::io

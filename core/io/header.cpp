@@ -7,7 +7,7 @@
 #include "core/io/file.hpp"
 #include "core/io/scanner.hpp"
 
-namespace hornbeam::detail {
+namespace hornbeam::detail::io {
 namespace {
 
 constexpr std::string_view example_banner = "%%MatrixMarket matrix coordinate real general";
@@ -140,7 +140,8 @@ void parse_size(std::string_view line, MatrixMarketFile& file) {
     MatrixMarketHeader& header = file.header;
     const ReadLimits& limits = file.limits;
     const Index rows = take_count(line, "rows", limits.max_dimension, "max_dimension");
-    const Index columns = file.is_vector ? 1 : take_count(line, "columns", limits.max_dimension, "max_dimension");
+    const Index columns =
+        file.is_vector ? 1 : take_count(line, "columns", limits.max_dimension, "max_dimension");
     header.size = {rows, columns};
     if (header.symmetry != Symmetry::general && rows != columns) {
         throw BadLine(fmt::format("a matrix with a symmetry must be square, but is {} x {}", rows, columns));
@@ -150,8 +151,9 @@ void parse_size(std::string_view line, MatrixMarketFile& file) {
                          : take_count(line, "entries", limits.max_entries, "max_entries");
 
     if (const std::string_view extra = take_word(line); !extra.empty() && !extra.starts_with('%')) {
-        throw BadLine(fmt::format("unexpected {} after the size{}", quoted(extra),
-                                  header.format == Format::array ? "; an array does not count its entries" : ""));
+        throw BadLine(
+            fmt::format("unexpected {} after the size{}", quoted(extra),
+                        header.format == Format::array ? "; an array does not count its entries" : ""));
     }
 }
 
@@ -178,8 +180,9 @@ std::string_view next_content(Lines& lines, MatrixMarketFile& file) {
 }  // namespace
 
 std::string too_many_comments(const ReadLimits& limits) {
-    return fmt::format("comments and blank lines are past the limit of {} bytes (ReadLimits::max_comment_bytes)",
-                       limits.max_comment_bytes);
+    return fmt::format(
+        "comments and blank lines are past the limit of {} bytes (ReadLimits::max_comment_bytes)",
+        limits.max_comment_bytes);
 }
 
 MatrixMarketFile::MatrixMarketFile(const std::string& path, const ReadLimits& read_limits)
@@ -196,4 +199,4 @@ MatrixMarketFile::MatrixMarketFile(const std::string& path, const ReadLimits& re
     source.put_back(lines.rest());
 }
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::io

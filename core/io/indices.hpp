@@ -6,7 +6,7 @@
 #include "core/access.hpp"
 #include "hornbeam/csr.hpp"
 
-namespace hornbeam::detail {
+namespace hornbeam::detail::io {
 
 /// Reads host indices of any type. They are valid, so never negative, and the width is all that matters.
 class IndexReader {
@@ -42,7 +42,9 @@ public:
         }
     }
 
-    [[nodiscard]] IndexArray indices() const { return {storage_, narrow_ ? IndexType::int32 : IndexType::int64}; }
+    [[nodiscard]] IndexArray indices() const {
+        return {storage_, narrow_ ? IndexType::int32 : IndexType::int64};
+    }
 
 private:
     bool narrow_;
@@ -56,4 +58,4 @@ Matrix delivered(const Executor& exec, const Matrix& matrix) {
     return matrix.executor() == exec ? matrix : clone(exec, matrix);
 }
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::io

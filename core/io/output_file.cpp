@@ -15,7 +15,7 @@
 
 #include "hornbeam/errors.hpp"
 
-namespace hornbeam::detail {
+namespace hornbeam::detail::io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -48,7 +48,8 @@ fs::path follow_links(fs::path path) {
 OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(follow_links(path_)) {
     descriptor_ = open_destination();
     if (descriptor_ < 0) {
-        throw InvalidInput(fmt::format("cannot create {}: {}", path_, std::generic_category().message(errno)));
+        throw InvalidInput(
+            fmt::format("cannot create {}: {}", path_, std::generic_category().message(errno)));
     }
 }
 
@@ -64,7 +65,8 @@ int OutputFile::open_destination() {
     if (exists && ::access(target_.c_str(), W_OK) != 0) return -1;
 
     std::random_device random;
-    temporary_ = fs::path(target_).replace_filename(fmt::format(".hornbeam-{:08x}{:08x}.part", random(), random()));
+    temporary_ =
+        fs::path(target_).replace_filename(fmt::format(".hornbeam-{:08x}{:08x}.part", random(), random()));
     const mode_t mode = exists ? old.st_mode & 0777 : 0666;
     const int descriptor = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     // The umask may have narrowed the old file's permissions.
@@ -98,4 +100,4 @@ void OutputFile::fail() const {
     throw Error(fmt::format("cannot write {}: {}", path_, std::generic_category().message(errno)));
 }
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::io

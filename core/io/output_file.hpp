@@ -3,10 +3,10 @@
 #include <string>
 #include <string_view>
 
-namespace hornbeam::detail {
+namespace hornbeam::detail::io {
 
-/// A file that appears whole or not at all: it is written under another name, and renamed by commit(). A pipe,
-/// a device or one of the process's open descriptors cannot be replaced, and is written directly.
+/// A file that appears whole or not at all: it is written under another name, and renamed by commit(). A
+/// pipe, a device or one of the process's open descriptors cannot be replaced, and is written directly.
 class OutputFile {
 public:
     /// Throws InvalidInput if `path` cannot be created.
@@ -29,4 +29,4 @@ private:
     int descriptor_ = -1;
 };
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::io

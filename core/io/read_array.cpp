@@ -4,7 +4,7 @@
 #include "core/io/body.hpp"
 #include "core/parallel.hpp"
 
-namespace hornbeam::detail {
+namespace hornbeam::detail::io {
 namespace {
 
 /// Puts `values`, which start at entry `first` of a lower triangle listed by columns, in both triangles.
@@ -63,4 +63,4 @@ template Dense<double> read_array(MatrixMarketFile&, const Executor&);
 template Dense<std::complex<float>> read_array(MatrixMarketFile&, const Executor&);
 template Dense<std::complex<double>> read_array(MatrixMarketFile&, const Executor&);
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::io

@@ -3,7 +3,7 @@
 #include "core/io/assemble.hpp"
 #include "core/io/body.hpp"
 
-namespace hornbeam::detail {
+namespace hornbeam::detail::io {
 namespace {
 
 /// The first entries of a block that lie below and above the diagonal, where the file has a symmetry.
@@ -14,13 +14,15 @@ struct Triangles {
 
 /// Appends a block's entries, and their mirror images.
 template <Value V, class I>
-Triangles parse_triplets(Scanner scanner, const MatrixMarketFile& file, std::vector<Triplet<V, I>>& triplets) {
+Triangles parse_triplets(Scanner scanner, const MatrixMarketFile& file,
+                         std::vector<Triplet<V, I>>& triplets) {
     const MatrixMarketHeader header = file.header;
     const bool is_vector = file.is_vector;
     Triangles triangles;
     while (scanner.find_entry()) {
         const auto row = static_cast<I>(scanner.index(header.size.rows, "row index"));
-        const auto column = static_cast<I>(is_vector ? 0 : scanner.index(header.size.columns, "column index"));
+        const auto column =
+            static_cast<I>(is_vector ? 0 : scanner.index(header.size.columns, "column index"));
         const V value = scanner.value<V>(header.field);
         triplets.emplace_back() = {row, column, value};
         if (header.symmetry != Symmetry::general && row != column) {
@@ -47,9 +49,10 @@ void check_one_triangle(const MatrixMarketFile& file, const Body& body, std::spa
     if (line_below == 0 || line_above == 0) return;
     file.source.refuse(
         std::max(line_below, line_above),
-        fmt::format("this entry and that of line {} lie in opposite triangles, and entry ({}, {}) is given twice "
-                    "once mirrored; list one triangle, or write \"general\" in the banner",
-                    std::min(line_below, line_above), repeated.row + 1, repeated.column + 1));
+        fmt::format(
+            "this entry and that of line {} lie in opposite triangles, and entry ({}, {}) is given twice "
+            "once mirrored; list one triangle, or write \"general\" in the banner",
+            std::min(line_below, line_above), repeated.row + 1, repeated.column + 1));
 }
 
 template <Value V, class I>
@@ -64,7 +67,8 @@ Csr<V> read_triplets(MatrixMarketFile& file, const Executor& host) {
         std::vector<Entry> triplets = std::move(scratch[thread]);
         triplets.clear();
         body.file_away(triangles, block, parse_triplets(scanner, file, triplets));
-        body.file_away(blocks, block, BandedTriplets<V, I>(triplets, bands, body.keep<Entry>(triplets.size())));
+        body.file_away(blocks, block,
+                       BandedTriplets<V, I>(triplets, bands, body.keep<Entry>(triplets.size())));
         scratch[thread] = std::move(triplets);
     });
 
@@ -72,9 +76,9 @@ Csr<V> read_triplets(MatrixMarketFile& file, const Executor& host) {
     const Duplicates duplicates = assembler.duplicates();
     if (duplicates.off_diagonal) check_one_triangle(file, body, triangles, *duplicates.off_diagonal);
     if (duplicates.overflow) {
-        throw InvalidInput(fmt::format("{}: the lines that give entry ({}, {}) sum to a value too large for {}",
-                                       file.source.path(), duplicates.overflow->row + 1,
-                                       duplicates.overflow->column + 1, precision_name<Real<V>>));
+        throw InvalidInput(fmt::format(
+            "{}: the lines that give entry ({}, {}) sum to a value too large for {}", file.source.path(),
+            duplicates.overflow->row + 1, duplicates.overflow->column + 1, precision_name<Real<V>>));
     }
     return assembler.matrix();
 }
@@ -84,7 +88,8 @@ Csr<V> read_triplets(MatrixMarketFile& file, const Executor& host) {
 template <Value V>
 Csr<V> read_coordinate(MatrixMarketFile& file, const Executor& host) {
     // The rows count too, so that the matrix can be transposed.
-    const bool narrow = std::in_range<std::int32_t>(std::max(file.header.size.rows, file.header.size.columns));
+    const bool narrow =
+        std::in_range<std::int32_t>(std::max(file.header.size.rows, file.header.size.columns));
     return narrow ? read_triplets<V, std::int32_t>(file, host) : read_triplets<V, Index>(file, host);
 }
 
@@ -93,4 +98,4 @@ template Csr<double> read_coordinate(MatrixMarketFile&, const Executor&);
 template Csr<std::complex<float>> read_coordinate(MatrixMarketFile&, const Executor&);
 template Csr<std::complex<double>> read_coordinate(MatrixMarketFile&, const Executor&);
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::io

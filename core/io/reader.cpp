@@ -6,7 +6,7 @@
 #include "core/io/indices.hpp"
 
 namespace hornbeam {
-namespace detail {
+namespace detail::io {
 namespace {
 
 enum class Target { csr, dense };
@@ -21,9 +21,10 @@ void check_implied_zeros(const MatrixMarketFile& file, Target target) {
     if (!overflow && elements - header.entries <= limit) return;
     file.source.refuse(
         file.size_line,
-        fmt::format("a {} {} x {} matrix with {} entries is past the limit of {} {} (ReadLimits::max_implied_zeros)",
-                    fills_zeros ? "dense" : "sparse", rows, columns, header.entries, limit,
-                    fills_zeros ? "unlisted zeros" : "empty rows"));
+        fmt::format(
+            "a {} {} x {} matrix with {} entries is past the limit of {} {} (ReadLimits::max_implied_zeros)",
+            fills_zeros ? "dense" : "sparse", rows, columns, header.entries, limit,
+            fills_zeros ? "unlisted zeros" : "empty rows"));
 }
 
 /// A refusal here reads nothing, so the caller may try again with another type.
@@ -33,7 +34,8 @@ void take_body(MatrixMarketFile& file, Target target, bool complex_values) {
     }
     check_implied_zeros(file, target);
     if (file.body_taken.test_and_set()) {
-        throw InvalidInput(fmt::format("the entries of {} have been read already; open it again", file.source.path()));
+        throw InvalidInput(
+            fmt::format("the entries of {} have been read already; open it again", file.source.path()));
     }
 }
 
@@ -70,33 +72,36 @@ Dense<V> with_zeros(const Csr<V>& sparse) {
     V* elements = dense.mutable_data();
     const Index rows = dense.rows();
     for (Index row = 0; row < rows; ++row) {
-        for (Index k = row_ptrs[row]; k < row_ptrs[row + 1]; ++k) elements[col_idxs[k] * rows + row] = values[k];
+        for (Index k = row_ptrs[row]; k < row_ptrs[row + 1]; ++k)
+            elements[col_idxs[k] * rows + row] = values[k];
     }
     return dense;
 }
 
 }  // namespace
-}  // namespace detail
+}  // namespace detail::io
 
 MatrixMarketReader::MatrixMarketReader(const std::string& path, const ReadLimits& limits)
-    : file_(std::make_shared<detail::MatrixMarketFile>(path, limits)) {}
+    : file_(std::make_shared<detail::io::MatrixMarketFile>(path, limits)) {}
 
 const MatrixMarketHeader& MatrixMarketReader::header() const { return file_->header; }
 
 template <Value V>
 Csr<V> MatrixMarketReader::read_csr(const Executor& exec) const {
-    using namespace detail;
+    using namespace detail::io;
     take_body(*file_, Target::csr, is_complex<V>);
-    return delivered(exec, header().format == Format::coordinate ? read_coordinate<V>(*file_, exec.master())
-                                                                 : without_zeros(read_array<V>(*file_, exec.master())));
+    return delivered(exec, header().format == Format::coordinate
+                               ? read_coordinate<V>(*file_, exec.master())
+                               : without_zeros(read_array<V>(*file_, exec.master())));
 }
 
 template <Value V>
 Dense<V> MatrixMarketReader::read_dense(const Executor& exec) const {
-    using namespace detail;
+    using namespace detail::io;
     take_body(*file_, Target::dense, is_complex<V>);
-    return delivered(exec, header().format == Format::array ? read_array<V>(*file_, exec.master())
-                                                            : with_zeros(read_coordinate<V>(*file_, exec.master())));
+    return delivered(exec, header().format == Format::array
+                               ? read_array<V>(*file_, exec.master())
+                               : with_zeros(read_coordinate<V>(*file_, exec.master())));
 }
 
 template Csr<float> MatrixMarketReader::read_csr(const Executor&) const;

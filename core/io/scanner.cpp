@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace hornbeam::detail {
+namespace hornbeam::detail::io {
 namespace {
 
 const char* end_of_line(const char* at) {
@@ -58,7 +58,8 @@ std::string quoted(std::string_view word) {
     constexpr std::size_t shown = 40;
     std::string text = "\"";
     for (const char c : word.substr(0, shown)) {
-        text += c >= ' ' && c <= '~' ? std::string(1, c) : fmt::format("\\x{:02X}", static_cast<unsigned char>(c));
+        text += c >= ' ' && c <= '~' ? std::string(1, c)
+                                     : fmt::format("\\x{:02X}", static_cast<unsigned char>(c));
     }
     return text + (word.size() > shown ? "...\"" : "\"");
 }
@@ -91,7 +92,9 @@ const char* Scanner::skip_gap(const char* line, const char* end, Tally& tally) {
 
 const char* Scanner::skip_trailing_comment(const char* at, Field field) {
     if (*at == '%') return end_of_line(at);
-    const char* allowed = field == Field::pattern ? "no value" : field == Field::complex ? "two parts" : "one value";
+    const char* allowed = field == Field::pattern   ? "no value"
+                          : field == Field::complex ? "two parts"
+                                                    : "one value";
     throw BadLine(fmt::format("unexpected {} after the entry; the banner's field gives an entry {}",
                               quoted(word_at(at)), allowed));
 }
@@ -100,7 +103,8 @@ void Scanner::check_unusual_index(std::string_view word, Index count, const char
     if (word.empty()) refuse_missing(what);
     const std::string_view digits = word.substr(word.starts_with('+') || word.starts_with('-') ? 1 : 0);
     if (digits.empty() || !std::ranges::all_of(digits, is_digit)) {
-        throw BadLine(fmt::format("the {} {} is not a whole number{}", what, quoted(word), separator_hint(word)));
+        throw BadLine(
+            fmt::format("the {} {} is not a whole number{}", what, quoted(word), separator_hint(word)));
     }
     Index index = 0;
     const bool fits = std::from_chars(digits.data(), digits.data() + digits.size(), index).ec == std::errc{};
@@ -121,11 +125,10 @@ R Scanner::unusual_number(std::string_view word, const char* what) {
     }
     if (error == std::errc{}) return number;
     if (is_tiny(text)) return text.starts_with('-') ? -R{0} : R{0};
-    throw BadLine(fmt::format("the {} {} is too large for {}", what, quoted(word),
-                              precision_name<R>));
+    throw BadLine(fmt::format("the {} {} is too large for {}", what, quoted(word), precision_name<R>));
 }
 
 template float Scanner::unusual_number(std::string_view, const char*);
 template double Scanner::unusual_number(std::string_view, const char*);
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::io

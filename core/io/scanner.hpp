@@ -9,7 +9,7 @@
 #include "core/io/file.hpp"
 
 // All text here ends in '\n', which stops every scan, so no loop tests for the end of the buffer.
-namespace hornbeam::detail {
+namespace hornbeam::detail::io {
 
 inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 inline bool ends_word(char c) { return c == '\n' || is_blank(c); }
@@ -28,7 +28,8 @@ std::string quoted(std::string_view word);
 std::string_view separator_hint(std::string_view word);
 
 template <class R>
-inline constexpr std::string_view precision_name = std::same_as<R, float> ? "single precision" : "double precision";
+inline constexpr std::string_view precision_name =
+    std::same_as<R, float> ? "single precision" : "double precision";
 
 /// What a block of the body held, from which its entries' line numbers follow.
 struct Tally {
@@ -122,4 +123,4 @@ private:
     Tally* tally_;
 };
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::io

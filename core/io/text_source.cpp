@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
-namespace hornbeam::detail {
+namespace hornbeam::detail::io {
 namespace {
 
 // Small enough that a block and the entries made from it stay in a core's cache.
@@ -42,8 +42,8 @@ std::string_view TextSource::next_block(std::vector<char>& buffer) {
             return {buffer.data(), held == 0 ? 0 : held + 1};
         }
         if (std::min(text.find('\n', held), text.size()) > max_line_bytes) {
-            throw BadLine(fmt::format("the line is longer than the limit of {} bytes; lines end in LF or CR LF",
-                                      max_line_bytes));
+            throw BadLine(fmt::format(
+                "the line is longer than the limit of {} bytes; lines end in LF or CR LF", max_line_bytes));
         }
         const std::size_t whole_lines = text.rfind('\n') + 1;
         unfinished_line_ = text.substr(whole_lines);
@@ -69,4 +69,4 @@ void TextSource::refuse(Index line, std::string_view cause) const {
     throw InvalidInput(fmt::format("{}, line {}: {}", path_, line, cause));
 }
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::io

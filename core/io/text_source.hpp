@@ -10,7 +10,7 @@
 
 struct gzFile_s;
 
-namespace hornbeam::detail {
+namespace hornbeam::detail::io {
 
 /// A fault in the line being read. Whoever knows that line's number turns it into InvalidInput.
 class BadLine : public std::runtime_error {
@@ -48,4 +48,4 @@ private:
     bool at_end_ = false;
 };
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::io

@@ -13,7 +13,7 @@
 #include "hornbeam/temporary_clone.hpp"
 
 namespace hornbeam {
-namespace detail {
+namespace detail::io {
 namespace {
 
 constexpr Index entries_per_piece = 16384;
@@ -42,7 +42,8 @@ std::string gzip_member(std::string_view text) {
     constexpr int window_with_gzip_header = MAX_WBITS + 16;
     constexpr int memory_level = 8;
     z_stream stream{};
-    if (deflateInit2(&stream, level, Z_DEFLATED, window_with_gzip_header, memory_level, Z_DEFAULT_STRATEGY) != Z_OK) {
+    if (deflateInit2(&stream, level, Z_DEFLATED, window_with_gzip_header, memory_level, Z_DEFAULT_STRATEGY) !=
+        Z_OK) {
         throw OutOfMemory("zlib has no memory to compress with");
     }
     const std::unique_ptr<z_stream, int (*)(z_stream*)> closer(&stream, deflateEnd);
@@ -93,16 +94,16 @@ Index row_holding(Index entry, IndexReader row_ptrs, Index rows) {
 
 template <Value V>
 std::string header_start(std::string_view format, Size size) {
-    return fmt::format("%%MatrixMarket matrix {} {} general\n{} {}", format, is_complex<V> ? "complex" : "real",
-                       size.rows, size.columns);
+    return fmt::format("%%MatrixMarket matrix {} {} general\n{} {}", format,
+                       is_complex<V> ? "complex" : "real", size.rows, size.columns);
 }
 
 }  // namespace
-}  // namespace detail
+}  // namespace detail::io
 
 template <Value V>
 void write_matrix_market(const std::string& path, const Csr<V>& matrix) {
-    using namespace detail;
+    using namespace detail::io;
     const Executor host = matrix.executor().master();
     const TemporaryClone local(host, matrix);
     const IndexReader row_ptrs(local->row_ptrs());
@@ -110,7 +111,8 @@ void write_matrix_market(const std::string& path, const Csr<V>& matrix) {
     const V* values = local->values().data();
     const Index base = matrix.base();
 
-    const std::string header = fmt::format("{} {}\n", header_start<V>("coordinate", matrix.size()), matrix.nonzeros());
+    const std::string header =
+        fmt::format("{} {}\n", header_start<V>("coordinate", matrix.size()), matrix.nonzeros());
     write_file(path, host, header, matrix.nonzeros(), [&](char* at, Index first, Index last) {
         Index row = row_holding(first + base, row_ptrs, matrix.rows());
         for (Index k = first; k < last; ++k) {
@@ -125,7 +127,7 @@ void write_matrix_market(const std::string& path, const Csr<V>& matrix) {
 
 template <Value V>
 void write_matrix_market(const std::string& path, const Dense<V>& matrix) {
-    using namespace detail;
+    using namespace detail::io;
     const Executor host = matrix.executor().master();
     const TemporaryClone local(host, matrix);
     const V* elements = local->data();

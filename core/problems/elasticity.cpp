@@ -3,7 +3,7 @@
 
 #include "core/problems/generator.hpp"
 
-namespace hornbeam::detail {
+namespace hornbeam::detail::problems {
 namespace {
 
 using Vector = std::array<double, 3>;
@@ -56,7 +56,8 @@ Stiffness unit_stiffness() {
 /// The nodes that can move. Those at x = 0 are clamped, so free node (0, 0, 0) stands at x = 1.
 Lattice free_nodes(Index side) { return {{side, side + 1, side + 1}}; }
 
-/// A cube of unit hexahedra, each with a Young's modulus between 1 and 10. A node has three unknowns in a row.
+/// A cube of unit hexahedra, each with a Young's modulus between 1 and 10. A node has three unknowns in a
+/// row.
 class Elasticity final : public RowGenerator {
 public:
     explicit Elasticity(Index side) : side_(side), nodes_(free_nodes(side)), stiffness_(unit_stiffness()) {}
@@ -99,7 +100,9 @@ public:
 private:
     static constexpr Index stencil_centre = 13;
 
-    static Point difference(const Point& a, const Point& b) { return {a[0] - b[0], a[1] - b[1], a[2] - b[2]}; }
+    static Point difference(const Point& a, const Point& b) {
+        return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
+    }
 
     Index side_;
     Lattice nodes_;
@@ -133,4 +136,4 @@ Dense<double> rigid_body_modes(Index side, const Executor& host) {
     return modes;
 }
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::problems

@@ -7,7 +7,7 @@
 
 #include "hornbeam/dense.hpp"
 
-namespace hornbeam::detail {
+namespace hornbeam::detail::problems {
 
 struct RowEntry {
     std::int32_t column;
@@ -51,7 +51,8 @@ Dense<double> rigid_body_modes(Index side, const Executor& host);
 /// A repeatable number in [0, 1) for each key of each stream: the output function of SplitMix64 (Steele, Lea
 /// and Flood, 2014).
 inline double uniform(Index key, Index stream = 0) {
-    auto bits = (static_cast<std::uint64_t>(stream) << 32) + static_cast<std::uint64_t>(key) + 0x9E3779B97F4A7C15U;
+    auto bits =
+        (static_cast<std::uint64_t>(stream) << 32) + static_cast<std::uint64_t>(key) + 0x9E3779B97F4A7C15U;
     bits ^= bits >> 30;
     bits *= 0xBF58476D1CE4E5B9U;
     bits ^= bits >> 27;
@@ -98,4 +99,4 @@ void for_each_point(const std::array<Point, 2>& box, Visit visit) {
     }
 }
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::problems

@@ -3,7 +3,7 @@
 
 #include "core/problems/generator.hpp"
 
-namespace hornbeam::detail {
+namespace hornbeam::detail::problems {
 namespace {
 
 /// Row lengths follow a power law, and columns are drawn at random, the low ones most often.
@@ -33,4 +33,4 @@ std::unique_ptr<RowGenerator> make_graph(Index side, const Executor& /*host*/) {
     return std::make_unique<Graph>(side);
 }
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::problems

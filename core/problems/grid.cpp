@@ -3,7 +3,7 @@
 
 #include "core/problems/generator.hpp"
 
-namespace hornbeam::detail {
+namespace hornbeam::detail::problems {
 namespace {
 
 /// The flux coefficients through a cell's faces, by axis, the lower face first.
@@ -114,4 +114,4 @@ std::unique_ptr<RowGenerator> make_convection(Index side, const Executor& /*host
     return std::make_unique<Convection>(side);
 }
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::problems

@@ -3,7 +3,7 @@
 #include "core/parallel.hpp"
 #include "core/problems/generator.hpp"
 
-namespace hornbeam::detail {
+namespace hornbeam::detail::problems {
 namespace {
 
 /// The graph Laplacian of lattice points that are each moved by up to one cell. Two adjacent points are
@@ -64,7 +64,8 @@ public:
 
     void fill(Index index, Row& row) const override {
         mesh_.fill(renumbered(index, old_places_), row);
-        for (RowEntry& entry : row) entry.column = static_cast<std::int32_t>(renumbered(entry.column, new_places_));
+        for (RowEntry& entry : row)
+            entry.column = static_cast<std::int32_t>(renumbered(entry.column, new_places_));
         row.sort_by_column();
     }
 
@@ -105,4 +106,4 @@ std::unique_ptr<RowGenerator> make_unstructured(Index side, const Executor& host
     return std::make_unique<Unstructured>(side, host);
 }
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam::detail::problems

@@ -12,7 +12,7 @@
 #include "core/problems/generator.hpp"
 
 namespace hornbeam {
-namespace detail {
+namespace detail::problems {
 namespace {
 
 Index cube_rows(Index side) { return side * side * side; }
@@ -58,8 +58,9 @@ void check_memory(std::string_view spec, Index rows, Index entries_per_row) {
     const auto needed = static_cast<double>(rows * (4 + 12 * entries_per_row));
     const auto installed = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
     if (needed > installed) {
-        throw OutOfMemory(fmt::format("{} needs about {:.0f} GB of host memory, and this machine has {:.0f} GB", spec,
-                                      needed / 1e9, installed / 1e9));
+        throw OutOfMemory(
+            fmt::format("{} needs about {:.0f} GB of host memory, and this machine has {:.0f} GB", spec,
+                        needed / 1e9, installed / 1e9));
     }
 }
 
@@ -81,8 +82,8 @@ Problem parse_spec(std::string_view spec) {
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), side);
     if (error != std::errc{} || end != digits.data() + digits.size() || side < 1 || side > largest) {
         throw InvalidInput(fmt::format(
-            "bad problem \"{}\": write {}:N, where N, the cells along each side of the cube, is from 1 to {}", spec,
-            kind->name, largest));
+            "bad problem \"{}\": write {}:N, where N, the cells along each side of the cube, is from 1 to {}",
+            spec, kind->name, largest));
     }
     check_memory(spec, kind->rows(side), kind->entries_per_row);
     return {*kind, side};
@@ -104,7 +105,7 @@ Csr<double> assemble(const RowGenerator& generator, Index rows, const Executor& 
     });
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
-    const IndexWriter row_ptrs(host, rows + 1, starts.back());
+    const io::IndexWriter row_ptrs(host, rows + 1, starts.back());
     const auto col_idxs = uninitialized_array<std::int32_t>(host, starts.back());
     const auto values = uninitialized_array<double>(host, starts.back());
     row_ptrs.set(0, 0);
@@ -130,28 +131,31 @@ Csr<double> assemble(const RowGenerator& generator, Index rows, const Executor& 
 
 void Row::sort_by_column() { std::ranges::sort(*this, {}, &RowEntry::column); }
 
-}  // namespace detail
+}  // namespace detail::problems
+
+using namespace detail::problems;
+using detail::io::delivered;
 
 std::vector<std::string> problem_names() {
     std::vector<std::string> names;
-    names.reserve(detail::kinds.size());
-    for (const detail::Kind& kind : detail::kinds) names.emplace_back(kind.name);
+    names.reserve(kinds.size());
+    for (const Kind& kind : kinds) names.emplace_back(kind.name);
     return names;
 }
 
 bool is_problem_name(std::string_view spec) {
-    return spec.find(':') != std::string_view::npos && detail::find_kind(spec) != nullptr;
+    return spec.find(':') != std::string_view::npos && find_kind(spec) != nullptr;
 }
 
 Csr<double> generate_problem(const Executor& exec, std::string_view spec) {
-    const auto [kind, side] = detail::parse_spec(spec);
+    const auto [kind, side] = parse_spec(spec);
     const Executor host = exec.master();
-    return detail::delivered(exec, detail::assemble(*kind.make(side, host), kind.rows(side), host));
+    return delivered(exec, assemble(*kind.make(side, host), kind.rows(side), host));
 }
 
 Dense<double> problem_near_nullspace(const Executor& exec, std::string_view spec) {
-    const auto [kind, side] = detail::parse_spec(spec);
-    return detail::delivered(exec, kind.near_nullspace(side, exec.master()));
+    const auto [kind, side] = parse_spec(spec);
+    return delivered(exec, kind.near_nullspace(side, exec.master()));
 }
 
 }  // namespace hornbeam

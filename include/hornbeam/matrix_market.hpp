@@ -7,7 +7,7 @@
 
 namespace hornbeam {
 
-namespace detail {
+namespace detail::io {
 struct MatrixMarketFile;
 }
 
@@ -64,7 +64,7 @@ public:
     [[nodiscard]] Dense<V> read_dense(const Executor& exec) const;
 
 private:
-    std::shared_ptr<detail::MatrixMarketFile> file_;
+    std::shared_ptr<detail::io::MatrixMarketFile> file_;
 };
 
 /// These three open a MatrixMarketReader for one call, and throw as it does.

@@ -1,0 +1,2 @@
+target_sources(hornbeam_unit_tests PRIVATE problems_test.cpp)
+target_link_libraries(hornbeam_unit_tests PRIVATE hornbeam_test_support)
