@@ -1,7 +1,9 @@
 #pragma once
 
+#include <bit>
 #include <charconv>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +19,24 @@ inline bool ends_word(char c) { return c == '\n' || is_blank(c); }
 inline const char* skip_blanks(const char* at) {
     while (is_blank(*at)) ++at;
     return at;
+}
+
+/// Takes the digits among eight readable bytes at once, where a loop would mispredict their count.
+inline std::uint64_t take_eight_digits(const char*& at) {
+    if constexpr (std::endian::native != std::endian::little) return 0;
+    constexpr std::uint64_t each_byte = 0x0101010101010101;
+    std::uint64_t bytes = 0;
+    std::memcpy(&bytes, at, sizeof(bytes));
+    bytes ^= each_byte * '0';
+    const std::uint64_t above_nine = ((bytes + each_byte * (0x80 - 10)) | bytes) & each_byte * 0x80;
+    const int digits = std::countr_zero(above_nine) / 8;
+    if (digits == 0) return 0;
+    at += digits;
+    // Behind leading zeros, neighbours merge into numbers of two digits, then of four, then of eight.
+    bytes <<= 8 * (8 - digits);
+    bytes = (bytes * 10 + (bytes >> 8)) & 0x00FF00FF00FF00FF;
+    bytes = (bytes * 100 + (bytes >> 16)) & 0x0000FFFF0000FFFF;
+    return (bytes * 10000 + (bytes >> 32)) & 0xFFFFFFFF;
 }
 
 std::string_view word_at(const char* at);
@@ -67,7 +87,7 @@ public:
     Index index(Index count, const char* what) {
         const char* first = skip_blanks(at_);
         const char* at = first + (*first == '+' ? 1 : 0);
-        std::uint64_t number = 0;
+        std::uint64_t number = end_ - at >= 8 ? take_eight_digits(at) : 0;
         for (; *at >= '0' && *at <= '9'; ++at) number = number * 10 + static_cast<std::uint64_t>(*at - '0');
         constexpr int digits_that_cannot_wrap = 19;
         if (number - 1 >= static_cast<std::uint64_t>(count) || !ends_word(*at) ||

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 
 #include "core/parallel.hpp"
 #include "core/problems/generator.hpp"
@@ -14,36 +15,51 @@ public:
 
     void fill(Index index, Row& row) const override {
         const Point point = points_.point(index);
-        const std::array<double, 3> own_shift = shift(index);
-        const bool on_boundary = std::ranges::min(point) == 0 || std::ranges::max(point) == side_ - 1;
-        double diagonal = on_boundary ? 1 : 0;
-        std::size_t diagonal_place = 0;
+        Links links;
+        const std::span<Link> joined(links.data(), find_links(point, links));
+        double diagonal = std::ranges::min(point) == 0 || std::ranges::max(point) == side_ - 1 ? 1 : 0;
+        for (const auto [column, distance_squared] : joined) {
+            const double weight = column == index ? 0 : 1 / (0.1 + distance_squared);
+            row.add(column, -weight);
+            diagonal += weight;
+        }
+        std::ranges::find(row, index, &RowEntry::column)->value = diagonal;
+    }
 
-        for_each_point(points_.neighbourhood(point), [&](const Point& other) {
-            const Index column = points_.number(other);
-            if (column == index) {
-                diagonal_place = row.size();
-                row.add(index, 0);
-                return;
-            }
-            const std::array<double, 3> other_shift = shift(column);
-            double distance_squared = 0;
-            for (int axis = 0; axis < 3; ++axis) {
-                // Bracketed so that the other point finds exactly the negative.
-                const double step =
-                    static_cast<double>(other[axis] - point[axis]) + (other_shift[axis] - own_shift[axis]);
-                distance_squared += step * step;
-            }
-            if (distance_squared < 1.5 * 1.5 || (other[1] == point[1] && other[2] == point[2])) {
-                const double weight = 1 / (0.1 + distance_squared);
-                row.add(column, -weight);
-                diagonal += weight;
-            }
-        });
-        row[diagonal_place].value = diagonal;
+    Index length(Index index, Row& /*scratch*/) const override {
+        Links links;
+        return find_links(points_.point(index), links);
     }
 
 private:
+    struct Link {
+        Index column;
+        double distance_squared;
+    };
+    using Links = std::array<Link, 27>;
+
+    /// Lists the points joined to `point`, itself among them, and returns their count.
+    Index find_links(const Point& point, Links& links) const {
+        const std::array<double, 3> own_shift = shift(points_.number(point));
+        Index count = 0;
+        for_each_point(points_.neighbourhood(point), [&](const Point& other) {
+            const Index column = points_.number(other);
+            const std::array<double, 3> other_shift = shift(column);
+            const auto squared_step = [&](int axis) {
+                // Bracketed so that the other point finds exactly the negative.
+                const double step =
+                    static_cast<double>(other[axis] - point[axis]) + (other_shift[axis] - own_shift[axis]);
+                return step * step;
+            };
+            const double distance_squared = squared_step(0) + squared_step(1) + squared_step(2);
+            const bool along_x = other[1] == point[1] && other[2] == point[2];
+            // Always stored and sometimes kept, since a branch here could not be predicted.
+            links[count] = {column, distance_squared};
+            count += static_cast<Index>(along_x || distance_squared < 1.5 * 1.5);
+        });
+        return count;
+    }
+
     static std::array<double, 3> shift(Index point) {
         return {uniform(3 * point), uniform(3 * point + 1), uniform(3 * point + 2)};
     }

@@ -152,6 +152,18 @@ TEST_F(Read, IndicesAreAsNarrowAsTheyCanBe) {
     EXPECT_EQ(wide.col_idxs().to_vector(), (Indices{2, 4999999999}));
 }
 
+TEST_F(Read, IndicesOfEveryLength) {
+    std::string text = banner("coordinate pattern general") + "1 1000000000000000000 18\n";
+    Indices columns;
+    for (std::size_t digits = 1; digits <= 18; ++digits) {
+        const std::string column = std::string("908172635445362718").substr(0, digits);
+        text += "1 " + column + "\n";
+        columns.push_back(std::stoll(column) - 1);
+    }
+    const ReadLimits limits{.max_dimension = 1'000'000'000'000'000'000};
+    EXPECT_EQ(read_csr<float>(host, file(text), limits).col_idxs().to_vector(), columns);
+}
+
 TEST_F(Read, TheHeaderNeedsNoEntries) {
     const Header header =
         read_matrix_market_header(file(banner("array complex skew-symmetric") + "4 4\nbad"));

@@ -63,7 +63,8 @@ TEST_F(Refusal, Entries) {
     expect_entry_refused("-1 1 1", "\"-1\"");
     expect_entry_refused("18446744073709551617 1 1", "between 1 and 3");
     expect_entry_refused("1 1.5 1", "not a whole number");
-    expect_entry_refused("1 2.5", "not a whole number");
+    for (const char* entry : {"1: 1 1", "1/ 1 1", "1\xB1 1 1"})
+        expect_entry_refused(entry, "not a whole number");
     expect_entry_refused("1", "before its column index");
     expect_entry_refused("1 1", "before its value");
     expect_entry_refused("1 1 1 2", "unexpected \"2\"");
