@@ -37,7 +37,7 @@ char* put_value(char* at, V value) {
 
 /// A gzip file is any number of members, one after another, so pieces can be compressed side by side.
 std::string gzip_member(std::string_view text) {
-    // On digits, zlib's default level takes three times as long and saves under a tenth.
+    // On digits, zlib's default level takes over twice as long and saves under a tenth.
     constexpr int level = 3;
     constexpr int window_with_gzip_header = MAX_WBITS + 16;
     constexpr int memory_level = 8;
