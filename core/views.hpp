@@ -99,6 +99,10 @@ struct CsrData {
     const T* values = nullptr;
     /// If set, row i of the pattern is row `row_ids[i]` of a product's result.
     const Index* row_ids = nullptr;
+
+    [[nodiscard]] HB_INLINE Index result_row(Index row) const {
+        return row_ids == nullptr ? row : row_ids[row];
+    }
 };
 
 }  // namespace hornbeam::detail

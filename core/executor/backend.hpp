@@ -37,6 +37,12 @@ struct KernelTable {
     std::shared_ptr<const PatternKernels> pattern;
     std::shared_ptr<const LayoutKernels> layout;  ///< Null if the backend does not pack.
     std::tuple<Kernels<float>, Kernels<double>, Kernels<Complex<float>>, Kernels<Complex<double>>> typed;
+
+    /// Calls fill(Kernels<T>&) for each value type.
+    template <class Fill>
+    void for_each_type(Fill fill) {
+        std::apply([&](auto&... kernels) { (fill(kernels), ...); }, typed);
+    }
 };
 
 /// What stands behind an Executor: its memory, its queue of work and its kernels.
@@ -76,6 +82,9 @@ public:
     virtual void scan(Index* counts, Index size) = 0;
     /// Sets `order` to the positions of `keys` in stable ascending order. Keys lie in [0, bound).
     virtual void sort(const Index* keys, Index size, Index bound, Index* order) = 0;
+
+    /// The Pairs of scratch that a launcher's project() needs for each column.
+    [[nodiscard]] virtual Index projection_scratch(Index /*rows*/, Index /*vectors*/) const { return 0; }
 
     /// Runs the caller's code with this executor's device current. Throws if it left a failed launch.
     virtual void call(const std::function<void()>& callback) = 0;

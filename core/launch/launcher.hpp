@@ -4,7 +4,7 @@
 //
 //   run(size, kernel)                  every entry of every column
 //   sum<S>(size, kernel, then)         the same, adding up what the entries return; then(column, total)
-//   project<T>(size, kernel, spans, scratch), project_scratch(size, vectors)
+//   project<T>(size, kernel, spans, scratch, most_vectors)
 //                                      a run-time count of sums: see Span
 //   for_each_team(count, f)            f(Team, i), for small problems that a few lanes share
 //   repeat(loop, body)                 the body, until every column of the Loop has ended
@@ -37,10 +37,11 @@ struct SerialTeam {
     static void for_each(Index count, F f) {
         for (Index k = 0; k < count; ++k) f(k);
     }
+    /// Each lane calls f(total, k) on a total of its own, and all get the sum of these.
     template <class S, class F>
-    static S sum(Index count, F f) {
+    static S fold(Index count, F f) {
         S total{};
-        for (Index k = 0; k < count; ++k) total += f(k);
+        for (Index k = 0; k < count; ++k) f(total, k);
         return total;
     }
 };

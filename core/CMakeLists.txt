@@ -1,0 +1,30 @@
+option(HORNBEAM_UNITY_BUILD "Compile related sources together; turn it off for tools that read one file at a time" ON)
+find_package(fmt 8 REQUIRED)
+
+set(containers
+    csr/matrix.cpp csr/structure.cpp
+    dense/dense.cpp dense/geometry.cpp dense/staging.cpp
+    executor/backend.cpp executor/executor.cpp executor/host_backend.cpp executor/storage.cpp
+    operator/callback.cpp operator/lin_op.cpp)
+set(packing pack/band.cpp pack/packed_matrix.cpp pack/slices.cpp pack/survey.cpp)
+set(solvers
+    preconditioners/build.cpp
+    solver/driver.cpp solver/engine.cpp solver/judge.cpp solver/loggers.cpp solver/loop.cpp solver/result.cpp
+    solver/solver.cpp solver/solver_state.cpp solver/system.cpp)
+
+hornbeam_library(hornbeam_core ${containers} ${packing} ${solvers})
+target_link_libraries(hornbeam_core PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+
+# The files of a group instantiate the same templates, so together they compile several times as fast.
+set_target_properties(hornbeam_core PROPERTIES UNITY_BUILD ${HORNBEAM_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+foreach(group IN ITEMS containers packing solvers)
+    set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+# The hot loops are in the backends.
+target_compile_options(hornbeam_core PRIVATE "$<$<CONFIG:Release>:-O2>")
+
+foreach(part IN ITEMS io options problems)
+    if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
+        add_subdirectory(${part})
+    endif()
+endforeach()

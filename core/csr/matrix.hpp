@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+
+#include "core/csr/kernels.hpp"
+#include "core/csr/structure.hpp"
+#include "core/operator/operator.hpp"
+
+namespace hornbeam::detail {
+
+/// What stands behind a Csr: arrays that are known to be valid.
+template <class T>
+class CsrMatrix final : public Operator<T> {
+public:
+    CsrMatrix(Structure structure, Array<Public<T>> values)
+        : Operator<T>(values.executor(), structure.size),
+          structure_(std::move(structure)),
+          values_(std::move(values)) {}
+
+    [[nodiscard]] const Structure& structure() const { return structure_; }
+    [[nodiscard]] const Array<Public<T>>& values() const { return values_; }
+    [[nodiscard]] CsrData<T> data() const { return {structure_.view(), native(values_.data())}; }
+
+    void apply(Block<const T> x, Block<T> y) override { apply_scaled(T{1}, x, T{0}, y); }
+    void apply_scaled(T alpha, Block<const T> x, T beta, Block<T> y) override;
+
+    [[nodiscard]] bool has_adjoint() const override { return true; }
+    void apply_adjoint(Block<const T> x, Block<T> y) override;
+
+    [[nodiscard]] bool has_diagonal() const override { return true; }
+    void write_diagonal(T* diagonal) override { this->kernels().csr->diagonal(data(), diagonal); }
+
+private:
+    struct Adjoint {
+        Transposition transposition;
+        Buffer<T> values;
+        std::unique_ptr<Multiplier<T>> multiplier;
+    };
+
+    Structure structure_;
+    Array<Public<T>> values_;
+
+    // Made on first use, so that a view costs no memory.
+    std::mutex mutex_;
+    std::unique_ptr<Multiplier<T>> multiplier_;
+    std::unique_ptr<Adjoint> adjoint_;
+};
+
+template <Value V>
+std::shared_ptr<CsrMatrix<Native<V>>> matrix_of(const Csr<V>& handle) {
+    return std::static_pointer_cast<CsrMatrix<Native<V>>>(Access::implementation<V>(handle));
+}
+
+}  // namespace hornbeam::detail

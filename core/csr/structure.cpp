@@ -1,0 +1,153 @@
+#include "core/csr/structure.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/csr/kernels.hpp"
+
+namespace hornbeam {
+namespace {
+
+const char* name_of(IndexType type) {
+    switch (type) {
+        case IndexType::int32:
+            return "signed 32-bit";
+        case IndexType::uint32:
+            return "unsigned 32-bit";
+        case IndexType::int64:
+            return "signed 64-bit";
+        default:
+            return "unsigned 64-bit";
+    }
+}
+
+Index largest_of(IndexType type) {
+    if (type == IndexType::int32) return std::numeric_limits<std::int32_t>::max();
+    return type == IndexType::uint32 ? std::numeric_limits<std::uint32_t>::max() : detail::largest_index;
+}
+
+Index read_index(const IndexArray& indices, Index position) {
+    const Index width = detail::width_of(indices.type());
+    return IndexArray(indices.storage().part(position * width, width), indices.type()).to_vector()[0];
+}
+
+}  // namespace
+
+Index IndexArray::size() const { return storage_.bytes() / detail::width_of(type_); }
+
+std::vector<Index> IndexArray::to_vector() const {
+    const std::vector<std::byte> bytes = Array<std::byte>(storage_).to_vector();
+    const detail::Indices indices{bytes.data(), type_};
+    std::vector<Index> widened(size());
+    for (Index k = 0; k < size(); ++k) widened[k] = indices[k];
+    return widened;
+}
+
+void IndexArray::check_type(IndexType wanted) const {
+    if (wanted != type_) {
+        throw InvalidInput(fmt::format("these indices are {} integers, not {}; to_vector() widens any",
+                                       name_of(type_), name_of(wanted)));
+    }
+}
+
+namespace detail {
+namespace {
+
+void check_lengths(const Structure& a, Index value_count) {
+    if (a.base != 0 && a.base != 1) {
+        throw InvalidInput(fmt::format("the base of the indices must be 0 or 1, but is {}", a.base));
+    }
+    if (a.size.rows < 0 || a.size.columns < 0 || a.row_ptrs.size() - 1 != a.size.rows) {
+        throw InvalidInput(
+            fmt::format("a matrix of {} x {} needs one row pointer more than it has rows, but there are {}",
+                        a.size.rows, a.size.columns, a.row_ptrs.size()));
+    }
+    if (a.col_idxs.size() != value_count) {
+        throw InvalidInput(
+            fmt::format("there are {} column indices but {} values", a.col_idxs.size(), value_count));
+    }
+    const Index first = read_index(a.row_ptrs, 0);
+    if (first == 1 && a.base == 0) {
+        throw InvalidInput("row 0 starts at 1: the indices look one-based; if they are, pass {.base = 1}");
+    }
+    if (first != a.base) {
+        throw InvalidInput(
+            fmt::format("row {0} must start at {0}, the base of the indices, but starts at {1}{2}", a.base,
+                        first, first == 0 ? ": the indices look zero-based" : ""));
+    }
+}
+
+}  // namespace
+
+Pattern Structure::view() const {
+    return {size,
+            col_idxs.size(),
+            {row_ptrs.storage().data(), row_ptrs.type(), base},
+            {col_idxs.storage().data(), col_idxs.type(), base}};
+}
+
+Structure Structure::clone(const Executor& exec) const {
+    return {size,
+            {row_ptrs.storage().clone(exec), row_ptrs.type()},
+            {col_idxs.storage().clone(exec), col_idxs.type()},
+            base};
+}
+
+Structure Structure::relabelled(const Executor& exec) const {
+    const auto borrow = [&](const IndexArray& indices) {
+        return IndexArray(
+            Access::storage(exec, {}, indices.storage().data(), indices.storage().bytes(), false),
+            indices.type());
+    };
+    return {size, borrow(row_ptrs), borrow(col_idxs), base};
+}
+
+void validate(const Structure& a, Index value_count) {
+    check_lengths(a, value_count);
+    const auto [row, entry] = backend_of(a.executor()).pattern_kernels().find_faults(a.view());
+    // Rows are named as the caller counts them.
+    if (row < a.size.rows) {
+        throw InvalidInput(
+            fmt::format("the row pointers decrease in row {}, which starts at {} and ends at {}",
+                        row + a.base, read_index(a.row_ptrs, row), read_index(a.row_ptrs, row + 1)));
+    }
+    const Index promised = read_index(a.row_ptrs, a.size.rows) - a.base;
+    if (promised != value_count) {
+        throw InvalidInput(
+            fmt::format("the row pointers end, after row {}, at {} entries, but the arrays hold {}",
+                        a.size.rows - 1 + a.base, promised, value_count));
+    }
+    if (entry < value_count) {
+        const std::vector<Index> pointers = a.row_ptrs.to_vector();
+        const Index stray_row = std::ranges::upper_bound(pointers, entry + a.base) - pointers.begin() - 1;
+        const Index column = read_index(a.col_idxs, entry);
+        throw InvalidInput(
+            fmt::format("row {} has column {}, which is out of range for {} columns counted from {}{}",
+                        stray_row + a.base, column, a.size.columns, a.base,
+                        a.base == 0 && column == a.size.columns ? "; are the columns one-based?" : ""));
+    }
+}
+
+Transposition transpose(const Structure& a, IndexType column_type) {
+    if (a.size.rows - 1 + a.base > largest_of(column_type)) {
+        throw InvalidInput(fmt::format("the transpose has {} columns, which overflow its {} indices",
+                                       a.size.rows, name_of(column_type)));
+    }
+    if (a.size.columns == largest_index)
+        throw OutOfMemory("the transpose has more rows than any memory holds");
+    Backend& backend = backend_of(a.executor());
+    const Index entries = a.col_idxs.size();
+    const Index pointer_width = width_of(a.row_ptrs.type());
+    const Storage row_ptrs = uninitialized_storage(a.executor(), a.size.columns + 1, pointer_width);
+    const Storage col_idxs = uninitialized_storage(a.executor(), entries, width_of(column_type));
+    Buffer<Index> order(backend, entries);
+    backend.pattern_kernels().transpose(a.view(), {row_ptrs.mutable_data(), pointer_width == 8, a.base},
+                                        {col_idxs.mutable_data(), width_of(column_type) == 8, a.base},
+                                        order.data());
+    return {{{a.size.columns, a.size.rows}, {row_ptrs, a.row_ptrs.type()}, {col_idxs, column_type}, a.base},
+            std::move(order)};
+}
+
+}  // namespace detail
+}  // namespace hornbeam

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/access.hpp"
+#include "core/executor/buffer.hpp"
+
+namespace hornbeam::detail {
+
+/// The pattern of a Csr, with a share in its arrays.
+struct Structure {
+    Size size;
+    IndexArray row_ptrs;
+    IndexArray col_idxs;
+    int base = 0;
+
+    [[nodiscard]] const Executor& executor() const { return row_ptrs.executor(); }
+    [[nodiscard]] Index bytes() const { return row_ptrs.storage().bytes() + col_idxs.storage().bytes(); }
+    [[nodiscard]] Pattern view() const;
+    [[nodiscard]] Structure clone(const Executor& exec) const;
+    /// Borrows the arrays for an executor that shares their memory.
+    [[nodiscard]] Structure relabelled(const Executor& exec) const;
+};
+
+/// Throws InvalidInput, with the row and the cause, unless the arrays are CSR for so many values.
+void validate(const Structure& structure, Index value_count);
+
+struct Transposition {
+    Structure structure;
+    Buffer<Index> order;  ///< Where each entry came from.
+};
+
+/// Throws InvalidInput if the row numbers do not fit `column_type`.
+Transposition transpose(const Structure& structure, IndexType column_type);
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/access.hpp"
+#include "core/dense/kernels.hpp"
+
+namespace hornbeam::detail {
+
+/// `values` as another type on the same executor, or the same array if the type is the same.
+/// Throws InvalidInput if one is too large for it.
+template <Value To, Value From>
+Array<To> converted(const Array<From>& values) {
+    const Executor& exec = values.executor();
+    const Backend& backend = backend_of(exec);
+    const Index count = values.size();
+    if constexpr (std::is_same_v<To, From>) {
+        return values;
+    } else if constexpr (is_complex<To> && !is_complex<From>) {
+        const Array<Real<To>> parts = converted<Real<To>>(values);
+        Array<To> result(exec, count);
+        backend.kernels<Real<To>>().dense->copy(
+            {parts.data(), {count, 1}, {1, 0}},
+            {reinterpret_cast<Real<To>*>(result.mutable_data()), {count, 1}, {2, 0}});
+        return result;
+    } else {
+        const auto& kernels = *backend.kernels<Native<To>>().dense;
+        Array<To> result = uninitialized_array<To>(exec, count);
+        kernels.convert({native(values.data()), {count, 1}}, {native(result.mutable_data()), {count, 1}}, {});
+        if (sizeof(To) < sizeof(From) &&
+            kernels.count_non_finite(native(result.data()), count) >
+                backend.kernels<Native<From>>().dense->count_non_finite(native(values.data()), count)) {
+            throw InvalidInput(
+                "a value is too large for single precision, which ends at 3.4e38; scale it first");
+        }
+        return result;
+    }
+}
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "core/dense/kernels.hpp"
+#include "core/launch/launcher.hpp"
+
+namespace hornbeam::detail {
+
+template <class On, class T>
+class PortableDense : public DenseKernels<T> {
+public:
+    explicit PortableDense(On on) : on_(on) {}
+
+    void fill(Strided<T> y, T value) const override {
+        on_.for_each_entry(y.size, [=] HB_KERNEL(Index i, Index j) { y(i, j) = value; });
+    }
+
+    void fill_with_noise(Block<T> y, Index seed, int exponent) const override {
+        const PowerOfTwo scale(exponent - 31);
+        on_.for_each_entry(y.size, [=] HB_KERNEL(Index i, Index j) {
+            y(i, j) = scale.times<T>(static_cast<double>(static_cast<std::int32_t>(mix(seed, i))));
+        });
+    }
+
+    void copy(Strided<const T> x, Strided<T> y) const override {
+        on_.for_each_entry(y.size, [=] HB_KERNEL(Index i, Index j) { y(i, j) = x(i, j); });
+    }
+
+    void convert(Block<const OtherPrecision<T>> x, Block<T> y, Rescaling by) const override {
+        on_.for_each_column(y.size, [=] HB_KERNEL(Index j) {
+            const int size = by.norms == nullptr ? 0 : exponent_of(norm_of(by.norms[j]));
+            const PowerOfTwo scale(by.exponent + by.direction * size);
+            return [=](Index i) { y(i, j) = scale.times<T>(x(i, j)); };
+        });
+    }
+
+    void update(T alpha, Strided<const T> x, T beta, Strided<T> y) const override {
+        on_.for_each_entry(y.size,
+                           [=] HB_KERNEL(Index i, Index j) { store_scaled(y(i, j), alpha, x(i, j), beta); });
+    }
+
+    void multiply_rows(const T* factors, Block<const T> x, Block<T> y) const override {
+        on_.for_each_entry(y.size, [=] HB_KERNEL(Index i, Index j) { y(i, j) = factors[i] * x(i, j); });
+    }
+
+    void weigh_rows(const Real<T>* weights, bool inverse, Block<const T> x, Block<T> y) const override {
+        on_.for_each_entry(y.size, [=] HB_KERNEL(Index i, Index j) {
+            y(i, j) = inverse ? x(i, j) / weights[i] : x(i, j) * weights[i];
+        });
+    }
+
+    void product(T alpha, Strided<const T> a, Strided<const T> x, T beta, Strided<T> y) const override {
+        on_.for_each_entry(y.size, [=] HB_KERNEL(Index i, Index j) {
+            T sum{0};
+            for (Index k = 0; k < a.size.columns; ++k) sum += a(i, k) * x(k, j);
+            store_scaled(y(i, j), alpha, sum, beta);
+        });
+    }
+
+    void dots(Strided<const T> w, Strided<const T> y, ProductDots<T>* results) const override {
+        on_.column_sums(y.size, results,
+                        [=] HB_KERNEL(Index i, Index j) { return dot_terms(w(i, j), y(i, j)); });
+    }
+
+    void square_sums(Strided<const T> x, const Real<T>* weights, SquareSum* results) const override {
+        on_.column_sums(x.size, results, [=] HB_KERNEL(Index i, Index j) {
+            return square_terms(x(i, j), weights == nullptr ? 1.0 : weights[i]);
+        });
+    }
+
+    [[nodiscard]] Index count_non_finite(const T* values, Index count) const override {
+        using Count = Sums<Index, 1>;
+        return on_.template total<Count>(
+            count, [=] HB_KERNEL(Index i) { return Count{is_finite(values[i]) ? 0 : 1}; })[0];
+    }
+
+    [[nodiscard]] std::uint64_t fingerprint(const T* values, Index count) const override {
+        using Hash = Sums<std::uint64_t, 1>;
+        const auto* parts = reinterpret_cast<const Real<T>*>(values);
+        return on_.template total<Hash>(is_complex<T> ? 2 * count : count, [=] HB_KERNEL(Index i) {
+            return Hash{mix(bits_of(parts[i]), i)};
+        })[0];
+    }
+
+private:
+    On on_;
+};
+
+}  // namespace hornbeam::detail

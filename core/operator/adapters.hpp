@@ -1,0 +1,161 @@
+#pragma once
+
+// Operators that let another one serve on a different executor, in a different precision, or with its rows
+// scaled.
+
+#include "core/operator/operator.hpp"
+
+namespace hornbeam::detail {
+
+/// Passes the questions about an operator on to the one inside.
+template <class T, class Inner = T>
+class Adapter : public Operator<T> {
+public:
+    Adapter(const Executor& exec, std::shared_ptr<Operator<Inner>> inner)
+        : Operator<T>(exec, inner->size()), inner_(std::move(inner)) {}
+
+    void prepare(Index columns) override { inner_->prepare(columns); }
+    [[nodiscard]] bool is_linear() const override { return inner_->is_linear(); }
+    [[nodiscard]] bool can_be_recorded() const override { return inner_->can_be_recorded(); }
+    [[nodiscard]] Index revision() const override { return revision_ + inner_->revision(); }
+    [[nodiscard]] Communicator* ranks() const override { return inner_->ranks(); }
+    void lease(Lease& lease) override {
+        in_use_.claim(lease);
+        inner_->lease(lease);
+    }
+
+protected:
+    [[nodiscard]] Operator<Inner>& inner() const { return *inner_; }
+    void outdate_recordings() { ++revision_; }
+
+    template <class U>
+    void reserve(Vectors<U>& vectors, Index columns) {
+        if (vectors.reserve(this->backend(), {this->size().rows, columns})) outdate_recordings();
+    }
+
+private:
+    std::shared_ptr<Operator<Inner>> inner_;
+    Index revision_ = 0;
+    Turnstile in_use_;
+};
+
+/// Sends the vectors to an operator on another executor, and the result back.
+template <class T>
+class Remote final : public Adapter<T> {
+public:
+    Remote(const Executor& exec, std::shared_ptr<Operator<T>> inner, TransferListener listener)
+        : Adapter<T>(exec, std::move(inner)), listener_(std::move(listener)) {}
+
+    void apply(Block<const T> x, Block<T> y) override {
+        Backend& there = this->inner().backend();
+        const auto output = dense_of(this->executor(), y);
+        this->inner().apply(x_.read(there, dense_of(this->executor(), x), "an operator's input", listener_),
+                            y_.write(there, output, false, "an operator's output", listener_));
+        y_.write_back(there, output, "an operator's output", listener_);
+    }
+
+    [[nodiscard]] bool has_diagonal() const override { return this->inner().has_diagonal(); }
+    void write_diagonal(T* diagonal) override {
+        Backend& there = this->inner().backend();
+        const auto output = dense_of(this->executor(), Block<T>{diagonal, {this->size().rows, 1}});
+        this->inner().write_diagonal(y_.write(there, output, false, "diagonal", listener_).data);
+        y_.write_back(there, output, "diagonal", listener_);
+    }
+
+    [[nodiscard]] bool can_be_recorded() const override { return false; }
+
+private:
+    TransferListener listener_;
+    Stage<T> x_;
+    Stage<T> y_;
+};
+
+template <class T>
+std::shared_ptr<Operator<T>> on_executor(const Executor& exec, std::shared_ptr<Operator<T>> op,
+                                         const TransferListener& listener) {
+    if (op->executor() == exec) return op;
+    return std::make_shared<Remote<T>>(exec, std::move(op), listener);
+}
+
+/// Applies an operator of the other precision. Each column is brought to a norm near 1 on the way there, so
+/// that it stays within the range of a float.
+template <class T>
+class InOtherPrecision final : public Adapter<T, OtherPrecision<T>> {
+    using Other = OtherPrecision<T>;
+
+public:
+    explicit InOtherPrecision(const std::shared_ptr<Operator<Other>>& inner)
+        : Adapter<T, Other>(inner->executor(), inner) {}
+
+    /// The result is multiplied by 2^exponent.
+    void set_exponent(int exponent) {
+        if (std::exchange(exponent_, exponent) != exponent) this->outdate_recordings();
+    }
+
+    void prepare(Index columns) override {
+        this->reserve(x_, columns);
+        this->reserve(y_, columns);
+        norms_.reserve(this->backend(), columns);
+        this->inner().prepare(columns);
+    }
+
+    void apply(Block<const T> x, Block<T> y) override {
+        const DenseKernels<T>& kernels = *this->kernels().dense;
+        kernels.square_sums(x, nullptr, norms_.data());
+        sum_over_ranks(this->ranks(), norms_.data(), x.size.columns);
+        this->inner().kernels().dense->convert(x, x_.block(), {0, norms_.data(), -1});
+        this->inner().apply(x_.block(), y_.block());
+        kernels.convert(y_.block(), y, {exponent_, norms_.data(), 1});
+    }
+
+    /// Rounding to a float is far from linear, seen from a double.
+    [[nodiscard]] bool is_linear() const override {
+        return sizeof(T) < sizeof(Other) && this->inner().is_linear();
+    }
+
+private:
+    Vectors<Other> x_;
+    Vectors<Other> y_;
+    Buffer<SquareSum> norms_;
+    int exponent_ = 0;
+};
+
+/// W · op, for a diagonal W.
+template <class T>
+class WeightedRows final : public Adapter<T> {
+public:
+    WeightedRows(const std::shared_ptr<Operator<T>>& inner, const Real<T>* weights)
+        : Adapter<T>(inner->executor(), inner), weights_(weights) {}
+
+    void apply(Block<const T> x, Block<T> y) override {
+        this->inner().apply(x, y);
+        this->kernels().dense->weigh_rows(weights_, false, y, y);
+    }
+
+private:
+    const Real<T>* weights_;
+};
+
+/// op · W⁻¹, which turns a preconditioner for A into one for W · A.
+template <class T>
+class UnweightedInput final : public Adapter<T> {
+public:
+    UnweightedInput(const std::shared_ptr<Operator<T>>& inner, const Real<T>* weights)
+        : Adapter<T>(inner->executor(), inner), weights_(weights) {}
+
+    void prepare(Index columns) override {
+        this->reserve(x_, columns);
+        this->inner().prepare(columns);
+    }
+
+    void apply(Block<const T> x, Block<T> y) override {
+        this->kernels().dense->weigh_rows(weights_, true, x, x_.block());
+        this->inner().apply(x_.block(), y);
+    }
+
+private:
+    const Real<T>* weights_;
+    Vectors<T> x_;
+};
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,78 @@
+#include "core/dense/geometry.hpp"
+#include "core/instantiate.hpp"
+#include "core/operator/operator.hpp"
+
+namespace hornbeam {
+namespace {
+
+/// Checks a user's x and y for an operator of this size, and runs `work` on them where the operator lives.
+template <class T, Value V, class Work>
+void with_arguments(detail::Operator<T>& op, Size size, const Dense<V>& x, const Dense<V>& y, bool reads_y,
+                    Work work) {
+    detail::require_size(x.size(), {size.columns, x.columns()}, "x");
+    detail::require_size(y.size(), {size.rows, x.columns()}, "y");
+    detail::require_apart(x, y, "x and y");
+    detail::Lease lease;
+    op.lease(lease);
+    op.arguments().with_one([&](auto& stages) {
+        detail::Backend& backend = op.backend();
+        const detail::Block<T> output = stages.y.write(backend, y, reads_y, "y", {});
+        if (x.columns() == 0) return;
+        work(stages.x.read(backend, x, "x", {}), output);
+        stages.y.write_back(backend, y, "y", {});
+        detail::hand_over(backend, detail::backend_of(x.executor()));
+    });
+}
+
+}  // namespace
+
+template <Value V>
+const Executor& LinOp<V>::executor() const {
+    return implementation_->executor();
+}
+
+template <Value V>
+Size LinOp<V>::size() const {
+    return implementation_->size();
+}
+
+template <Value V>
+void LinOp<V>::apply(V alpha, const Dense<V>& x, V beta, const Dense<V>& y) const {
+    with_arguments(*implementation_, size(), x, y, beta != V{0}, [&](auto input, auto output) {
+        implementation_->apply_scaled(detail::to_native(alpha), input, detail::to_native(beta), output);
+    });
+}
+
+template <Value V>
+bool LinOp<V>::has_adjoint() const {
+    return implementation_->has_adjoint();
+}
+
+template <Value V>
+void LinOp<V>::apply_adjoint(const Dense<V>& x, const Dense<V>& y) const {
+    if (!has_adjoint()) {
+        throw Unsupported(
+            "this operator has no adjoint; a Csr has one, and make_operator takes .apply_adjoint");
+    }
+    with_arguments(*implementation_, {columns(), rows()}, x, y, false,
+                   [&](auto input, auto output) { implementation_->apply_adjoint(input, output); });
+}
+
+template <Value V>
+bool LinOp<V>::has_diagonal() const {
+    return implementation_->has_diagonal();
+}
+
+template <Value V>
+Dense<V> LinOp<V>::diagonal() const {
+    if (!has_diagonal()) {
+        throw Unsupported("this operator has no diagonal; a Csr has one, and make_operator takes .diagonal");
+    }
+    const Array<V> entries = detail::uninitialized_array<V>(executor(), std::min(rows(), columns()));
+    implementation_->write_diagonal(detail::native(entries.mutable_data()));
+    return Dense<V>(entries);
+}
+
+HB_INSTANTIATE_PUBLIC(LinOp);
+
+}  // namespace hornbeam

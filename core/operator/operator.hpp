@@ -1,0 +1,134 @@
+#pragma once
+
+#include <mutex>
+
+#include "core/dense/kernels.hpp"
+#include "core/dense/staging.hpp"
+#include "core/launch/communicator.hpp"
+#include "core/operator/turnstile.hpp"
+
+namespace hornbeam::detail {
+
+/// Buffers that calls from several threads take turns with. A call that finds none free makes its own.
+template <class Buffers>
+class Pool {
+public:
+    template <class Use>
+    void with_one(Use use) {
+        std::unique_ptr<Buffers> taken = exchange(nullptr);
+        if (!taken) taken = std::make_unique<Buffers>();
+        use(*taken);
+        exchange(std::move(taken));
+    }
+
+private:
+    std::unique_ptr<Buffers> exchange(std::unique_ptr<Buffers> buffers) {
+        const std::scoped_lock lock(mutex_);
+        return std::exchange(free_, std::move(buffers));
+    }
+
+    std::mutex mutex_;
+    std::unique_ptr<Buffers> free_;
+};
+
+/// What stands behind a LinOp. Its vectors lie on its executor and have the right shapes, and its work may
+/// only be queued.
+template <class T>
+class Operator : public Interface {
+public:
+    Operator(Executor exec, Size size) : exec_(std::move(exec)), size_(size) {}
+
+    [[nodiscard]] const Executor& executor() const { return exec_; }
+    [[nodiscard]] Backend& backend() const { return backend_of(exec_); }
+    [[nodiscard]] const Kernels<T>& kernels() const { return backend().template kernels<T>(); }
+    [[nodiscard]] Size size() const { return size_; }
+
+    /// Allocates what apply() needs for so many columns. It comes before apply(), and outside any recording.
+    virtual void prepare(Index /*columns*/) {}
+    virtual void apply(Block<const T> x, Block<T> y) = 0;
+
+    /// Also leaves this rank's wᴴy and yᴴy for each column in `dots`; a matrix does it in the same pass.
+    virtual void apply_and_dot(Block<const T> x, Block<T> y, Block<const T> w, ProductDots<T>* dots) {
+        apply(x, y);
+        kernels().dense->dots(w, y, dots);
+    }
+
+    /// y ← alpha · op(x) + beta · y, for a user's call.
+    virtual void apply_scaled(T alpha, Block<const T> x, T beta, Block<T> y);
+
+    [[nodiscard]] virtual bool has_adjoint() const { return false; }
+    virtual void apply_adjoint(Block<const T> /*x*/, Block<T> /*y*/) {}
+
+    [[nodiscard]] virtual bool has_diagonal() const { return false; }
+    virtual void write_diagonal(T* /*diagonal*/) {}
+
+    /// The entries, if the operator is a diagonal matrix that a method may fold into its own passes.
+    [[nodiscard]] virtual const T* as_diagonal() const { return nullptr; }
+
+    /// False if the result depends on x in another way than through a fixed matrix, as an inner solve's does.
+    [[nodiscard]] virtual bool is_linear() const { return true; }
+
+    /// Whether apply() only launches kernels, so that they can be recorded and replayed.
+    [[nodiscard]] virtual bool can_be_recorded() const { return false; }
+
+    /// Whether it is a matrix in memory, so that a needless apply() is cheap and goes unnoticed.
+    [[nodiscard]] virtual bool is_stored() const { return false; }
+
+    /// Grows whenever a recording of apply() would go out of date.
+    [[nodiscard]] virtual Index revision() const { return 0; }
+
+    /// Claims the workspace for this thread, or throws InvalidInput.
+    virtual void lease(Lease& /*lease*/) {}
+
+    /// Set if this is one rank's rows of a larger operator.
+    [[nodiscard]] virtual Communicator* ranks() const { return nullptr; }
+
+    /// Where a user's x and y are put for a call.
+    struct Arguments {
+        Stage<T> x;
+        Stage<T> y;
+    };
+    Pool<Arguments>& arguments() { return arguments_; }
+
+private:
+    Executor exec_;
+    Size size_;
+    Pool<Arguments> arguments_;
+    Pool<Buffer<T>> unscaled_;
+};
+
+template <class T>
+void Operator<T>::apply_scaled(T alpha, Block<const T> x, T beta, Block<T> y) {
+    prepare(x.size.columns);
+    if (alpha == T{1} && beta == T{0}) {
+        apply(x, y);
+        return;
+    }
+    unscaled_.with_one([&](Buffer<T>& buffer) {
+        const Block<T> result{buffer.reserve(backend(), y.size.rows * y.size.columns), y.size, y.size.rows};
+        apply(x, result);
+        kernels().dense->update(alpha, result, beta, y);
+    });
+}
+
+/// The library's own vectors, kept from call to call.
+template <class T>
+class Vectors {
+public:
+    /// Returns whether the vectors moved or changed shape.
+    bool reserve(Backend& backend, Size size) {
+        if (block_.data != nullptr && block_.size == size) return false;
+        block_ = {};
+        const Index stride = padded_stride(size.rows);
+        block_ = {entries_.reserve(backend, stride * size.columns), size, stride};
+        return true;
+    }
+
+    [[nodiscard]] Block<T> block() const { return block_; }
+
+private:
+    Buffer<T> entries_;
+    Block<T> block_;
+};
+
+}  // namespace hornbeam::detail

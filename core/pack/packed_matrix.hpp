@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/csr/resident.hpp"
+#include "core/pack/format.hpp"
+
+namespace hornbeam::detail {
+
+/// What stands behind a Packed, and what solvers multiply by: a matrix in the layout that suits it.
+template <class T>
+class PackedMatrix final : public Operator<T> {
+public:
+    PackedMatrix(std::shared_ptr<Resident<T>> matrix, Packing packing);
+
+    [[nodiscard]] Resident<T>& resident() const { return *matrix_; }
+    [[nodiscard]] Layout layout() const { return format().layout(); }
+    [[nodiscard]] Index bytes() const { return format().bytes(); }
+
+    /// Takes the values that the resident matrix has now.
+    void refill();
+
+    void apply(Block<const T> x, Block<T> y) override { format().multiply({x, y}); }
+    void apply_scaled(T alpha, Block<const T> x, T beta, Block<T> y) override {
+        format().multiply({x, y, alpha, beta});
+    }
+    void apply_and_dot(Block<const T> x, Block<T> y, Block<const T> w, ProductDots<T>* dots) override;
+
+    [[nodiscard]] bool has_adjoint() const override { return true; }
+    void apply_adjoint(Block<const T> x, Block<T> y) override { matrix_->local().apply_adjoint(x, y); }
+    [[nodiscard]] bool has_diagonal() const override { return true; }
+    void write_diagonal(T* diagonal) override { matrix_->local().write_diagonal(diagonal); }
+
+    [[nodiscard]] bool can_be_recorded() const override { return true; }
+    [[nodiscard]] bool is_stored() const override { return true; }
+    [[nodiscard]] Index revision() const override { return revision_ + format().revision(); }
+
+private:
+    [[nodiscard]] Format<T>& format() const { return packed_ ? *packed_ : *unpacked_; }
+    [[nodiscard]] bool values_allow_mirroring() const;
+    void pack(bool mirrored);
+    void drop_layout();
+
+    std::shared_ptr<Resident<T>> matrix_;
+    std::optional<Survey> survey_;  ///< Empty if the matrix is not to be packed.
+    Buffer<std::int32_t> diagonals_;
+    /// The arrays as they are. They also serve if packing runs out of memory.
+    std::unique_ptr<Format<T>> unpacked_;
+    std::unique_ptr<Format<T>> packed_;
+    bool settled_ = false;  ///< Whether a layout has been chosen.
+    Index revision_ = 0;
+};
+
+}  // namespace hornbeam::detail

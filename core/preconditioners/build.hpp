@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/solver/system.hpp"
+#include "hornbeam/options.hpp"
+
+namespace hornbeam::detail {
+
+template <class T>
+struct Preconditioning {
+    std::shared_ptr<Operator<T>> inverse;  ///< Null for None.
+    /// Follows the system's values. It does nothing for an operator that the caller owns.
+    std::function<void()> refresh = [] {};
+};
+
+/// On the system's executor.
+template <class T>
+Preconditioning<T> build_preconditioner(const std::shared_ptr<System<T>>& system,
+                                        const Preconditioner& options, Precision precision);
+
+}  // namespace hornbeam::detail

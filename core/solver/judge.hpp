@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/solver/progress.hpp"
+#include "core/solver/stop_rule.hpp"
+#include "hornbeam/result.hpp"
+
+namespace hornbeam::detail {
+
+/// What the driver found out about a failure, beyond its status.
+struct Diagnosis {
+    bool guess_not_finite = false;
+    bool not_symmetric = false;
+};
+
+/// Decides, from true residuals alone, how one column's solve ends and whether it gets another round.
+class Judge {
+public:
+    /// `rounding` is the machine epsilon of the values.
+    Judge(const StopRule& rule, double rounding, double rhs_norm, double residual);
+
+    [[nodiscard]] bool done() const { return done_; }
+    [[nodiscard]] const ColumnResult& result() const { return result_; }
+    [[nodiscard]] double relative(double residual) const { return residual == 0 ? 0 : residual / rhs_norm_; }
+
+    [[nodiscard]] Progress next_round(int magnitude) const;
+    /// `corrected` says whether the round's correction was finite, and so was added.
+    void close_round(const Progress& progress, double residual, bool corrected);
+    void end(Status status);
+
+    /// Warns if the solve converged, but is far from it once every row is divided by its largest entry.
+    void check_scaled(double scaled_residual, double scaled_rhs_norm);
+    /// Writes the message of a solve that did not converge.
+    void explain(const Diagnosis& diagnosis);
+
+private:
+    [[nodiscard]] bool passes(double residual);
+    [[nodiscard]] std::string cause(const Diagnosis& diagnosis) const;
+
+    const StopRule& rule_;
+    double rounding_;
+    double rhs_norm_;
+    double threshold_;
+    double best_;
+    int idle_rounds_ = 0;
+    bool recurrence_reached_ = false;  ///< In some round, though the true residual did not.
+    bool indefinite_ = false;
+    bool done_ = false;
+    ColumnResult result_;
+};
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/solver/round.hpp"
+#include "hornbeam/options.hpp"
+
+namespace hornbeam::detail {
+
+/// The stop test of a solver that is applied as an operator.
+struct InnerStop {
+    double tolerance;
+    double absolute_tolerance;
+    Index max_iterations;
+    int magnitude;
+};
+
+/// The methods, and the passes that lead into a round and out of it.
+template <class T>
+class SolverKernels : public Interface {
+public:
+    [[nodiscard]] virtual std::unique_ptr<Algorithm<T>> make_algorithm(
+        const SolverOptions& options) const = 0;
+
+    /// r ← b − r, and the square sums of diag(weights) · r. `weights` may be null.
+    virtual void subtract_from(Block<const T> b, Block<T> r, const Real<T>* weights,
+                               SquareSum* sums) const = 0;
+
+    /// Sets the progress of a round from the residuals' square sums. After the first round, only the columns
+    /// that asked for a restart run.
+    virtual void arm(const SquareSum* sums, InnerStop stop, bool first, Progress* progress,
+                     Index columns) const = 0;
+
+    /// r ← diag(weights) · residual, in the round's scale.
+    virtual void scale_for_round(Block<const T> residual, const Real<T>* weights, const Progress* progress,
+                                 Block<T> r) const = 0;
+
+    /// Counts, in the first term of each sum, the entries of x that the correction would leave not finite.
+    virtual void count_overflows(Block<const T> d, const Progress* progress, Block<const T> x,
+                                 SquareSum* counts) const = 0;
+
+    /// Adds d, out of the round's scale, to the columns of x that took part and have no overflows, if
+    /// counted.
+    virtual void add_correction(Block<const T> d, const Progress* progress, const SquareSum* overflows,
+                                Block<T> x) const = 0;
+
+    /// x ← d, out of the round's scale. A column that met a NaN passes it on.
+    virtual void set_correction(Block<const T> d, const Progress* progress, Block<T> x) const = 0;
+};
+
+}  // namespace hornbeam::detail

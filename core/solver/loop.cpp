@@ -1,0 +1,103 @@
+#include "core/solver/loop.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace hornbeam::detail {
+
+Loop::Loop(Backend& backend, Communicator* ranks)
+    : ranks_(ranks),
+      progress_(Buffer<Progress>::zeros(backend, most_columns)),
+      history_(Buffer<double>::zeros(backend, most_columns * history_length)) {}
+
+void Loop::configure(Index columns, bool can_be_recorded, int unroll) {
+    if (columns != this->columns() || unroll != unroll_) forget_recording();
+    seen_.resize(columns);
+    reported_.resize(columns);
+    can_be_recorded_ = can_be_recorded && ranks_ == nullptr;
+    unroll_ = unroll;
+}
+
+void Loop::start(std::span<const Progress> columns, const Watch& watch) {
+    watch_ = &watch;
+    for (Index j = 0; j < this->columns(); ++j) {
+        seen_[j] = columns[j];
+        seen_[j].history = watch.on_iteration ? history_.data() + j * history_length : nullptr;
+        reported_[j] = columns[j].iteration;
+    }
+    burst_ = 0;
+    schedule_pause();
+    progress_.upload(seen_);
+}
+
+/// Under a time limit, a burst is as long as the last one's pace allows.
+void Loop::schedule_pause() {
+    if (!watch_->time_limit) {
+        burst_ = longest_burst;
+    } else if (burst_ == 0) {
+        burst_ = 1;
+    } else {
+        const double left = *watch_->time_limit - watch_->clock.seconds();
+        const double fitting = static_cast<double>(burst_) * left / std::max(burst_clock_.seconds(), 1e-9);
+        burst_ = static_cast<Index>(std::clamp<double>(fitting / 2, 1, longest_burst));
+    }
+    burst_clock_ = {};
+    for (Progress& column : seen_) column.pause_at = column.iteration + burst_;
+}
+
+/// Returns whether it stopped a column.
+bool Loop::report() {
+    bool stopped = false;
+    std::array<double, history_length>
+        ring;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled before use
+    for (Index j = 0; j < columns(); ++j) {
+        Progress& column = seen_[j];
+        if (column.iteration - reported_[j] > 1) history_.download(ring, j * history_length);
+        bool stop = false;
+        while (reported_[j] < column.iteration) {
+            const Index number = ++reported_[j];
+            const double norm = number == column.iteration ? column.norm : ring[number % history_length];
+            stop = watch_->on_iteration(j, number, std::ldexp(norm, -column.exponent)) || stop;
+        }
+        if (watch_->decides && on_any_rank(ranks_, stop)) {
+            column.phase = Phase::stopped;
+            stopped = true;
+        }
+    }
+    return stopped;
+}
+
+/// Returns whether the time is up.
+bool Loop::check_clock() {
+    if (!watch_->time_limit || !on_any_rank(ranks_, watch_->clock.seconds() >= *watch_->time_limit))
+        return false;
+    for (Progress& column : seen_) column.end(Phase::out_of_time);
+    return true;
+}
+
+bool Loop::goes_on() {
+    progress_.download(seen_);
+    if (watched()) {
+        const bool stopped = watch_->on_iteration && report();
+        const bool late = check_clock();
+        const bool paused = std::ranges::any_of(seen_, [](const Progress& column) {
+            return column.running() && column.iteration >= column.pause_at;
+        });
+        if (paused) schedule_pause();
+        if (stopped || late || paused) progress_.upload(seen_);
+    }
+    return any_in(Phase::running);
+}
+
+bool Loop::any_in(Phase phase) const {
+    return std::ranges::any_of(seen_, [=](const Progress& column) { return column.phase == phase; });
+}
+
+void Loop::resume(Phase phase) {
+    for (Progress& column : seen_) {
+        if (column.phase == phase) column.phase = Phase::running;
+    }
+    progress_.upload(seen_);
+}
+
+}  // namespace hornbeam::detail

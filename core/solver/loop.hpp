@@ -1,0 +1,86 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "core/executor/buffer.hpp"
+#include "core/launch/communicator.hpp"
+#include "core/solver/progress.hpp"
+#include "core/stopwatch.hpp"
+
+namespace hornbeam::detail {
+
+/// A backend's recording of a loop, such as a CUDA graph.
+class Recording : public Interface {};
+
+/// What the host wants of a loop as it runs.
+struct Watch {
+    /// Gets (column, iteration, norm) for every iteration, in order. True stops that column.
+    std::function<bool(Index, Index, double)> on_iteration{};
+    /// Whether on_iteration may return true, so that the loop must wait for it each time.
+    bool decides = false;
+    Stopwatch clock{};
+    std::optional<double> time_limit{};
+};
+
+/// The state of a method's loop, on the executor and as the host last saw it.
+class Loop {
+public:
+    /// A solver takes this many right-hand sides at a time.
+    static constexpr Index most_columns = 8;
+
+    Loop(Backend& backend, Communicator* ranks);
+
+    [[nodiscard]] Progress* progress() const { return progress_.data(); }
+    [[nodiscard]] Index columns() const { return std::ssize(seen_); }
+    [[nodiscard]] Communicator* ranks() const { return ranks_; }
+
+    /// Sets the number of columns, and what the body allows. `unroll` passes may run between two tests.
+    void configure(Index columns, bool can_be_recorded, int unroll);
+
+    /// Starts a round whose progress the host sets. `watch` must outlive the round.
+    void start(std::span<const Progress> columns, const Watch& watch);
+    /// Starts a round whose progress a kernel has set, and that nobody watches.
+    void start_unwatched() { watch_ = nullptr; }
+
+    /// Looks at the executor's progress, tells the watch, and returns whether a column is still running.
+    bool goes_on();
+    /// As of the last goes_on().
+    [[nodiscard]] std::span<const Progress> seen() const { return seen_; }
+    [[nodiscard]] bool any_in(Phase phase) const;
+    /// Lets the columns in `phase` run again.
+    void resume(Phase phase);
+
+    [[nodiscard]] bool can_be_recorded() const { return can_be_recorded_ && !(watched() && watch_->decides); }
+    [[nodiscard]] bool watched() const { return watch_ != nullptr; }
+    [[nodiscard]] int unroll() const { return unroll_; }
+
+    /// The backend's to fill.
+    std::unique_ptr<Recording>& recording() { return recording_; }
+    /// For whoever changes what the body launches.
+    void forget_recording() {
+        recording_.reset();
+        ++revision_;
+    }
+    [[nodiscard]] Index revision() const { return revision_; }
+
+private:
+    [[nodiscard]] bool report();
+    [[nodiscard]] bool check_clock();
+    void schedule_pause();
+
+    Communicator* ranks_;
+    Buffer<Progress> progress_;
+    Buffer<double> history_;
+    std::vector<Progress> seen_;
+    std::vector<Index> reported_;
+    const Watch* watch_ = nullptr;
+    Index burst_ = 0;
+    Stopwatch burst_clock_;
+    bool can_be_recorded_ = false;
+    int unroll_ = 1;
+    std::unique_ptr<Recording> recording_;
+    Index revision_ = 0;
+};
+
+}  // namespace hornbeam::detail

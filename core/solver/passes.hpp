@@ -1,0 +1,215 @@
+#pragma once
+
+// The vocabulary in which a Krylov method is written. A method sees one right-hand side: its passes take an
+// Entry and that column's Scalars, and Passes runs them on every column that has not ended, on any backend
+// and on any number of ranks.
+
+#include "core/launch/launcher.hpp"
+#include "core/solver/round.hpp"
+
+namespace hornbeam::detail {
+
+/// One row of one column of the method's vectors, which all have one shape.
+struct Entry {
+    Index row;
+    Index offset;
+
+    HB_INLINE operator Index() const { return offset; }
+};
+
+/// What a method keeps on the executor for each column, beside its vectors.
+template <class T, class Scalars>
+struct ScalarStore {
+    static constexpr Index most_sums = 4;
+
+    Buffer<Scalars> scalars;
+    /// Sums on their way between ranks, or from a product to the scalars.
+    Buffer<T> parked;
+
+    void reserve(const Round<T>& round) {
+        round.reserve(scalars, Loop::most_columns);
+        round.reserve(parked, Loop::most_columns * most_sums);
+    }
+};
+
+template <class Scalars, class F>
+struct PassKernel {
+    F f;
+    const Scalars* scalars;
+    const Progress* progress;  ///< Null if no column is skipped.
+    Index stride;
+
+    [[nodiscard]] HB_KERNEL bool skips(Index column) const {
+        return progress != nullptr && !progress[column].running();
+    }
+
+    /// A copy of the scalars cannot alias the vectors, so it stays in registers.
+    struct Bound {
+        F f;
+        Scalars scalars;
+        Index first;
+
+        template <class... More>
+        HB_KERNEL auto operator()(Index row, const More&... more) const {
+            return f(Entry{row, first + row}, scalars, more...);
+        }
+    };
+    [[nodiscard]] HB_KERNEL Bound bind(Index column) const { return {f, scalars[column], column * stride}; }
+};
+
+template <class Scalars, class S, class Then>
+struct PassEnd {
+    Then then;
+    Scalars* scalars;
+    Progress* progress;
+    S* parked;  ///< If set, the total is one rank's part and waits there.
+
+    HB_KERNEL void operator()(Index column, const S& total) const {
+        if (parked != nullptr) {
+            parked[column] = total;
+            return;
+        }
+        // On copies, so that a device loads everything at once.
+        Scalars own = scalars[column];
+        Progress state = progress[column];
+        then(own, state, total);
+        scalars[column] = own;
+        progress[column] = state;
+    }
+};
+
+template <class S, class End>
+struct EndParked {
+    End end;
+    const S* parked;
+
+    HB_KERNEL void operator()(Index column) const {
+        if (end.progress[column].running()) end(column, parked[column]);
+    }
+};
+
+template <class Scalars, class Dots>
+struct DeliverDots {
+    Scalars* scalars;
+    const Progress* progress;
+    Dots Scalars::*field;
+    const Dots* parked;
+
+    HB_KERNEL void operator()(Index column) const {
+        if (progress[column].running()) scalars[column].*field = parked[column];
+    }
+};
+
+template <class On, class T, class Scalars>
+class Passes {
+public:
+    Passes(On on, const Round<T>& round, const ScalarStore<T, Scalars>& store)
+        : on_(on), round_(round), scalars_(store.scalars.data()), parked_(store.parked.data()) {}
+
+    [[nodiscard]] const On& launcher() const { return on_; }
+    [[nodiscard]] Scalars* scalars() const { return scalars_; }
+    [[nodiscard]] Progress* progress() const { return round_.loop->progress(); }
+    [[nodiscard]] Size size() const { return round_.r.size; }
+
+    template <class Body>
+    void repeat(const Body& body) const {
+        on_.repeat(*round_.loop, body);
+    }
+
+    /// f(Entry, const Scalars&)
+    template <class F>
+    void map(F f) const {
+        on_.run(size(), kernel(f));
+    }
+
+    /// As map(), for the columns that have ended too.
+    template <class F>
+    void map_all(F f) const {
+        on_.run(size(), kernel_for_all(f));
+    }
+
+    /// Adds up what f returns, over all ranks, and then calls then(Scalars&, Progress&, const S&) once.
+    template <class S, class F, class Then>
+    void reduce(F f, Then then) const {
+        start_reduce<S>(f, then);
+        finish_reduce<S>(then);
+    }
+
+    /// The halves of reduce(). Work between them hides the wait for other ranks, and may not use the scalars.
+    template <class S, class F, class Then>
+    void start_reduce(F f, Then then) const {
+        on_.template sum<S>(size(), kernel(f), end<S>(then, ranks() != nullptr));
+        start_sum_over_ranks(ranks(), parked<S>(), size().columns);
+    }
+    template <class S, class Then>
+    void finish_reduce(Then then) const {
+        if (ranks() == nullptr) return;
+        ranks()->wait();
+        on_.for_each(size().columns,
+                     EndParked<S, PassEnd<Scalars, S, Then>>{end<S>(then, false), parked<S>()});
+    }
+
+    /// As reduce(), where f also takes its row of the combinations that `spans(column)` describes.
+    template <class S, class Spans, class F, class Then>
+    void combine(Spans spans, F f, Then then) const {
+        on_.template combine<S, T>(size(), kernel(f), spans, end<S>(then, ranks() != nullptr));
+        start_sum_over_ranks(ranks(), parked<S>(), size().columns);
+        finish_reduce<S>(then);
+    }
+
+    /// y ← A x, and the scalars' `field` ← (wᴴy, yᴴy).
+    void apply_and_dot(Block<const T> x, Block<T> y, Block<const T> w, ProductDots<T> Scalars::*field) const {
+        if (size().columns == 1 && ranks() == nullptr) {
+            round_.matrix->apply_and_dot(x, y, w, &(scalars_->*field));
+            return;
+        }
+        auto* dots = parked<ProductDots<T>>();
+        round_.matrix->apply_and_dot(x, y, w, dots);
+        sum_over_ranks(ranks(), dots, size().columns);
+        on_.for_each(size().columns, DeliverDots<Scalars, ProductDots<T>>{scalars_, progress(), field, dots});
+    }
+
+    template <class F>
+    [[nodiscard]] PassKernel<Scalars, F> kernel(F f) const {
+        return {f, scalars_, progress(), round_.r.stride};
+    }
+    template <class F>
+    [[nodiscard]] PassKernel<Scalars, F> kernel_for_all(F f) const {
+        return {f, scalars_, nullptr, round_.r.stride};
+    }
+
+private:
+    [[nodiscard]] Communicator* ranks() const { return round_.loop->ranks(); }
+
+    template <class S>
+    [[nodiscard]] S* parked() const {
+        static_assert(sizeof(S) <= ScalarStore<T, Scalars>::most_sums * sizeof(T));
+        return reinterpret_cast<S*>(parked_);
+    }
+
+    template <class S, class Then>
+    [[nodiscard]] PassEnd<Scalars, S, Then> end(Then then, bool parks) const {
+        return {then, scalars_, progress(), parks ? parked<S>() : nullptr};
+    }
+
+    On on_;
+    const Round<T>& round_;
+    Scalars* scalars_;
+    T* parked_;
+};
+
+/// What a method keeps between solves. Each method specialises it for its options, and overloads iterate().
+template <class Options, class T>
+struct Workspace;
+
+/// The base of a Workspace. A method hides what is not true of it; Algorithm gives the meanings.
+struct WorkspaceDefaults {
+    static constexpr bool is_symmetric = false;
+
+    template <class Options>
+    static bool needs_host(const Options& /*options*/, Index /*iterations*/) {
+        return false;
+    }
+};
+
+}  // namespace hornbeam::detail

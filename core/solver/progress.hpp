@@ -1,0 +1,77 @@
+#pragma once
+
+#include "core/math.hpp"
+
+namespace hornbeam::detail {
+
+/// Where a column stands within a round of a method.
+enum class Phase : int {
+    idle,  ///< It takes no part in this round.
+    running,
+    reached,     ///< The recurrence is at the target.
+    restart,     ///< The method wants a fresh residual.
+    needs_room,  ///< The method goes on once the host has grown its workspace.
+    exhausted,
+    breakdown,
+    non_finite,
+    diverged,
+    out_of_time,
+    stopped,
+};
+
+/// A recorded loop returns to the host after at most this many iterations.
+inline constexpr Index longest_burst = 256;
+/// Holds a burst, and the few iterations by which an unrolled loop overshoots it.
+inline constexpr Index history_length = 2 * longest_burst;
+
+/// One column's stop test. It lives on the executor, so that a loop needs no word from the host.
+struct Progress {
+    Phase phase;
+    /// The round solves for 2^exponent times the residual, and the norms here are in that scale.
+    int exponent;
+    double norm;
+    double target;
+    double ceiling;
+    Index iteration;
+    Index last_iteration;
+    Index pause_at;
+    bool indefinite;  ///< CG met curvature of both signs.
+    double* history;  ///< A ring of norms, or null.
+
+    [[nodiscard]] HB_INLINE bool running() const { return phase == Phase::running; }
+
+    /// Ends an iteration, after which the method believes the residual to have this norm.
+    HB_INLINE void record(double residual_norm) {
+        ++iteration;
+        norm = residual_norm;
+        if (history != nullptr) history[iteration % history_length] = norm;
+        if (!is_finite(norm)) {
+            phase = Phase::non_finite;
+        } else if (norm <= target) {
+            phase = Phase::reached;
+        } else if (norm > ceiling) {
+            phase = Phase::diverged;
+        } else if (iteration >= last_iteration) {
+            phase = Phase::exhausted;
+        }
+    }
+
+    /// Ends the round for a reason of the method's own, unless the stop test has ended it.
+    HB_INLINE void end(Phase reason) {
+        if (running()) phase = reason;
+    }
+
+    /// Ends the round because dividing by `divisor` gave no number.
+    template <class T>
+    HB_INLINE void fail_on(T divisor) {
+        end(is_finite(divisor) ? Phase::breakdown : Phase::non_finite);
+    }
+};
+
+/// The power of two that brings a residual to the fourth root of the matrix's magnitude. Then r·r and r·A⁻¹r
+/// lie equally far from the ends of the number range, whatever the scales of A and b.
+HB_INLINE int round_exponent(double residual_norm, int magnitude) {
+    return magnitude / 4 - exponent_of(residual_norm);
+}
+
+}  // namespace hornbeam::detail

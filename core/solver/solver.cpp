@@ -1,0 +1,104 @@
+#include <fmt/core.h>
+
+#include "core/instantiate.hpp"
+#include "core/options/validate.hpp"
+#include "core/solver/solver_state.hpp"
+
+namespace hornbeam {
+
+using detail::Access;
+using detail::Native;
+
+namespace {
+
+template <Value V>
+detail::SolverState<Native<V>>& state_of(const Solver<V>& solver) {
+    return static_cast<detail::SolverState<Native<V>>&>(*Access::implementation<V>(solver));
+}
+
+void require_square(Size size) {
+    if (size.rows != size.columns) {
+        throw InvalidInput(fmt::format("the matrix must be square, but is {} x {}", size.rows, size.columns));
+    }
+}
+
+template <class T>
+class Identity final : public detail::Operator<T> {
+public:
+    using detail::Operator<T>::Operator;
+
+    void apply(detail::Block<const T> x, detail::Block<T> y) override { this->kernels().dense->copy(x, y); }
+    [[nodiscard]] bool has_adjoint() const override { return true; }
+    void apply_adjoint(detail::Block<const T> x, detail::Block<T> y) override { apply(x, y); }
+    [[nodiscard]] bool can_be_recorded() const override { return true; }
+};
+
+}  // namespace
+
+template <Value V>
+SolveResult Solver<V>::solve(const Dense<V>& b, const Dense<V>& x, const Stop& stop) const {
+    return state_of(*this).solve(b, x, stop);
+}
+
+template <Value V>
+void Solver<V>::refresh() const {
+    state_of(*this).refresh();
+}
+
+template <Value V>
+void Solver<V>::rebuild() const {
+    state_of(*this).set_up(nullptr, nullptr);
+}
+
+template <Value V>
+void Solver<V>::set_matrix(const LinOp<V>& matrix, const LinOp<V>& preconditioner_matrix) const {
+    state_of(*this).set_up(Access::implementation(matrix), Access::implementation(preconditioner_matrix));
+}
+
+template <Value V>
+LoggerId Solver<V>::add_logger(Logger logger) const {
+    return state_of(*this).add_logger(std::move(logger));
+}
+
+template <Value V>
+void Solver<V>::remove_logger(LoggerId id) const {
+    state_of(*this).remove_logger(id);
+}
+
+template <Value V>
+const SolverOptions& Solver<V>::options() const {
+    return state_of(*this).options();
+}
+
+template <Value V>
+SetupReport Solver<V>::setup_report() const {
+    return state_of(*this).setup_report();
+}
+
+template <Value V>
+Solver<V> make_solver(const Executor& exec, const LinOp<V>& matrix, const LinOp<V>& preconditioner_matrix,
+                      const SolverOptions& options) {
+    require_square(matrix.size());
+    return Access::wrap<Solver<V>>(std::make_shared<detail::SolverState<Native<V>>>(
+        exec, Access::implementation(matrix), Access::implementation(preconditioner_matrix), options));
+}
+
+template <Value V>
+LinOp<V> make_preconditioner(const Executor& exec, const LinOp<V>& matrix, const Preconditioner& options) {
+    using T = Native<V>;
+    require_square(matrix.size());
+    detail::validate(options);
+    const auto system =
+        std::make_shared<detail::System<T>>(exec, Access::implementation(matrix), Packing::automatic,
+                                            Values::on_refresh, detail::TransferListener{});
+    auto inverse = detail::build_preconditioner(system, options, Precision::working).inverse;
+    return Access::wrap<LinOp<V>>(inverse ? inverse : std::make_shared<Identity<T>>(exec, matrix.size()));
+}
+
+HB_INSTANTIATE_PUBLIC(Solver);
+#define HB_MAKE_SOLVER(V)                                                                                           \
+    template Solver<V> make_solver(const Executor&, const LinOp<V>&, const LinOp<V>&, const SolverOptions&); \
+    template LinOp<V> make_preconditioner(const Executor&, const LinOp<V>&, const Preconditioner&)
+HB_FOR_EACH_VALUE(HB_MAKE_SOLVER);
+
+}  // namespace hornbeam

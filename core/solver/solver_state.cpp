@@ -1,0 +1,171 @@
+#include "core/solver/solver_state.hpp"
+
+#include <algorithm>
+
+#include "core/dense/geometry.hpp"
+#include "core/instantiate.hpp"
+#include "core/options/validate.hpp"
+#include "core/options/visit.hpp"
+#include "core/solver/result.hpp"
+
+namespace hornbeam::detail {
+namespace {
+
+template <class T>
+std::shared_ptr<System<T>> make_system(const Executor& exec, const std::shared_ptr<Operator<T>>& source,
+                                       const SolverOptions& options, const TransferListener& listener) {
+    std::shared_ptr<System<T>> system;
+    visit_held<Methods>(options, [&](const auto& held) {
+        system = std::make_shared<System<T>>(exec, source, held.packing, held.values, listener);
+    });
+    return system;
+}
+
+}  // namespace
+
+template <class T>
+SolverState<T>::Setup::Setup(SolverState& owner, const Source& a, const Source& p)
+    : matrix(a),
+      preconditioner_matrix(p),
+      system(make_system(owner.executor(), a, owner.options_, owner.listener())),
+      preconditioner_system(p == a ? system
+                                   : make_system(owner.executor(), p, owner.options_, owner.listener())),
+      engine(system, preconditioner_system, owner.options_),
+      driver(engine) {}
+
+template <class T>
+SolverState<T>::SolverState(const Executor& exec, const Source& matrix, const Source& preconditioner_matrix,
+                            SolverOptions options)
+    : Operator<T>(exec, matrix->size()), options_(std::move(options)) {
+    validate(options_);
+    options_.stop() = StopRule::defaults<T>().with(options_.stop()).as_stop();
+    set_up(matrix, preconditioner_matrix);
+}
+
+template <class T>
+TransferListener SolverState<T>::listener() {
+    return [this](const Transfer& transfer) {
+        traffic_.transferred_bytes += transfer.bytes;
+        traffic_.transfer_seconds += transfer.seconds;
+        tell(&Logger::on_transfer, transfer);
+    };
+}
+
+template <class T>
+void SolverState<T>::lease(Lease& lease) {
+    in_use_.claim(lease);
+    setup_->engine.lease(lease);
+}
+
+template <class T>
+void SolverState<T>::time_setup(const std::function<void()>& work) {
+    const Stopwatch stopwatch;
+    traffic_ = {};
+    work();
+    this->backend().synchronize();
+    setup_report_ = traffic_;
+    setup_report_.seconds = stopwatch.seconds();
+}
+
+template <class T>
+void SolverState<T>::set_up(const Source& matrix, const Source& preconditioner_matrix) {
+    Lease lease;
+    in_use_.claim(lease);
+    const Source a = matrix ? matrix : setup_->matrix;
+    const Source p = preconditioner_matrix ? preconditioner_matrix : setup_->preconditioner_matrix;
+    require_size(a->size(), this->size(), "the new matrix");
+    require_size(p->size(), this->size(), "the preconditioner's matrix");
+    if (a.get() == this || p.get() == this) throw InvalidInput("a solver cannot be its own matrix");
+    time_setup([&] {
+        auto fresh = std::make_unique<Setup>(*this, a, p);
+        if (setup_) past_revisions_ = revision() + 1;
+        setup_ = std::move(fresh);
+    });
+}
+
+template <class T>
+void SolverState<T>::refresh_preconditioner() {
+    setup_->preconditioner_is_behind = true;
+    if (setup_->preconditioner_system != setup_->system) setup_->preconditioner_system->update();
+    setup_->engine.refresh();
+    setup_->preconditioner_is_behind = false;
+}
+
+template <class T>
+void SolverState<T>::refresh() {
+    Lease lease;
+    this->lease(lease);
+    time_setup([&] {
+        setup_->system->update();
+        static_cast<void>(setup_->system->weights());
+        refresh_preconditioner();
+    });
+}
+
+/// Returns the seconds spent on looking.
+template <class T>
+double SolverState<T>::follow_values() {
+    const Stopwatch stopwatch;
+    const bool stale = setup_->system->is_stale();
+    const double seconds = setup_->system->checks_values() ? stopwatch.seconds() : 0;
+    if (stale) setup_->system->update();
+    // Refinement has only its preconditioner to solve with, so that may not lag.
+    if ((stale || setup_->preconditioner_is_behind) && options_.get_if<Ir>() != nullptr)
+        refresh_preconditioner();
+    return seconds;
+}
+
+template <class T>
+SolveResult SolverState<T>::solve(const Dense<Public<T>>& b, const Dense<Public<T>>& x, const Stop& stop) {
+    const Stopwatch clock;
+    validate(stop);
+    require_size(b.size(), {this->size().rows, b.columns()}, "b");
+    require_size(x.size(), b.size(), "x");
+    require_apart(b, x, "b and x");
+    static_cast<void>(x.mutable_data());
+    Lease lease;
+    this->lease(lease);
+
+    Request request{setup_->engine.rule().with(stop), clock};
+    if (std::ranges::any_of(loggers_,
+                            [](const auto& entry) { return static_cast<bool>(entry.second.on_iteration); })) {
+        request.on_iteration = [this](const Iteration& iteration) { tell(&Logger::on_iteration, iteration); };
+    }
+    traffic_ = {};
+    tell(&Logger::on_start, b.size());
+
+    SolveResult result;
+    result.value_check_seconds = follow_values();
+    Backend& backend = this->backend();
+    const Block<const T> local_b = b_.read(backend, b, "b", listener());
+    result.columns = setup_->driver.solve(local_b, x_.write(backend, x, true, "x", listener()), request);
+    x_.write_back(backend, x, "x", listener());
+    x.executor().synchronize();
+
+    summarise(result);
+    result.transferred_bytes = traffic_.transferred_bytes;
+    result.transfer_seconds = traffic_.transfer_seconds;
+    result.seconds = clock.seconds();
+    tell(&Logger::on_finish, result);
+    return result;
+}
+
+template <class T>
+LoggerId SolverState<T>::add_logger(Logger logger) {
+    Lease lease;
+    in_use_.claim(lease);
+    const LoggerId id{next_logger_++};
+    loggers_.emplace(id, std::move(logger));
+    return id;
+}
+
+template <class T>
+void SolverState<T>::remove_logger(LoggerId id) {
+    Lease lease;
+    in_use_.claim(lease);
+    loggers_.erase(id);
+}
+
+HB_INSTANTIATE_NATIVE(SolverState);
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+
+#include "core/solver/driver.hpp"
+#include "hornbeam/solver.hpp"
+
+namespace hornbeam::detail {
+
+/// What stands behind a Solver: the set-up, which can be replaced, and the loggers and buffers, which stay.
+template <class T>
+class SolverState final : public Operator<T> {
+    using Source = std::shared_ptr<Operator<T>>;
+
+public:
+    SolverState(const Executor& exec, const Source& matrix, const Source& preconditioner_matrix,
+                SolverOptions options);
+
+    SolveResult solve(const Dense<Public<T>>& b, const Dense<Public<T>>& x, const Stop& stop);
+    void refresh();
+    /// Null arguments keep the present matrices.
+    void set_up(const Source& matrix, const Source& preconditioner_matrix);
+
+    LoggerId add_logger(Logger logger);
+    void remove_logger(LoggerId id);
+    [[nodiscard]] const SolverOptions& options() const { return options_; }
+    [[nodiscard]] SetupReport setup_report() const { return setup_report_; }
+
+    void prepare(Index columns) override { setup_->engine.prepare(columns); }
+    void apply(Block<const T> x, Block<T> y) override { setup_->engine.apply(x, y); }
+    [[nodiscard]] bool is_linear() const override { return false; }
+    [[nodiscard]] bool can_be_recorded() const override { return setup_->engine.can_be_recorded(); }
+    [[nodiscard]] Index revision() const override { return past_revisions_ + setup_->engine.revision(); }
+    [[nodiscard]] Communicator* ranks() const override { return setup_->engine.ranks(); }
+    void lease(Lease& lease) override;
+
+private:
+    struct Setup {
+        Setup(SolverState& owner, const Source& a, const Source& p);
+
+        Source matrix;
+        Source preconditioner_matrix;
+        std::shared_ptr<System<T>> system;
+        std::shared_ptr<System<T>> preconditioner_system;
+        Engine<T> engine;
+        Driver<T> driver;
+        bool preconditioner_is_behind = false;  ///< Its last refresh threw.
+    };
+
+    [[nodiscard]] TransferListener listener();
+    [[nodiscard]] double follow_values();
+    void refresh_preconditioner();
+    void time_setup(const std::function<void()>& work);
+
+    template <class Event>
+    void tell(std::function<void(Event)> Logger::*call, std::type_identity_t<Event> event) const {
+        for (const auto& [id, logger] : loggers_) {
+            if (logger.*call) (logger.*call)(event);
+        }
+    }
+
+    SolverOptions options_;
+    Turnstile in_use_;
+    std::map<LoggerId, Logger> loggers_;
+    Index next_logger_ = 0;
+    Stage<T> b_;
+    Stage<T> x_;
+    SetupReport traffic_;  ///< Of the call in progress.
+    SetupReport setup_report_;
+    Index past_revisions_ = 0;
+    std::unique_ptr<Setup> setup_;
+};
+
+}  // namespace hornbeam::detail

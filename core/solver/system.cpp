@@ -1,0 +1,104 @@
+#include "core/solver/system.hpp"
+
+#include <algorithm>
+
+#include "core/instantiate.hpp"
+#include "core/operator/adapters.hpp"
+
+namespace hornbeam::detail {
+namespace {
+
+template <class T>
+std::shared_ptr<CsrMatrix<T>> stored_matrix_of(const std::shared_ptr<Operator<T>>& source) {
+    if (const auto* packed = dynamic_cast<const PackedMatrix<T>*>(source.get()))
+        return packed->resident().source();
+    return std::dynamic_pointer_cast<CsrMatrix<T>>(source);
+}
+
+}  // namespace
+
+template <class T>
+System<T>::System(const Executor& exec, const std::shared_ptr<Operator<T>>& source, Packing packing,
+                  Values values, TransferListener listener)
+    : exec_(exec),
+      size_(source->size()),
+      packing_(packing),
+      checks_values_(values == Values::checked),
+      listener_(std::move(listener)) {
+    if (auto matrix = stored_matrix_of(source)) {
+        resident_ = std::make_shared<Resident<T>>(exec, std::move(matrix), listener_);
+        if (checks_values_) fingerprint_ = resident_->fingerprint();
+    } else {
+        product_ = on_executor(exec, source, listener_);
+    }
+}
+
+template <class T>
+const std::shared_ptr<Operator<T>>& System<T>::product() {
+    if (!product_) product_ = std::make_shared<PackedMatrix<T>>(resident_, packing_);
+    return product_;
+}
+
+template <class T>
+const Real<T>* System<T>::weights() {
+    if (resident_ && !magnitude_) weigh_rows();
+    return weights_.data();
+}
+
+template <class T>
+int System<T>::magnitude() {
+    if (!magnitude_) resident_ ? weigh_rows() : probe_magnitude();
+    constexpr int limit = std::numeric_limits<Real<T>>::max_exponent - 2;
+    return std::clamp(magnitude_.value_or(0), -limit, limit);
+}
+
+/// The mean, since a few penalty rows should not set the scale of the rest.
+template <class T>
+void System<T>::weigh_rows() {
+    Real<T>* weights = weights_.reserve(backend_of(exec_), size_.rows);
+    const ExponentSum sum = stored()->kernels().csr->row_weights(stored()->data(), weights);
+    magnitude_ = sum[1] > 0 ? static_cast<int>(std::lround(sum[0] / sum[1])) : 0;
+}
+
+/// An operator without entries shows its scale in one product.
+template <class T>
+void System<T>::probe_magnitude() {
+    Backend& backend = backend_of(exec_);
+    const DenseKernels<T>& kernels = *product_->kernels().dense;
+    Vectors<T> vectors;
+    vectors.reserve(backend, {size_.rows, 2});
+    const Buffer<SquareSum> sums(backend, 2);
+    kernels.fill_with_noise(vectors.block().columns(0, 1), 0, 0);
+    product_->prepare(1);
+    product_->apply(vectors.block().columns(0, 1), vectors.block().columns(1, 1));
+    kernels.square_sums(vectors.block(), nullptr, sums.data());
+    sum_over_ranks(product_->ranks(), sums.data(), 2);
+    const std::vector<SquareSum> norms = sums.to_vector();
+    magnitude_ = exponent_of(norm_of(norms[1]) / norm_of(norms[0]));
+}
+
+template <class T>
+bool System<T>::is_stale() {
+    if (interrupted_) return true;
+    if (!checks_values()) return false;
+    const std::uint64_t now = resident_->fingerprint();
+    if (now != fingerprint_) next_fingerprint_ = now;
+    return now != fingerprint_;
+}
+
+template <class T>
+void System<T>::update() {
+    const std::optional<std::uint64_t> known = std::exchange(next_fingerprint_, std::nullopt);
+    ++version_;
+    magnitude_.reset();
+    if (!resident_) return;
+    interrupted_ = true;
+    if (checks_values_) fingerprint_ = known ? *known : resident_->fingerprint();
+    resident_->fetch_values(listener_);
+    if (product_) static_cast<PackedMatrix<T>&>(*product_).refill();
+    interrupted_ = false;
+}
+
+HB_INSTANTIATE_NATIVE(System);
+
+}  // namespace hornbeam::detail
