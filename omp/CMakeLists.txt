@@ -1,0 +1,21 @@
+if(NOT HORNBEAM_OPENMP)
+    return()
+endif()
+
+# The portable kernels come first: of an inline function that several files hold, the linker keeps the first.
+hornbeam_library(hornbeam_omp backend.cpp dense.cpp matrices.cpp solvers.cpp threads.cpp simd/kernels.cpp)
+target_link_libraries(hornbeam_omp PRIVATE hornbeam_core OpenMP::OpenMP_CXX)
+# A pass tests its options once, outside its loop, and a loop that cannot use vectors is no fault.
+target_compile_options(hornbeam_omp PRIVATE -fno-math-errno -fno-trapping-math
+    "$<$<CXX_COMPILER_ID:GNU>:--param=max-unswitch-insns=300>" "$<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>")
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set(avx2_flags -mavx2 -mfma -mbmi2)
+    set(avx512_flags ${avx2_flags} -mavx512vl -mavx512dq -mavx512bw)
+    foreach(isa IN ITEMS avx2 avx512)
+        set(source "${CMAKE_CURRENT_BINARY_DIR}/${isa}.cpp")
+        file(CONFIGURE OUTPUT "${source}" CONTENT "#define HORNBEAM_ISA ${isa}\n#include \"omp/simd/kernels.cpp\"\n")
+        set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS "${${isa}_flags}")
+        target_sources(hornbeam_omp PRIVATE "${source}")
+    endforeach()
+endif()

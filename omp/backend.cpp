@@ -1,0 +1,82 @@
+#include "omp/backend.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/executor/host_backend.hpp"
+#include "core/options/validate.hpp"
+#include "omp/install.hpp"
+
+namespace hornbeam::detail::omp {
+namespace {
+
+const SimdTable& choose_instructions() {
+    constexpr std::array<std::string_view, 3> names{"portable", "avx2", "avx512"};
+    const char* setting = std::getenv("HORNBEAM_CPU_ISA");  // NOLINT(concurrency-mt-unsafe): it is only read
+    const std::string_view limit = setting == nullptr || *setting == '\0' ? names.back() : setting;
+    if (std::ranges::find(names, limit) == names.end())
+        throw InvalidInput(unknown_name("HORNBEAM_CPU_ISA", limit, names));
+#ifdef __x86_64__
+    __builtin_cpu_init();  // a global executor may be made before the runtime has done it
+    const bool has_avx2 =
+        __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+    const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512vl") &&
+                            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
+    if (has_avx512 && limit == "avx512") return avx512::table;
+    if (has_avx2 && limit != "portable") return avx2::table;
+#endif
+    return portable::table;
+}
+
+class OmpBackend final : public HostBackend {
+public:
+    explicit OmpBackend(const ExecutorOptions& options)
+        : HostBackend("omp", options.memory_limit), threads_(options.threads) {
+        const SimdTable& simd = choose_instructions();
+        add_to_description("omp: " + std::to_string(threads()) +
+                           (threads() == 1 ? " CPU thread, " : " CPU threads, ") + std::string(simd.name));
+        const Parallel on(*this, threads_, simd);
+        install_dense(kernel_table(), on);
+        install_matrices(kernel_table(), on);
+        install_solvers(kernel_table(), on);
+    }
+
+    [[nodiscard]] int threads() const override { return threads_.count(); }
+
+    void parallel_for(Index tasks, const std::function<void(Index)>& task) override {
+        threads_.deal(tasks, task);
+    }
+
+    // Shared out like rows, so that new memory is first touched by the thread that will use it.
+    void zero(void* to, Index bytes) override {
+        share_bytes(bytes, [=](Index first, Index count) {
+            std::memset(static_cast<std::byte*>(to) + first, 0, count);
+        });
+    }
+
+    void copy(void* to, const void* from, Index bytes) override {
+        share_bytes(bytes, [=](Index first, Index count) {
+            std::memcpy(static_cast<std::byte*>(to) + first, static_cast<const std::byte*>(from) + first,
+                        count);
+        });
+    }
+
+private:
+    template <class Work>
+    void share_bytes(Index bytes, const Work& work) const {
+        constexpr Index page = 4096;
+        threads_.share(divide_up(bytes, page), bytes >= 64 * page, [&](Index first, Index last) {
+            if (first < last) work(first * page, std::min(last * page, bytes) - first * page);
+        });
+    }
+
+    Threads threads_;
+};
+
+}  // namespace
+
+std::shared_ptr<Backend> make_backend(const ExecutorOptions& options) {
+    return std::make_shared<OmpBackend>(options);
+}
+
+}  // namespace hornbeam::detail::omp

@@ -1,0 +1,193 @@
+#pragma once
+
+#include <array>
+
+#include "core/solver/loop.hpp"
+#include "omp/simd/table.hpp"
+#include "omp/threads.hpp"
+
+namespace hornbeam::detail::omp {
+
+/// A sum in eight lanes, which the compiler keeps in vectors. The lanes fix the order of the additions.
+template <class S>
+class LaneSums {
+    static constexpr int lanes = 8;
+
+public:
+    template <class F>
+    void add_rows(Index begin, Index end, const F& f) {
+        Index row = begin;
+        for (; row + lanes <= end; row += lanes) {
+#pragma omp simd
+            for (int lane = 0; lane < lanes; ++lane) add(lane, f, row + lane);
+        }
+        for (; row < end; ++row) add(0, f, row);
+    }
+
+    [[nodiscard]] S total() const {
+        S total{};
+        for (int k = 0; k < S::count; ++k) {
+            for (int lane = 0; lane < lanes; ++lane) total[k] += sums_[k][lane];
+        }
+        return total;
+    }
+
+private:
+    template <class F>
+    void add(int lane, const F& f, Index row) {
+        const S terms = f(row);
+        for (int k = 0; k < S::count; ++k) sums_[k][lane] += terms[k];
+    }
+
+    std::array<std::array<typename S::value_type, lanes>, S::count> sums_{};
+};
+
+/// Threads over fixed segments of the rows, and vector instructions within them.
+class Parallel : public Launcher<Parallel> {
+public:
+    using Team = SerialTeam;
+    static constexpr LayoutPreferences layout_preferences{slice_rows, 0, 1.6};
+
+    Parallel(Backend& backend, Threads threads, const SimdTable& simd)
+        : Launcher(backend), threads_(threads), simd_(&simd) {}
+
+    [[nodiscard]] const Threads& threads() const { return threads_; }
+    template <class T>
+    [[nodiscard]] const SimdKernels<T>& simd() const {
+        return std::get<SimdKernels<T>>(simd_->typed);
+    }
+
+    template <class Kernel>
+    void run(Size size, Kernel kernel) const {
+        const Segments segments(size.rows);
+        threads_.share(segments.count(), size.rows * size.columns >= Threads::least_shared_rows,
+                       [&](Index first, Index last) {
+                           for (Index column = 0; column < size.columns; ++column) {
+                               if (!kernel.skips(column))
+                                   run_rows(kernel, column, segments.begin(first), segments.begin(last));
+                           }
+                       });
+    }
+
+    template <class S, class Kernel, class Then>
+    void sum(Size size, Kernel kernel, Then then) const {
+        for (Index column = 0; column < size.columns; ++column) {
+            if (kernel.skips(column)) continue;
+            then(column, sum_segments<S>(size.rows, size.rows >= Threads::least_shared_rows,
+                                         [&](Index begin, Index end) {
+                                             return sum_rows<S>(kernel, column, begin, end);
+                                         }));
+        }
+    }
+
+    /// Σ f(begin, end) over the segments of so many rows.
+    template <class S, class F>
+    [[nodiscard]] S sum_segments(Index rows, bool shared, const F& f) const {
+        const Segments segments(rows);
+        std::vector<S> parts(segments.count());
+        threads_.share(segments.count(), shared, [&](Index first, Index last) {
+            for (Index s = first; s < last; ++s) parts[s] = f(segments.begin(s), segments.begin(s + 1));
+        });
+        S total{};
+        for (const S& part : parts) total += part;
+        return total;
+    }
+
+    template <class T, class Kernel, class Spans>
+    void project(Size size, Kernel kernel, Spans spans, Pair<T>* /*scratch*/, Index /*most_vectors*/) const {
+        const Segments segments(size.rows);
+        for (Index column = 0; column < size.columns; ++column) {
+            if (kernel.skips(column)) continue;
+            const Span<T> span = spans(column);
+            std::vector<Pair<T>> parts(segments.count() * span.count);
+            threads_.share(segments.count(), size.rows >= Threads::least_shared_rows,
+                           [&](Index first, Index last) {
+                               for (Index s = first; s < last; ++s) {
+                                   project_rows(kernel.bind(column), span, segments.begin(s),
+                                                segments.begin(s + 1), &parts[s * span.count]);
+                               }
+                           });
+            std::fill_n(span.pairs, span.count, Pair<T>{});
+            for (Index s = 0; s < segments.count(); ++s) {
+                for (Index k = 0; k < span.count; ++k) span.pairs[k] += parts[s * span.count + k];
+            }
+        }
+    }
+
+    template <class S, class T, class Kernel, class Spans, class Then>
+    void combine(Size size, Kernel kernel, Spans spans, Then then) const {
+        for (Index column = 0; column < size.columns; ++column) {
+            if (kernel.skips(column)) continue;
+            const Span<T> span = spans(column);
+            then(column, sum_segments<S>(size.rows, size.rows >= Threads::least_shared_rows,
+                                         [&](Index begin, Index end) {
+                                             return combine_rows<S>(kernel, column, span, begin, end);
+                                         }));
+        }
+    }
+
+    template <class F>
+    void for_each_team(Index count, F f) const {
+        threads_.share(count, count > Loop::most_columns, [&](Index first, Index last) {
+            for (Index i = first; i < last; ++i) f(Team{}, i);
+        });
+    }
+
+    template <class Body>
+    void repeat(Loop& loop, const Body& body) const {
+        while (loop.goes_on()) body();
+    }
+
+private:
+    // Each of these binds its own copy of the kernel, which the compiler then knows that no store can change.
+
+    template <class Kernel>
+    [[gnu::flatten]] static void run_rows(const Kernel& kernel, Index column, Index begin, Index end) {
+        const auto f = kernel.bind(column);
+#pragma omp simd
+        for (Index row = begin; row < end; ++row) f(row);
+    }
+
+    template <class S, class Kernel>
+    [[gnu::flatten]] static S sum_rows(const Kernel& kernel, Index column, Index begin, Index end) {
+        LaneSums<S> sums;
+        sums.add_rows(begin, end, kernel.bind(column));
+        return sums.total();
+    }
+
+    template <class T, class F>
+    [[gnu::flatten]] void project_rows(F f, const Span<T>& span, Index begin, Index end,
+                                       Pair<T>* sums) const {
+        alignas(64) std::array<std::array<T, tile_rows>, 2>
+            tile;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+        for (Index first = begin; first < end; first += tile_rows) {
+            const Index count = smaller(tile_rows, end - first);
+            for (Index i = 0; i < count; ++i) {
+                const Pair<T> values = f(first + i);
+                tile[0][i] = values[0];
+                tile[1][i] = values[1];
+            }
+            simd<T>().project(span, first, count, tile[0].data(), tile[1].data(), sums);
+        }
+    }
+
+    template <class S, class T, class Kernel>
+    [[gnu::flatten]] S combine_rows(const Kernel& kernel, Index column, const Span<T>& span, Index begin,
+                                    Index end) const {
+        const auto f = kernel.bind(column);
+        alignas(64) std::array<std::array<T, tile_rows>, 2>
+            tile;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+        LaneSums<S> sums;
+        for (Index first = begin; first < end; first += tile_rows) {
+            const Index count = smaller(tile_rows, end - first);
+            simd<T>().combine(span, first, count, tile[0].data(), tile[1].data());
+            sums.add_rows(0, count, [&](Index i) { return f(first + i, Pair<T>{tile[0][i], tile[1][i]}); });
+        }
+        return sums.total();
+    }
+
+    Threads threads_;
+    const SimdTable* simd_;
+};
+
+}  // namespace hornbeam::detail::omp

@@ -1,0 +1,130 @@
+#pragma once
+
+#include "omp/simd/vector.hpp"
+
+namespace hornbeam::detail::omp::HORNBEAM_ISA {
+
+/// The product of a band with `Columns` columns at once, a chunk of rows at a time with all sums in
+/// registers.
+template <class T, int Columns>
+class BandChunk {
+    using V = Vector<T>;
+    static constexpr int registers = (vector_bytes == 64 && Columns > 1 ? 16 : 8) / (is_complex<T> ? 2 : 1);
+    static constexpr int vectors = smaller(registers / Columns, 256 / vector_bytes);
+    static constexpr Index width = values_per_vector<T>;
+
+public:
+    static constexpr Index rows = vectors * width;
+
+    /// Every term must have a column for every row.
+    void add_inner(const Band<T>& band, Block<const T> x, Index row, bool from_memory) {
+        for (const Term& term : band.terms) {
+            const T* values = band.values + (term.shift + row);
+            if (from_memory) {
+                unrolled<divide_up(vectors * vector_bytes, cache_line)>(
+                    [&](int line) { prefetch(values, 512 + line * cache_line); });
+            }
+            add(values, term.conjugate, x.data + (row + term.offset), x.stride);
+        }
+    }
+
+    void add_edge(const Band<T>& band, Block<const T> x, Index row) {
+        for (const Term& term : band.terms) {
+            const Index first = larger(Index{0}, -(row + term.offset));
+            const Index last =
+                smaller(smaller(rows, band.size.rows - row), band.size.columns - (row + term.offset));
+            if (first == 0 && last == rows) {
+                add(band.values + (term.shift + row), term.conjugate, x.data + (row + term.offset), x.stride);
+            } else if (first < last) {
+                std::array<T, rows * (1 + Columns)> padded{};
+                for (Index i = first; i < last; ++i) {
+                    padded[i] = band.values[term.shift + row + i];
+                    for (int j = 0; j < Columns; ++j)
+                        padded[(1 + j) * rows + i] = x(row + term.offset + i, j);
+                }
+                add(padded.data(), term.conjugate, padded.data() + rows, rows);
+            }
+        }
+    }
+
+    void store_to(std::array<Tile<T>, Columns>& tiles, Index position) const {
+        unrolled<Columns * vectors>([&](int k) {
+            store(&tiles[k / vectors].sums[position + k % vectors * width], sums_[k].lanes());
+        });
+    }
+
+private:
+    void add(const T* values, bool conjugate, const T* x, Index stride) {
+        unrolled<vectors>([&](int v) {
+            V entries = load<V>(values + v * width);
+            if (is_complex<T> && conjugate) entries = conjugated<T>(entries);
+            unrolled<Columns>(
+                [&](int j) { sums_[j * vectors + v].add(entries, load<V>(x + j * stride + v * width)); });
+        });
+    }
+
+    std::array<ProductSum<T>, static_cast<std::size_t>(Columns) * vectors> sums_;
+};
+
+/// The rows for which every term has a column.
+struct InnerRows {
+    Index begin;
+    Index end;
+};
+
+template <class T, int Columns>
+[[gnu::flatten, gnu::noinline]] ProductDots<T> band_tile(const Band<T>& band, InnerRows inner,
+                                                         const Product<T>& product, Index first_column,
+                                                         Index begin, Index count) {
+    using Chunk = BandChunk<T, Columns>;
+    constexpr Index cache_bytes = 1 << 20;
+    const bool from_memory =
+        first_column == 0 && band.size.rows * std::ssize(band.terms) * Index{sizeof(T)} > cache_bytes;
+    const Block<const T> x{product.x.column(first_column), product.x.size, product.x.stride};
+    std::array<Tile<T>, Columns> tiles;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled before use
+    for (Index row = begin; row < begin + count; row += Chunk::rows) {
+        Chunk chunk;
+        if (row >= inner.begin && row + Chunk::rows <= inner.end) {
+            chunk.add_inner(band, x, row, from_memory);
+        } else {
+            chunk.add_edge(band, x, row);
+        }
+        chunk.store_to(tiles, row - begin);
+    }
+    ProductDots<T> dots{};
+    for (int j = 0; j < Columns; ++j) {
+        Tile<T>& tile = tiles[j];
+        dots = tile.dots(product, begin, count);
+        // A hole times an infinity is a NaN that the matrix does not have.
+        for (Index i = 0; i < count && !is_finite(dots[1]); ++i) {
+            if (is_finite(tile.sums[i])) continue;
+            tile.sums[i] =
+                careful_band_row(band.values, band.terms.data(), static_cast<int>(band.terms.size()),
+                                 x.column(j), band.size.columns, begin + i);
+        }
+        tile.store_to(product, first_column + j, begin, count);
+    }
+    return dots;
+}
+
+template <class T>
+ProductDots<T> multiply_band(const Band<T>& band, const Product<T>& product, Index begin, Index end) {
+    InnerRows inner{0, band.size.rows};
+    for (const Term& term : band.terms) {
+        inner = {larger<Index>(inner.begin, -term.offset),
+                 smaller(inner.end, band.size.columns - term.offset)};
+    }
+    ProductDots<T> dots{};
+    for (Index row = begin; row < end; row += tile_rows) {
+        const Index count = smaller(tile_rows, end - row);
+        // Later columns find the tile's diagonals in cache.
+        Index column = 0;
+        for (; column + 4 <= product.x.size.columns; column += 4)
+            band_tile<T, 4>(band, inner, product, column, row, count);
+        for (; column < product.x.size.columns; ++column)
+            dots += band_tile<T, 1>(band, inner, product, column, row, count);
+    }
+    return dots;
+}
+
+}  // namespace hornbeam::detail::omp::HORNBEAM_ISA

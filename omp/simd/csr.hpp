@@ -1,0 +1,70 @@
+#pragma once
+
+#include "omp/simd/vector.hpp"
+
+namespace hornbeam::detail::omp::HORNBEAM_ISA {
+
+/// With `Scattered`, x is asked for well before it is needed: a row's end is a branch that the processor
+/// cannot predict, and so it does not look past it by itself.
+template <class T, class Column, bool Scattered>
+[[gnu::flatten, gnu::noinline]] T csr_rows(const CsrData<T>& matrix, const Product<T>& product, Index column,
+                                           Cut from, Cut to) {
+    constexpr Index ahead = 48;
+    const Indices row_ptrs = matrix.pattern.row_ptrs;
+    const Index base = row_ptrs.base;
+    const Index last_entry = matrix.pattern.entries - 1;
+    const auto* columns = static_cast<const Column*>(matrix.pattern.col_idxs.data);
+    const T* values = matrix.values;
+    const T* x = product.x.column(column);
+    T* y = product.y.column(column);
+    const T alpha = product.alpha;
+    const T beta = product.beta;
+
+    const auto term = [&](Index k) {
+        if constexpr (Scattered) prefetch(x + (columns[smaller(k + ahead, last_entry)] - base), 0);
+        return values[k] * x[columns[k] - base];
+    };
+    Index k = from.entry;
+    const auto sum_until = [&](Index end) {
+        T sum{0};
+        if (end - k >= 16) {
+            std::array<T, 4> sums{};
+            for (; k + 4 <= end; k += 4) {
+                prefetch(values + k, 2048);
+                prefetch(columns + k, 1024);
+                unrolled<4>([&](int i) { sums[i] += term(k + i); });
+            }
+            sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        }
+        prefetch(values + k, 2048);
+        prefetch(columns + k, 1024);
+        for (; k < end; ++k) sum += term(k);
+        return sum;
+    };
+    for (Index row = from.row; row < to.row; ++row) {
+        store_scaled(y[matrix.result_row(row)], alpha, sum_until(row_ptrs[row + 1]), beta);
+    }
+    return sum_until(to.entry);
+}
+
+/// Whether a few of the entries between the cuts lie so far apart that x will not stay in cache.
+template <class T>
+bool is_scattered(const Pattern& a, Cut from, Cut to) {
+    constexpr Index cache_entries = (Index{1} << 20) / sizeof(T);
+    int far = 0;
+    for (Index k = from.entry + 1; k < smaller(from.entry + 16, to.entry); ++k) {
+        far += std::abs(a.col_idxs[k] - a.col_idxs[k - 1]) > cache_entries / 64 ? 1 : 0;
+    }
+    return a.size.columns > cache_entries && far >= 8;
+}
+
+template <class T>
+T multiply_csr(const CsrData<T>& matrix, const Product<T>& product, Index column, Cut from, Cut to) {
+    const bool narrow = width_of(matrix.pattern.col_idxs.type) == 4;
+    const auto kernel = is_scattered<T>(matrix.pattern, from, to)
+                            ? (narrow ? csr_rows<T, std::uint32_t, true> : csr_rows<T, std::int64_t, true>)
+                            : (narrow ? csr_rows<T, std::uint32_t, false> : csr_rows<T, std::int64_t, false>);
+    return kernel(matrix, product, column, from, to);
+}
+
+}  // namespace hornbeam::detail::omp::HORNBEAM_ISA

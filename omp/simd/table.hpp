@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string_view>
+#include <tuple>
+
+#include "core/csr/tiles.hpp"
+#include "core/launch/launcher.hpp"
+#include "core/pack/kernels.hpp"
+
+namespace hornbeam::detail::omp {
+
+/// The rows that a kernel keeps in the first-level cache at a time.
+inline constexpr Index tile_rows = 512;
+inline constexpr int slice_rows = 8;
+
+/// One thread's part of the matrix kernels, for one instruction set. `begin` is a multiple of tile_rows.
+template <class T>
+struct SimdKernels {
+    /// These two return their rows' part of the dot products.
+    ProductDots<T> (*band)(const Band<T>& band, const Product<T>& product, Index begin, Index end);
+    ProductDots<T> (*slices)(const Slices& slices, const T* values, const Product<T>& product, Index begin,
+                             Index end);
+    /// Stores the rows that end between the cuts, and returns the sum of the row that `to` cuts.
+    T (*csr)(const CsrData<T>& matrix, const Product<T>& product, Index column, Cut from, Cut to);
+
+    /// sums[k] += (vector k)ᴴ · (u, w), over `count` rows from `begin`.
+    void (*project)(const Span<T>& span, Index begin, Index count, const T* u, const T* w, Pair<T>* sums);
+    /// (a, b) ← Σ pairs[k] · vector k, over the same.
+    void (*combine)(const Span<T>& span, Index begin, Index count, T* a, T* b);
+};
+
+struct SimdTable {
+    std::string_view name;
+    std::tuple<SimdKernels<float>, SimdKernels<double>, SimdKernels<Complex<float>>,
+               SimdKernels<Complex<double>>>
+        typed;
+};
+
+// kernels.cpp is compiled once for each of these, in a namespace of its own so that the linker keeps them
+// apart.
+namespace portable {
+extern const SimdTable table;
+}
+namespace avx2 {
+extern const SimdTable table;
+}
+namespace avx512 {
+extern const SimdTable table;
+}
+
+}  // namespace hornbeam::detail::omp

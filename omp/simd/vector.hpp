@@ -1,0 +1,167 @@
+#pragma once
+
+// Vectors of the instruction set that this file is being compiled for, through the compilers' vector types.
+
+#include <array>
+#include <cstring>
+#include <utility>
+
+#include "omp/simd/table.hpp"
+
+#ifndef HORNBEAM_ISA
+#define HORNBEAM_ISA portable
+#endif
+
+namespace hornbeam::detail::omp::HORNBEAM_ISA {
+
+#if defined(__AVX512F__)
+inline constexpr int vector_bytes = 64;
+#elif defined(__AVX2__)
+inline constexpr int vector_bytes = 32;
+#else
+inline constexpr int vector_bytes = 16;
+#endif
+inline constexpr int cache_line = 64;
+
+template <class R, int Bytes>
+struct VectorOf {
+    using type [[gnu::vector_size(Bytes)]] = R;
+};
+
+/// Complex values lie in it as they do in memory, real and imaginary parts in turn.
+template <class T, int Bytes = vector_bytes>
+using Vector = typename VectorOf<Real<T>, Bytes>::type;
+
+template <class T>
+inline constexpr int values_per_vector = vector_bytes / sizeof(T);
+
+template <class V>
+V load(const void* from) {
+    V vector;
+    std::memcpy(&vector, from, sizeof(V));
+    return vector;
+}
+
+template <class V>
+void store(void* to, V vector) {
+    std::memcpy(to, &vector, sizeof(V));
+}
+
+/// The vector of lane(0), lane(1), ...
+template <class V, class F>
+V generate(F lane) {
+    return [&]<int... I>(std::integer_sequence<int, I...>) {
+        return V{lane(I)...};
+    }(std::make_integer_sequence<int, sizeof(V) / sizeof(V{}[0])>{});
+}
+
+/// Calls f(0), ..., f(Count − 1) without a loop, so that the arrays it indexes can live in registers.
+template <int Count, class F>
+void unrolled(F f) {
+    [&]<int... I>(std::integer_sequence<int, I...>) {
+        (f(I), ...);
+    }(std::make_integer_sequence<int, Count>{});
+}
+
+/// Safe for any distance: a prefetch never faults.
+inline void prefetch(const void* address, std::uintptr_t bytes_ahead) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic past the array would be undefined
+    __builtin_prefetch(
+        reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes_ahead));
+}
+
+template <class T>
+Vector<T> conjugated(Vector<T> vector) {
+    return vector * generate<Vector<T>>([](int i) { return Real<T>(is_complex<T> && i % 2 == 1 ? -1 : 1); });
+}
+
+/// A running sum of products, lane by lane. The four parts of a complex product are sorted out at the end.
+template <class T>
+class ProductSum {
+    using V = Vector<T>;
+
+public:
+    void add(V a, V b) {
+        straight_ += a * b;
+        if constexpr (is_complex<T>) crossed_ += a * generate<V>([&](int i) { return b[i ^ 1]; });
+    }
+
+    [[nodiscard]] V lanes() const {
+        if constexpr (is_complex<T>) {
+            return generate<V>([&](int i) {
+                return i % 2 == 0 ? straight_[i] - straight_[i ^ 1] : crossed_[i] + crossed_[i ^ 1];
+            });
+        } else {
+            return straight_;
+        }
+    }
+
+private:
+    V straight_{};
+    V crossed_{};
+};
+
+template <class T>
+T sum_of_lanes(Vector<T> vector) {
+    T total{0};
+    unrolled<values_per_vector<T>>([&](int i) {
+        if constexpr (is_complex<T>) {
+            total += T{vector[2 * i], vector[2 * i + 1]};
+        } else {
+            total += vector[i];
+        }
+    });
+    return total;
+}
+
+template <class T>
+Vector<T> broadcast(T value) {
+    return generate<Vector<T>>(
+        [&](int i) { return is_complex<T> && i % 2 == 1 ? imag(value) : real(value); });
+}
+
+/// (vᴴu, vᴴw)
+template <class T>
+Pair<T> two_dots(const T* v, const T* u, const T* w, Index count) {
+    using V = Vector<T>;
+    constexpr Index width = values_per_vector<T>;
+    std::array<ProductSum<T>, 4> sums;
+    Index i = 0;
+    for (; i + 2 * width <= count; i += 2 * width) {
+        unrolled<2>([&](int half) {
+            const V entries = conjugated<T>(load<V>(v + i + half * width));
+            sums[half].add(entries, load<V>(u + i + half * width));
+            sums[2 + half].add(entries, load<V>(w + i + half * width));
+        });
+    }
+    Pair<T> total{sum_of_lanes<T>(sums[0].lanes() + sums[1].lanes()),
+                  sum_of_lanes<T>(sums[2].lanes() + sums[3].lanes())};
+    for (; i < count; ++i) total += {conj(v[i]) * u[i], conj(v[i]) * w[i]};
+    return total;
+}
+
+/// A tile's row sums, before they are scaled and stored.
+template <class T>
+struct alignas(cache_line) Tile {
+    std::array<T, tile_rows> sums;
+
+    /// Taken with the sums themselves if the product wants none.
+    [[nodiscard]] ProductDots<T> dots(const Product<T>& product, Index begin, Index count) const {
+        const Pair<T> both = two_dots(sums.data(), product.dots == nullptr ? sums.data() : product.w + begin,
+                                      sums.data(), count);
+        return {conj(both[0]), both[1]};
+    }
+
+    void store_to(const Product<T>& product, Index column, Index begin, Index count) const {
+        T* y = product.y.column(column) + begin;
+        const T alpha = product.alpha;
+        const T beta = product.beta;
+        if (alpha == T{1} && beta == T{0}) {
+            for (Index i = 0; i < count; ++i) y[i] = sums[i];
+        } else {
+            for (Index i = 0; i < count; ++i) store_scaled(y[i], alpha, sums[i], beta);
+        }
+    }
+};
+
+}  // namespace hornbeam::detail::omp::HORNBEAM_ISA

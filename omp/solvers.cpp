@@ -1,0 +1,12 @@
+#include "core/solver/portable.hpp"
+#include "omp/install.hpp"
+
+namespace hornbeam::detail::omp {
+
+void install_solvers(KernelTable& table, const Parallel& on) {
+    table.for_each_type([&]<class T>(Kernels<T>& kernels) {
+        kernels.solver = std::make_shared<PortableSolver<Parallel, T>>(on);
+    });
+}
+
+}  // namespace hornbeam::detail::omp

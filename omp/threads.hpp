@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+
+#include "core/math.hpp"
+
+namespace hornbeam::detail::omp {
+
+/// Cuts rows into stretches that depend on their number alone. Sums are taken stretch by stretch and then in
+/// order, so they have the same bits for any number of threads.
+class Segments {
+public:
+    explicit Segments(Index rows) : rows_(rows), length_(round_up(divide_up(rows + 1, 1024), 512)) {}
+
+    [[nodiscard]] Index count() const { return divide_up(rows_, length_); }
+    [[nodiscard]] Index begin(Index segment) const { return smaller(segment * length_, rows_); }
+
+private:
+    Index rows_;
+    Index length_;
+};
+
+/// The OpenMP threads of one executor.
+class Threads {
+public:
+    /// With less than this to do, starting the threads costs more than they give.
+    static constexpr Index least_shared_rows = 8192;
+    static constexpr Index least_shared_entries = 40'000;
+
+    /// 0 takes OpenMP's setting.
+    explicit Threads(int count);
+
+    [[nodiscard]] int count() const { return count_; }
+
+    /// Calls work(first, last) on even shares of [0, tasks), which may not throw. A thread gets the same
+    /// share each time, so it finds its rows in its own cache and memory node.
+    template <class Work>
+    void share(Index tasks, bool worthwhile, const Work& work) const {
+        const auto call = [](const void* context, Index first, Index last) {
+            (*static_cast<const Work*>(context))(first, last);
+        };
+        share_erased(tasks, worthwhile, call, &work);
+    }
+
+    /// Hands out tasks as threads come free, and passes on the first exception.
+    void deal(Index tasks, const std::function<void(Index)>& task) const;
+
+private:
+    void share_erased(Index tasks, bool worthwhile, void (*call)(const void*, Index, Index),
+                      const void* context) const;
+
+    int count_;
+};
+
+}  // namespace hornbeam::detail::omp

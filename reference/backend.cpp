@@ -1,0 +1,76 @@
+#include "reference/backend.hpp"
+
+#include "core/csr/portable.hpp"
+#include "core/dense/portable.hpp"
+#include "core/executor/host_backend.hpp"
+#include "core/solver/portable.hpp"
+#include "reference/launcher.hpp"
+
+namespace hornbeam::detail::reference {
+namespace {
+
+template <class T>
+class RowByRow final : public Multiplier<T> {
+public:
+    explicit RowByRow(CsrData<T> matrix) : matrix_(matrix) {}
+
+    bool multiply(const Product<T>& product) override {
+        const Pattern& a = matrix_.pattern;
+        for (Index column = 0; column < product.x.size.columns; ++column) {
+            for (Index row = 0; row < a.size.rows; ++row) {
+                T sum{0};
+                for (Index k = a.row_ptrs[row], end = a.row_ptrs[row + 1]; k < end; ++k) {
+                    sum += matrix_.values[k] * product.x(a.col_idxs[k], column);
+                }
+                store_scaled(product.y(matrix_.result_row(row), column), product.alpha, sum, product.beta);
+            }
+        }
+        return false;
+    }
+
+private:
+    CsrData<T> matrix_;
+};
+
+template <class T>
+class ReferenceCsr final : public PortableCsr<Sequential, T> {
+public:
+    using PortableCsr<Sequential, T>::PortableCsr;
+
+    [[nodiscard]] std::unique_ptr<Multiplier<T>> multiplier(CsrData<T> matrix,
+                                                            Routine /*routine*/) const override {
+        return std::make_unique<RowByRow<T>>(matrix);
+    }
+};
+
+template <class T>
+void install(Kernels<T>& kernels, Sequential on) {
+    kernels.dense = std::make_shared<PortableDense<Sequential, T>>(on);
+    kernels.csr = std::make_shared<ReferenceCsr<T>>(on);
+    kernels.solver = std::make_shared<PortableSolver<Sequential, T>>(on);
+}
+
+class ReferenceBackend final : public HostBackend {
+public:
+    explicit ReferenceBackend(const ExecutorOptions& options)
+        : HostBackend("reference", options.memory_limit) {
+        add_to_description("reference: sequential CPU code");
+        const Sequential on(*this);
+        kernel_table().pattern = std::make_shared<PortablePattern<Sequential>>(on);
+        kernel_table().for_each_type([&](auto& kernels) { install(kernels, on); });
+    }
+
+    [[nodiscard]] int threads() const override { return 1; }
+
+    void parallel_for(Index tasks, const std::function<void(Index)>& task) override {
+        for (Index i = 0; i < tasks; ++i) task(i);
+    }
+};
+
+}  // namespace
+
+std::shared_ptr<Backend> make_backend(const ExecutorOptions& options) {
+    return std::make_shared<ReferenceBackend>(options);
+}
+
+}  // namespace hornbeam::detail::reference

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/executor/backend.hpp"
+
+namespace hornbeam::detail::reference {
+
+/// The sequential backend, which never packs a matrix: the definition of right.
+std::shared_ptr<Backend> make_backend(const ExecutorOptions& options);
+
+}  // namespace hornbeam::detail::reference

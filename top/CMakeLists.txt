@@ -1,0 +1,11 @@
+hornbeam_library(hornbeam make_executor.cpp)
+add_library(hornbeam::hornbeam ALIAS hornbeam)
+target_link_libraries(hornbeam PUBLIC hornbeam_core PRIVATE hornbeam_reference)
+
+foreach(backend IN ITEMS omp cuda)
+    if(TARGET hornbeam_${backend})
+        string(TOUPPER ${backend} name)
+        target_link_libraries(hornbeam PRIVATE hornbeam_${backend})
+        target_compile_definitions(hornbeam PRIVATE HORNBEAM_WITH_${name})
+    endif()
+endforeach()

@@ -1,0 +1,110 @@
+// The only code that knows which backends were built.
+
+#include <array>
+#include <charconv>
+
+#include "core/access.hpp"
+#include "core/options/validate.hpp"
+#include "reference/backend.hpp"
+#ifdef HORNBEAM_WITH_OMP
+#include "omp/backend.hpp"
+#endif
+#ifdef HORNBEAM_WITH_CUDA
+#include "cuda/backend.hpp"
+#endif
+
+namespace hornbeam {
+namespace {
+
+using detail::Backend;
+
+constexpr int most_threads = 4096;
+
+std::shared_ptr<Backend> make_omp([[maybe_unused]] const ExecutorOptions& options) {
+#ifdef HORNBEAM_WITH_OMP
+    return detail::omp::make_backend(options);
+#else
+    throw Unsupported("this build of Hornbeam has no omp executor; build it with a compiler that has OpenMP");
+#endif
+}
+
+std::shared_ptr<Backend> make_fastest_cpu(const ExecutorOptions& options) {
+#ifdef HORNBEAM_WITH_OMP
+    return make_omp(options);
+#else
+    return detail::reference::make_backend(options);
+#endif
+}
+
+std::shared_ptr<Backend> make_cuda([[maybe_unused]] int device,
+                                   [[maybe_unused]] const ExecutorOptions& options) {
+#ifdef HORNBEAM_WITH_CUDA
+    return detail::cuda::make_backend(device, options, make_fastest_cpu({.threads = options.threads}));
+#else
+    throw Unsupported(
+        "this build of Hornbeam has no cuda executor; build it where the CUDA Toolkit is installed");
+#endif
+}
+
+int count_gpus() {
+#ifdef HORNBEAM_WITH_CUDA
+    return detail::cuda::device_count();
+#else
+    return 0;
+#endif
+}
+
+std::shared_ptr<Backend> make_best(const ExecutorOptions& options) {
+    try {
+        return make_cuda(0, options);
+    } catch (const Error& error) {
+        std::shared_ptr<Backend> cpu = make_fastest_cpu(options);
+        cpu->add_to_description(std::string(" (not cuda: ") + error.what() + ")");
+        return cpu;
+    }
+}
+
+std::shared_ptr<Backend> make_backend(std::string_view name, const ExecutorOptions& options) {
+    if (name == "auto") return make_best(options);
+    if (name == "reference") return detail::reference::make_backend(options);
+    if (name == "omp") return make_omp(options);
+    if (name == "cuda") return make_cuda(0, options);
+    if (constexpr std::string_view prefix = "cuda:"; name.starts_with(prefix)) {
+        int device = -1;
+        const char* end = name.data() + name.size();
+        if (std::from_chars(name.data() + prefix.size(), end, device).ptr == end && device >= 0) {
+            return make_cuda(device, options);
+        }
+    }
+    constexpr std::array<std::string_view, 5> known{"auto", "reference", "omp", "cuda", "cuda:N"};
+    throw InvalidInput(detail::unknown_name("executor", name, known));
+}
+
+}  // namespace
+
+Executor make_executor(std::string_view name, const ExecutorOptions& options) {
+    if (options.threads < 0 || options.threads > most_threads) {
+        throw InvalidInput("threads must lie between 0 and " + std::to_string(most_threads) + ", but is " +
+                           std::to_string(options.threads));
+    }
+    detail::checked_count(options.memory_limit.value_or(0), "memory_limit");
+    return detail::Access::executor(*make_backend(name, options));
+}
+
+std::vector<ExecutorInfo> list_executors() {
+    std::vector<std::string> names{"cuda"};
+    for (int device = 1; device < count_gpus(); ++device) names.push_back("cuda:" + std::to_string(device));
+    names.insert(names.end(), {"omp", "reference"});
+
+    std::vector<ExecutorInfo> executors;
+    for (const std::string& name : names) {
+        try {
+            executors.push_back({name, true, make_executor(name).description()});
+        } catch (const Error& error) {
+            executors.push_back({name, false, error.what()});
+        }
+    }
+    return executors;
+}
+
+}  // namespace hornbeam
