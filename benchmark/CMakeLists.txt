@@ -1,0 +1,43 @@
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_subdirectory(workers)
+
+# All but main(), so that the tests can reach it.
+add_library(hornbeam_bench_parts STATIC
+    bandwidth.cpp checks.cpp plan.cpp problem.cpp race.cpp report.cpp
+    peers/child_process.cpp peers/eigen.cpp peers/plain_csr.cpp peers/textbook.cpp peers/workers.cpp
+    suites/methods.cpp suites/read.cpp suites/spmv.cpp suites/step.cpp suites/timestep.cpp)
+hornbeam_configure(hornbeam_bench_parts)
+target_link_libraries(hornbeam_bench_parts
+    PUBLIC hornbeam::hornbeam
+    PRIVATE Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)
+target_compile_definitions(hornbeam_bench_parts
+    PUBLIC HORNBEAM_BENCH_CUDA=$<BOOL:${HORNBEAM_CUDA}>
+    PRIVATE HORNBEAM_BENCH_MPIEXEC="$<IF:$<BOOL:${MPIEXEC_EXECUTABLE}>,${MPIEXEC_EXECUTABLE},mpiexec>")
+
+if(HORNBEAM_OPENMP)
+    target_link_libraries(hornbeam_bench_parts PUBLIC OpenMP::OpenMP_CXX)
+else()
+    target_compile_options(hornbeam_bench_parts PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-Wno-unknown-pragmas;-Wno-unused>")
+endif()
+if(HORNBEAM_CUDA)
+    target_sources(hornbeam_bench_parts PRIVATE
+        peers/cuda_runtime.cpp peers/cusparse.cpp peers/entrywise_product.cu peers/vendor_loop.cpp)
+    target_link_libraries(hornbeam_bench_parts PRIVATE CUDA::cublas CUDA::cudart CUDA::cusparse)
+endif()
+
+add_executable(hornbeam-bench main.cpp)
+hornbeam_configure(hornbeam-bench)
+target_link_libraries(hornbeam-bench PRIVATE hornbeam_bench_parts CLI11::CLI11)
+foreach(worker IN ITEMS hornbeam-bench-mkl hornbeam-bench-petsc)
+    if(TARGET ${worker})
+        add_dependencies(hornbeam-bench ${worker})
+    endif()
+endforeach()
+
+if(HORNBEAM_BUILD_TESTS)
+    add_subdirectory(test)
+endif()

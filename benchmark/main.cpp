@@ -1,0 +1,98 @@
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <iostream>
+
+#include "benchmark/plan.hpp"
+
+namespace hornbeam::bench {
+namespace {
+
+constexpr int measurement_failed = 1;
+constexpr int bad_input = 2;
+constexpr int could_not_run = 3;
+
+constexpr auto footer = R"(Suites:
+  spmv      One product with the packed matrix. Also its share of the copy bandwidth, the
+            times of pack() and refresh(), and a product with 8 right-hand sides.
+  step      One of 100 Jacobi-preconditioned iterations: CG on a symmetric matrix, and
+            BiCGSTAB and GMRES(30) on the others.
+  timestep  One of 20 solves from host arrays, with constant and with changing values,
+            transfers included.
+  read      Reading a Matrix Market file.
+
+Implementations:
+  hornbeam, unmirrored           Hornbeam, and Hornbeam without use of symmetry
+  cusparse-csr1, -csr2, -sell    GPU products
+  vendor-loop, vendor-axpy       GPU: the textbook methods from cuSPARSE and cuBLAS calls, which
+                                 update the search direction by geam, or by scal and axpy
+  plain-csr, eigen               CPU: OpenMP loops, and Eigen
+  mkl, petsc-aij, petsc-baij     CPU, where CMake found them; MKL only in spmv
+
+Every result is checked on the host. Skips and failures go to the standard error.
+Exit status: 0 done, 1 a measurement failed, 2 bad input, 3 could not run.)";
+
+void declare_options(CLI::App& app, Settings& settings) {
+    const std::vector<std::string> implementations{
+        "hornbeam",    "unmirrored", "cusparse-csr1", "cusparse-csr2", "cusparse-sell", "vendor-loop",
+        "vendor-axpy", "plain-csr",  "eigen",         "mkl",           "petsc-aij",     "petsc-baij"};
+    const auto add_list = [&](const char* name, std::vector<std::string>& list, const char* help) {
+        return app.add_option(name, list, help)->delimiter(',')->option_text("A,B,...");
+    };
+    add_list("--suite", settings.suites, "By default spmv,step")->check(CLI::IsMember(suite_names()));
+    app.add_option("--executor", settings.executor, "auto (the default), reference, omp, cuda or cuda:N")
+        ->option_text("NAME");
+    add_list(
+        "--problems", settings.problems,
+        "Generated problems such as diffusion:64, Matrix Market files or folders of them. shuffled: before "
+        "one permutes its unknowns. By default, each suite's own");
+    add_list("--implementations", settings.implementations, "By default, all that suit the executor")
+        ->check(CLI::IsMember(implementations));
+    add_list("--methods", settings.methods,
+             "Of cg, bicgstab and gmres. By default, those that suit the matrix")
+        ->check(CLI::IsMember({"cg", "bicgstab", "gmres"}));
+    app.add_option("--threads", settings.threads, "CPU threads, for Hornbeam and its peers alike")
+        ->check(CLI::Range(1, 4096))
+        ->option_text("N");
+    app.add_option("--rounds", settings.rounds,
+                   "Timed batches of each implementation, in place of the suite's")
+        ->check(CLI::Range(1, 10000))
+        ->option_text("N");
+    app.add_flag("--products-only", settings.products_only,
+                 "In spmv, time nothing else, as under a profiler");
+    app.add_flag("--json", settings.json, "Print one JSON object a line, in place of the table");
+    app.add_option("--json-file", settings.json_file, "Write those lines to a file as well")
+        ->option_text("FILE");
+    app.footer(footer);
+}
+
+int run(int argc, char** argv) {
+    Settings settings;
+    CLI::App app("Times Hornbeam against its peers, in one run on one machine.", "hornbeam-bench");
+    declare_options(app, settings);
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : bad_input;
+    }
+
+    const Executor exec = make_executor(settings.executor, {.threads = settings.threads});
+    const std::vector<PlannedProblem> plan = make_plan(settings, exec.is_host());
+    Report report(settings, exec, std::cout, std::cerr);
+    run_plan({settings, exec, report}, plan);
+    return report.failed() ? measurement_failed : 0;
+}
+
+}  // namespace
+}  // namespace hornbeam::bench
+
+int main(int argc, char** argv) {
+    namespace bench = hornbeam::bench;
+    try {
+        return bench::run(argc, argv);
+    } catch (const std::exception& error) {
+        std::cerr << "hornbeam-bench: " << error.what() << '\n';
+        return dynamic_cast<const hornbeam::InvalidInput*>(&error) != nullptr ? bench::bad_input
+                                                                              : bench::could_not_run;
+    }
+}

@@ -1,0 +1,77 @@
+#pragma once
+
+// What Hornbeam is measured against. Each `enter_` function enters its peers in a race, under every setting
+// that could be their fastest.
+
+#include <memory>
+
+#include "benchmark/problem.hpp"
+#include "benchmark/race.hpp"
+
+namespace hornbeam::bench {
+
+/// y ← Ax, with both vectors on the executor. All implementations write to the same y.
+template <Value V>
+struct ProductTask {
+    Problem<V> problem;
+    Dense<V> x;
+    Dense<V> y;
+};
+
+/// Jacobi-preconditioned iterations on Ax = b from zero, with the vectors on the executor. All
+/// implementations write to the same x.
+struct SolveTask {
+    Problem<double> problem;
+    std::string method;
+    Dense<double> inverse_diagonal;
+    Dense<double> b;
+    Dense<double> x;
+};
+
+/// The numbers of threads that a CPU peer tries: the executor's, and on a small matrix also one.
+template <Value V>
+std::vector<int> thread_counts(const Csr<V>& matrix) {
+    const int all = matrix.executor().threads();
+    if (all > 1 && matrix.nonzeros() < 1'000'000) return {all, 1};
+    return {all};
+}
+
+inline std::string describe_threads(int threads) {
+    return threads == 1 ? "1 thread" : std::to_string(threads) + " threads";
+}
+
+/// `plain-csr`: OpenMP loops.
+template <Value V>
+void enter_plain_csr(Race& race, const ProductTask<V>& task);
+void enter_plain_csr(Race& race, const SolveTask& task);
+
+/// The textbook method in those loops, for a task on the host.
+Runner plain_solver(const SolveTask& task, int threads);
+
+/// `eigen`.
+template <Value V>
+void enter_eigen(Race& race, const ProductTask<V>& task);
+void enter_eigen(Race& race, const SolveTask& task);
+
+/// `mkl`, `petsc-aij` and `petsc-baij`, each in a program of its own, where that was built.
+void enter_workers(Race& race, const Settings& settings, const ProductTask<double>& task);
+void enter_workers(Race& race, const Settings& settings, const SolveTask& task);
+
+/// The functions from here on are defined only if this is true.
+constexpr bool built_with_cuda = HORNBEAM_BENCH_CUDA;
+
+/// Makes the executor's GPU the calling thread's current one, as the vendor's libraries need.
+void select_device(const Executor& exec);
+
+/// `cusparse-csr1`, `cusparse-csr2` and `cusparse-sell`.
+template <Value V>
+void enter_cusparse(Race& race, const ProductTask<V>& task);
+
+/// `vendor-loop` and `vendor-axpy`.
+void enter_vendor_loops(Race& race, const SolveTask& task);
+
+/// The CUDA runtime's own copies.
+Runner device_copy(const Dense<double>& from, const Dense<double>& to);
+Runner pinned_upload(const Array<char>& to);
+
+}  // namespace hornbeam::bench

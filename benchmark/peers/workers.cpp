@@ -1,0 +1,129 @@
+// MKL and PETSc run in programs of their own, so that hornbeam-bench starts on a machine that lacks them.
+
+#include <filesystem>
+#include <sstream>
+#include <thread>
+
+#include "benchmark/outcomes.hpp"
+#include "benchmark/peers/child_process.hpp"
+#include "benchmark/peers/peers.hpp"
+#include "benchmark/scratch_file.hpp"
+#include "benchmark/workers/protocol.hpp"
+
+namespace hornbeam::bench {
+namespace {
+
+using Command = std::vector<std::string>;
+
+/// OpenMP's threads spin for a while after their work. This lets one program's go to sleep before the other's
+/// run.
+void let_threads_settle() { std::this_thread::sleep_for(std::chrono::milliseconds(30)); }
+
+struct WorkerTask {
+    std::string name;
+    Csr<double> matrix;
+    Dense<double> input;
+    Dense<double> output;
+};
+
+class Worker {
+public:
+    /// Throws Skipped if the program ends before it is ready, as it does where its libraries are missing.
+    Worker(Command command, const WorkerTask& task, int block_size)
+        : output_(task.output),
+          file_(write_task(scratch_.path(), task, block_size)),
+          process_(with_arguments(std::move(command), scratch_.path(), task.name)) {
+        if (!await_reply()) throw Skipped("its program did not start");
+    }
+
+    Timing run(const Job& job) const {
+        let_threads_settle();
+        process_.write(format_job(job));
+        const std::optional<Timing> timing = await_reply();
+        if (!timing) throw Error("its program ended early");
+        if (job.checked) std::ranges::copy(file_.output.read(), output_.mutable_data());
+        let_threads_settle();
+        return *timing;
+    }
+
+private:
+    static TaskFile write_task(const std::string& path, const WorkerTask& task, int block_size) {
+        const CsrArrays<double> a(task.matrix);
+        TaskFile file = TaskFile::create(path, {a.rows, a.columns, a.nonzeros, block_size});
+        file.row_ptrs.write(a.row_ptrs);
+        file.col_idxs.write(a.col_idxs);
+        file.values.write(a.values);
+        file.input.write(task.input.data());
+        return file;
+    }
+
+    static Command with_arguments(Command command, const std::string& path, const std::string& task) {
+        command.insert(command.end(), {path, task});
+        return command;
+    }
+
+    [[nodiscard]] std::optional<Timing> await_reply() const {
+        while (const std::optional<std::string> line = process_.read_line()) {
+            if (!line->starts_with(reply_mark)) continue;
+            Timing timing;
+            std::istringstream(line->substr(reply_mark.size())) >> timing.seconds >> timing.iterations;
+            return timing;
+        }
+        return std::nullopt;
+    }
+
+    Dense<double> output_;
+    ScratchFile scratch_;
+    TaskFile file_;
+    ChildProcess process_;
+};
+
+/// A peer whose program was not built is passed over in silence, unless the command line names it.
+void enter_worker(Race& race, const Settings& settings, const std::string& implementation,
+                  const char* program, Command launcher, const WorkerTask& task, int block_size = 1) {
+    const auto path = std::filesystem::read_symlink("/proc/self/exe").replace_filename(program);
+    const bool built = std::filesystem::exists(path);
+    if (!built && settings.implementations.empty()) return;
+    race.enter(implementation, block_size > 1 ? "blocks of " + std::to_string(block_size) : "",
+               [&]() -> Runner {
+                   if (!built)
+                       throw Skipped(path.string() + " was not built, as CMake did not find its library");
+                   launcher.push_back(path.string());
+                   const auto worker = std::make_shared<Worker>(launcher, task, block_size);
+                   return [worker](const Job& job) { return worker->run(job); };
+               });
+}
+
+void enter_petsc(Race& race, const Settings& settings, const WorkerTask& task) {
+    // One rank for each of Hornbeam's threads, though Open MPI would count only whole cores.
+    const Command launcher{"env",
+                           "OMP_NUM_THREADS=1",
+                           "OPENBLAS_NUM_THREADS=1",
+                           "OMPI_MCA_hwloc_base_use_hwthreads_as_cpus=1",
+                           "OMPI_MCA_hwloc_base_binding_policy=none",
+                           HORNBEAM_BENCH_MPIEXEC,
+                           "-n",
+                           std::to_string(task.matrix.executor().threads())};
+    enter_worker(race, settings, "petsc-aij", "hornbeam-bench-petsc", launcher, task);
+    if (!settings.wants("petsc-baij")) return;
+    const int blocks = block_size(CsrArrays<double>(task.matrix));
+    if (blocks > 1)
+        enter_worker(race, settings, "petsc-baij", "hornbeam-bench-petsc", launcher, task, blocks);
+}
+
+}  // namespace
+
+void enter_workers(Race& race, const Settings& settings, const ProductTask<double>& task) {
+    const WorkerTask product{"product", task.problem.on_host, task.x, task.y};
+    // By default MKL's threads would spin for 200 ms, into the next implementation's turn.
+    const Command launcher{"env", "MKL_NUM_THREADS=" + std::to_string(task.x.executor().threads()),
+                           "KMP_BLOCKTIME=10"};
+    enter_worker(race, settings, "mkl", "hornbeam-bench-mkl", launcher, product);
+    enter_petsc(race, settings, product);
+}
+
+void enter_workers(Race& race, const Settings& settings, const SolveTask& task) {
+    enter_petsc(race, settings, {task.method, task.problem.on_host, task.b, task.x});
+}
+
+}  // namespace hornbeam::bench

@@ -1,0 +1,34 @@
+#pragma once
+
+// Each suite measures one problem and reports. It throws Skipped for a problem that it cannot take.
+
+#include "benchmark/outcomes.hpp"
+#include "benchmark/problem.hpp"
+#include "benchmark/race.hpp"
+#include "hornbeam/options.hpp"
+
+namespace hornbeam::bench {
+
+/// One product. `copy_bandwidth` is unused with Settings::products_only.
+void run_spmv(const Bench& bench, const AnyProblem& problem, double copy_bandwidth);
+
+/// One iteration of each Jacobi-preconditioned method that suits the matrix.
+void run_step(const Bench& bench, const AnyProblem& problem);
+
+/// A simulation's time steps, from its own host arrays. `bus_bandwidth` is unused on a CPU.
+void run_timestep(const Bench& bench, const AnyProblem& problem, double bus_bandwidth);
+
+/// Reading the matrix from a Matrix Market file.
+void run_read(const Bench& bench, const AnyProblem& problem);
+
+/// Throws Skipped for a complex problem.
+const Problem<double>& real_problem(const AnyProblem& problem);
+
+/// Those on the command line, or else CG for a matrix that suits it, and BiCGSTAB and GMRES for the others.
+std::vector<std::string> methods_for(const Settings& settings, const Csr<double>& matrix,
+                                     const std::vector<int>& diagonal);
+
+/// The named method with Jacobi.
+SolverOptions jacobi_method(const std::string& method, Values values, Packing packing);
+
+}  // namespace hornbeam::bench

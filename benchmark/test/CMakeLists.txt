@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+add_executable(hornbeam_bench_tests parts_test.cpp)
+hornbeam_configure(hornbeam_bench_tests)
+target_compile_options(hornbeam_bench_tests PRIVATE -O0)
+target_link_libraries(hornbeam_bench_tests PRIVATE hornbeam_bench_parts GTest::gtest_main)
+add_test(NAME benchmark.parts COMMAND hornbeam_bench_tests)
+set_tests_properties(benchmark.parts PROPERTIES LABELS benchmark)
+
+find_package(Python3 3.10 COMPONENTS Interpreter)
+foreach(case IN ITEMS Program Gpu Chart)
+    string(TOLOWER "benchmark.${case}" test)
+    # By name, so that the build folder also serves on a machine whose Python is elsewhere.
+    add_test(NAME ${test}
+             COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/smoke_test.py" $<TARGET_FILE:hornbeam-bench> ${case})
+    set_tests_properties(${test} PROPERTIES LABELS benchmark SKIP_RETURN_CODE 77)
+    if(NOT Python3_FOUND)
+        set_tests_properties(${test} PROPERTIES DISABLED TRUE)
+    endif()
+endforeach()
+set_property(TEST benchmark.gpu APPEND PROPERTY LABELS cuda)

@@ -1,0 +1,27 @@
+# Peers with heavy libraries get a program each, which hornbeam-bench starts if it finds it beside itself.
+# CMAKE_PREFIX_PATH leads to a library outside the system's folders.
+
+function(add_worker name)
+    add_executable(hornbeam-bench-${name} ${name}.cpp)
+    hornbeam_configure(hornbeam-bench-${name})
+    target_link_libraries(hornbeam-bench-${name} PRIVATE ${ARGN})
+    message(STATUS "Hornbeam: the benchmark has the peer ${name}")
+endfunction()
+
+set(MKL_INTERFACE lp64)
+find_package(MKL CONFIG QUIET)
+if(MKL_FOUND)
+    add_worker(mkl MKL::MKL)
+endif()
+
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+    pkg_check_modules(PETSc QUIET IMPORTED_TARGET PETSc>=3.18)
+endif()
+if(PETSc_FOUND)
+    set(MPI_CXX_SKIP_MPICXX ON)
+    find_package(MPI QUIET COMPONENTS CXX)
+    if(MPI_FOUND)
+        add_worker(petsc PkgConfig::PETSc MPI::MPI_CXX)
+    endif()
+endif()

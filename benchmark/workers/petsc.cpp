@@ -1,0 +1,141 @@
+// The peers `petsc-aij` and `petsc-baij`. Each rank reads its own rows, and the first talks to
+// hornbeam-bench.
+
+#include <petscksp.h>
+
+#include <thread>
+
+#include "benchmark/workers/protocol.hpp"
+
+namespace hornbeam::bench {
+namespace {
+
+/// PETSc has printed the cause. The other ranks would wait for this one for ever.
+void check(int status) {
+    if (status != 0) MPI_Abort(MPI_COMM_WORLD, 1);
+}
+
+struct Range {
+    int first;
+    int last;
+
+    [[nodiscard]] int size() const { return last - first; }
+};
+
+/// This rank's even share of `count` rows or columns, in whole blocks.
+Range share_of(int count, int block_size) {
+    int rank = 0;
+    int ranks = 1;
+    MPI_Comm_rank(PETSC_COMM_WORLD, &rank);
+    MPI_Comm_size(PETSC_COMM_WORLD, &ranks);
+    const std::int64_t blocks = count / block_size;
+    const auto start = [&](int owner) { return static_cast<int>(blocks * owner / ranks) * block_size; };
+    return {start(rank), start(rank + 1)};
+}
+
+bool is_first_rank() {
+    int rank = 0;
+    MPI_Comm_rank(PETSC_COMM_WORLD, &rank);
+    return rank == 0;
+}
+
+/// The ranks sleep between looks at the broadcast: a blocking one would spin on the cores that the other
+/// implementations are being timed on.
+std::optional<Job> next_job() {
+    constexpr Job end{.repeats = 0};
+    Job job = is_first_rank() ? read_job().value_or(end) : end;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ibcast(&job, sizeof job, MPI_BYTE, 0, PETSC_COMM_WORLD, &request);
+    for (int arrived = 0; arrived == 0;) {
+        MPI_Test(&request, &arrived, MPI_STATUS_IGNORE);
+        if (arrived == 0) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    return job.repeats == 0 ? std::nullopt : std::optional(job);
+}
+
+Mat load_matrix(const TaskFile& file, Range rows, Range columns) {
+    const std::vector<int> starts = file.row_ptrs.read(rows.first, rows.last + 1);
+    const std::vector<int> stored_columns = file.col_idxs.read(starts.front(), starts.back());
+    const std::vector<double> values = file.values.read(starts.front(), starts.back());
+    const std::vector<PetscInt> col_idxs(stored_columns.begin(), stored_columns.end());
+    std::vector<PetscInt> row_ptrs(starts.begin(), starts.end());
+    for (PetscInt& start : row_ptrs) start -= starts.front();
+
+    Mat matrix = nullptr;
+    check(MatCreate(PETSC_COMM_WORLD, &matrix));
+    check(MatSetSizes(matrix, rows.size(), columns.size(), file.header.rows, file.header.columns));
+    check(MatSetBlockSize(matrix, file.header.block_size));
+    check(MatSetType(matrix, MATAIJ));
+    // The number of ranks decides which of the two applies. The other does nothing.
+    check(MatSeqAIJSetPreallocationCSR(matrix, row_ptrs.data(), col_idxs.data(), values.data()));
+    check(MatMPIAIJSetPreallocationCSR(matrix, row_ptrs.data(), col_idxs.data(), values.data()));
+    if (file.header.block_size > 1) check(MatConvert(matrix, MATBAIJ, MAT_INPLACE_MATRIX, &matrix));
+    return matrix;
+}
+
+KSP make_solver(Mat matrix, const std::string& method) {
+    KSP solver = nullptr;
+    PC preconditioner = nullptr;
+    check(KSPCreate(PETSC_COMM_WORLD, &solver));
+    check(KSPSetOperators(solver, matrix, matrix));
+    check(KSPSetType(solver, method == "cg" ? KSPCG : method == "bicgstab" ? KSPBCGS : KSPGMRES));
+    check(KSPGMRESSetRestart(solver, gmres_restart));
+    check(KSPSetPCSide(solver, method == "cg" ? PC_LEFT : PC_RIGHT));
+    check(KSPSetNormType(solver, KSP_NORM_UNPRECONDITIONED));
+    check(KSPGetPC(solver, &preconditioner));
+    check(PCSetType(preconditioner, PCJACOBI));
+    check(KSPSetUp(solver));
+    return solver;
+}
+
+/// Multiplies where there is no solver.
+Timing run(const Job& job, Mat matrix, KSP solver, Vec input, Vec output) {
+    if (solver != nullptr)
+        check(KSPSetTolerances(solver, 0, vanishing_residual, PETSC_MAX_REAL, job.iterations));
+    MPI_Barrier(PETSC_COMM_WORLD);
+    const double seconds = seconds_of([&] {
+        for (int repeat = 0; repeat < job.repeats; ++repeat) {
+            check(solver != nullptr ? KSPSolve(solver, input, output) : MatMult(matrix, input, output));
+        }
+        MPI_Barrier(PETSC_COMM_WORLD);
+    });
+    PetscInt iterations = 0;
+    if (solver != nullptr) check(KSPGetIterationNumber(solver, &iterations));
+    return {seconds, iterations};
+}
+
+void serve(const TaskFile& file, const std::string& task) {
+    check(PetscInitializeNoArguments());
+    const Range rows = share_of(file.header.rows, file.header.block_size);
+    const Range columns = share_of(file.header.columns, file.header.block_size);
+    Mat matrix = load_matrix(file, rows, columns);
+    KSP solver = task == "product" ? nullptr : make_solver(matrix, task);
+
+    const std::vector<double> input_entries = file.input.read(columns.first, columns.last);
+    std::vector<double> output_entries(rows.size());
+    Vec input = nullptr;
+    Vec output = nullptr;
+    check(MatCreateVecs(matrix, &input, &output));
+    check(VecPlaceArray(input, input_entries.data()));
+    check(VecPlaceArray(output, output_entries.data()));
+
+    for (Timing timing;;) {
+        MPI_Barrier(PETSC_COMM_WORLD);
+        if (is_first_rank()) reply(timing);
+        const std::optional<Job> job = next_job();
+        if (!job) break;
+        timing = run(*job, matrix, solver, input, output);
+        if (job->checked) file.output.write(output_entries.data(), rows.first, rows.last);
+    }
+
+    check(KSPDestroy(&solver));
+    check(VecDestroy(&input));
+    check(VecDestroy(&output));
+    check(MatDestroy(&matrix));
+    check(PetscFinalize());
+}
+
+}  // namespace
+}  // namespace hornbeam::bench
+
+int main(int argc, char** argv) { return hornbeam::bench::worker_main(argc, argv, hornbeam::bench::serve); }
