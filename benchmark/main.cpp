@@ -21,6 +21,10 @@ constexpr auto footer = R"(Suites:
             transfers included.
   read      Reading a Matrix Market file.
 
+Problems:
+  A generated one such as diffusion:64, a Matrix Market file, or a folder of such files.
+  shuffled: before any of them permutes the unknowns at random, the same way each time.
+
 Implementations:
   hornbeam, unmirrored           Hornbeam, and Hornbeam without use of symmetry
   cusparse-csr1, -csr2, -sell    GPU products
@@ -30,7 +34,8 @@ Implementations:
   mkl, petsc-aij, petsc-baij     CPU, where CMake found them; MKL only in spmv
 
 Every result is checked on the host. Skips and failures go to the standard error.
-Exit status: 0 done, 1 a measurement failed, 2 bad input, 3 could not run.)";
+Exit status: 0 done, 1 a measurement failed, 2 bad input, 3 could not run.
+)";
 
 void declare_options(CLI::App& app, Settings& settings) {
     const std::vector<std::string> implementations{
@@ -42,10 +47,7 @@ void declare_options(CLI::App& app, Settings& settings) {
     add_list("--suite", settings.suites, "By default spmv,step")->check(CLI::IsMember(suite_names()));
     app.add_option("--executor", settings.executor, "auto (the default), reference, omp, cuda or cuda:N")
         ->option_text("NAME");
-    add_list(
-        "--problems", settings.problems,
-        "Generated problems such as diffusion:64, Matrix Market files or folders of them. shuffled: before "
-        "one permutes its unknowns. By default, each suite's own");
+    add_list("--problems", settings.problems, "See below. By default, each suite's own");
     add_list("--implementations", settings.implementations, "By default, all that suit the executor")
         ->check(CLI::IsMember(implementations));
     add_list("--methods", settings.methods,

@@ -51,8 +51,8 @@ Report::Report(const Settings& settings, const Executor& exec, std::ostream& out
     }
     if (json_) return;
     out_ << fmt::format(
-                "{}: {}\nEach time is the {} of its rounds. The ratio is the best peer's time over it.\n\n",
-                executor_, device_, exec.is_host() ? "minimum" : "median")
+                "{}\nEach time is the {} of its rounds. The ratio is the best peer's time over it.\n\n",
+                device_, exec.is_host() ? "minimum" : "median")
          << fmt::format(table_row, "suite", "problem", "method", "implementation", "time", "ratio", "notes")
          << std::endl;
 }

@@ -100,7 +100,6 @@ void enter_petsc(Race& race, const Settings& settings, const WorkerTask& task) {
                            "OMP_NUM_THREADS=1",
                            "OPENBLAS_NUM_THREADS=1",
                            "OMPI_MCA_hwloc_base_use_hwthreads_as_cpus=1",
-                           "OMPI_MCA_hwloc_base_binding_policy=none",
                            HORNBEAM_BENCH_MPIEXEC,
                            "-n",
                            std::to_string(task.matrix.executor().threads())};
