@@ -1,0 +1,148 @@
+// Seeded properties of the JSON form. Options are made and compared here member by member, without the
+// schema.
+
+#include <gtest/gtest.h>
+
+#include <bit>
+#include <random>
+
+#include "hornbeam/json.hpp"
+
+namespace hornbeam {
+namespace {
+
+class RandomOptions {
+public:
+    explicit RandomOptions(unsigned seed) : engine_(seed) {}
+
+    SolverOptions solver() {
+        switch (below(4)) {
+            case 0:
+                return with_common_fields(Cg{});
+            case 1:
+                return with_common_fields(Bicgstab{});
+            case 2:
+                return with_common_fields(Gmres{.restart = count() | 1, .flexible = below(2) == 0});
+            default:
+                return with_common_fields(Ir{.precision = static_cast<Precision>(below(2))});
+        }
+    }
+
+    std::size_t below(std::size_t bound) { return engine_() % bound; }
+
+private:
+    Index count() {
+        const std::size_t shift = 1 + below(63);
+        return static_cast<Index>(engine_() >> shift);
+    }
+
+    /// Any finite double that is not negative, whole numbers and subnormals included.
+    double number() {
+        if (below(4) == 0) return static_cast<double>(count());
+        return std::bit_cast<double>(engine_() % 0x7ff0'0000'0000'0000U);
+    }
+
+    template <class T>
+    std::optional<T> maybe(T value) {
+        return below(2) == 0 ? std::optional<T>(value) : std::nullopt;
+    }
+
+    template <class Options>
+    Options with_common_fields(Options options) {
+        options.stop = {.tolerance = maybe(number()),
+                        .absolute_tolerance = maybe(number()),
+                        .max_iterations = maybe(count()),
+                        .time_limit = maybe(number()),
+                        .relative_to = maybe(static_cast<RelativeTo>(below(2))),
+                        .scale_rows = maybe(below(2) == 0)};
+        options.preconditioner = below(2) == 0 ? Preconditioner(None{}) : Jacobi{};
+        if (below(3) == 0) options.preconditioner = solver();
+        options.values = static_cast<Values>(below(2));
+        options.packing = static_cast<Packing>(below(3));
+        return options;
+    }
+
+    std::mt19937_64 engine_;
+};
+
+bool same(const Preconditioner& a, const Preconditioner& b);
+
+template <class Options>
+auto plain_fields(const Options& options) {
+    const Stop& stop = options.stop;
+    return std::tie(stop.tolerance, stop.absolute_tolerance, stop.max_iterations, stop.time_limit,
+                    stop.relative_to, stop.scale_rows, options.values, options.packing);
+}
+
+template <class Options>
+bool same_as(const Preconditioner& a, const Preconditioner& b) {
+    const auto* x = a.get_if<Options>();
+    const auto* y = b.get_if<Options>();
+    if (x == nullptr || y == nullptr) return false;
+    if constexpr (std::same_as<Options, Gmres>) {
+        if (x->restart != y->restart || x->flexible != y->flexible) return false;
+    }
+    if constexpr (std::same_as<Options, Ir>) {
+        if (x->precision != y->precision) return false;
+    }
+    if constexpr (detail::Method<Options>) {
+        return plain_fields(*x) == plain_fields(*y) && same(x->preconditioner, y->preconditioner);
+    }
+    return true;
+}
+
+bool same(const Preconditioner& a, const Preconditioner& b) {
+    return same_as<None>(a, b) || same_as<Jacobi>(a, b) || same_as<Cg>(a, b) || same_as<Bicgstab>(a, b) ||
+           same_as<Gmres>(a, b) || same_as<Ir>(a, b);
+}
+
+TEST(OptionsRoundTrip, KeepsEveryBitOfEveryField) {
+    RandomOptions random(1);
+    for (int trial = 0; trial < 1000; ++trial) {
+        const SolverOptions options = random.solver();
+        const std::string json = to_json(options);
+        ASSERT_TRUE(same(options_from_json(json), options)) << json;
+    }
+}
+
+TEST(OptionsRoundTrip, DamagedTextIsRefusedOrReadsAsValidOptions) {
+    RandomOptions random(2);
+    constexpr int trials = 2000;
+    int refused = 0;
+    for (int trial = 0; trial < trials; ++trial) {
+        std::string json = to_json(random.solver());
+        const std::size_t position = random.below(json.size());
+        const std::size_t removed = random.below(3);
+        json.replace(position, removed, 1, static_cast<char>(random.below(256)));
+
+        std::optional<SolverOptions> options;
+        try {
+            options = options_from_json(json);
+        } catch (const InvalidInput&) {
+            ++refused;
+            continue;
+        }
+        ASSERT_TRUE(same(options_from_json(to_json(*options)), *options)) << json;
+    }
+    EXPECT_GT(refused, trials / 2);
+    EXPECT_LT(refused, trials);
+}
+
+TEST(OptionsRoundTrip, EveryListedMethodReadsAndWritesItsListedOptions) {
+    std::string names;
+    for (const MethodInfo& method : list_methods()) {
+        names += method.name + (method.is_solver ? "* " : " ");
+        const std::string json = to_json(
+            options_from_json(R"({"method":"cg","preconditioner":{"method":")" + method.name + R"("}})"));
+        EXPECT_NE(json.rfind('"' + method.name + '"'), std::string::npos);
+        for (const OptionInfo& option : method.options) {
+            EXPECT_FALSE(option.default_value.empty()) << option.name;
+            if (option.name.starts_with("stop.")) continue;
+            EXPECT_NE(json.find('"' + option.name + "\":"), std::string::npos) << option.name;
+        }
+    }
+    EXPECT_EQ(names, "cg* bicgstab* gmres* ir* none jacobi ");
+}
+
+}  // namespace
+}  // namespace hornbeam
