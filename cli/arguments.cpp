@@ -1,0 +1,116 @@
+#include "cli/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "cli/help.hpp"
+#include "hornbeam/errors.hpp"
+
+namespace hornbeam::cli {
+namespace {
+
+/// An empty word is usually a shell variable that was not set, and must not pass for a flag left out.
+template <class Text>
+CLI::Option* add_text(CLI::App& app, const std::string& name, const std::string& kind, Text& target,
+                      const std::string& description) {
+    const auto store = [&target, name](const std::string& text) {
+        if (text.empty()) throw CLI::ValidationError(name, "the value is empty");
+        target = text;
+    };
+    return app.add_option_function<std::string>(name, store, description)->type_name(kind);
+}
+
+void add_matrix(CLI::App& app, std::string& matrix) {
+    add_text(app, "MATRIX", "", matrix, "A Matrix Market file, plain or gzipped, or a generated problem")
+        ->required();
+    app.footer(problems_help());
+}
+
+void add_executor(CLI::App& app, std::string& executor) {
+    add_text(app, "--executor", "NAME", executor, "auto (the default), reference, omp, cuda or cuda:N");
+}
+
+void add_json(CLI::App& app, bool& json) { app.add_flag("--json", json, "Print one JSON object"); }
+
+CLI::App* add_solve(CLI::App& program, SolveCommand& command) {
+    CLI::App& app = *program.add_subcommand("solve", "Solve A x = b");
+    OptionFlags& flags = command.options;
+    add_matrix(app, command.matrix);
+    add_text(app, "--rhs", "FILE", command.rhs,
+             "b, one system a column, or row-sums for A*1 (default: ones)");
+    add_text(app, "--guess", "FILE", command.guess, "The first x (default: zero)");
+    add_executor(app, command.executor);
+    add_text(app, "--solver", "NAME", flags.solver, "One of the solvers below (default: gmres)");
+    add_text(app, "--preconditioner", "NAME", flags.preconditioner,
+             "A preconditioner or a solver below (default: jacobi; ir has its own)");
+    add_text(app, "--config", "FILE", flags.config, "Options as JSON, which the other flags override");
+    add_text(app, "--precision", "", command.precision, "Of the matrix and the vectors (default: double)")
+        ->check(CLI::IsMember({"float", "double"}));
+    add_text(app, "--tol", "T", flags.tolerance, "Sets stop.tolerance");
+    add_text(app, "--max-iterations", "N", flags.max_iterations, "Sets stop.max_iterations");
+    add_text(app, "--output", "FILE", command.output,
+             "Write x, converged or not; gzipped if FILE ends in .gz");
+    add_json(app, command.json);
+    app.footer(problems_help() + "\n\n" + methods_help() + '\n' + exit_status_help());
+    return &app;
+}
+
+CLI::App* add_info(CLI::App& program, InfoCommand& command) {
+    CLI::App& app =
+        *program.add_subcommand("info", "Describe a matrix, and the layout it gets on an executor");
+    add_matrix(app, command.matrix);
+    add_executor(app, command.executor);
+    add_json(app, command.json);
+    return &app;
+}
+
+CLI::App* add_convert(CLI::App& program, ConvertCommand& command) {
+    CLI::App& app = *program.add_subcommand("convert", "Write a matrix as Matrix Market, every digit kept");
+    add_matrix(app, command.matrix);
+    add_text(app, "FILE", "", command.output, "Where to write; gzipped if it ends in .gz")->required();
+    return &app;
+}
+
+std::string usage_error(const CLI::App& program, const CLI::ParseError& error) {
+    const auto chosen = program.get_subcommands();
+    if (!chosen.empty()) {
+        return std::string(error.what()) + "; see 'hornbeam " + chosen.front()->get_name() + " --help'";
+    }
+    const auto words = program.remaining();
+    return (words.empty() ? "a command is needed" : "'" + words.front() + "' is not a command") +
+           ": solve, info, convert or devices; see 'hornbeam --help'";
+}
+
+}  // namespace
+
+Command parse_arguments(int argc, const char* const* argv) {
+    CLI::App program("Solves sparse linear systems on CPUs and NVIDIA GPUs.", "hornbeam");
+    program.require_subcommand(1);
+    program.set_version_flag("--version", "hornbeam " HORNBEAM_CLI_VERSION);
+    program.footer(
+        "Try: hornbeam solve diffusion:64 --solver cg\n'hornbeam COMMAND --help' lists the flags.");
+
+    SolveCommand solve;
+    InfoCommand info;
+    ConvertCommand convert;
+    const CLI::App* solve_app = add_solve(program, solve);
+    const CLI::App* info_app = add_info(program, info);
+    const CLI::App* convert_app = add_convert(program, convert);
+    program.add_subcommand("devices", "List the executors that work here, and why the others do not")
+        ->footer("");
+
+    try {
+        program.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+        std::ostringstream text;
+        program.exit(request, text);
+        return PrintCommand{text.str()};
+    } catch (const CLI::ParseError& error) {
+        throw InvalidInput(usage_error(program, error));
+    }
+    if (solve_app->parsed()) return solve;
+    if (info_app->parsed()) return info;
+    if (convert_app->parsed()) return convert;
+    return DevicesCommand{};
+}
+
+}  // namespace hornbeam::cli

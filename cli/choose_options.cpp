@@ -1,0 +1,118 @@
+// Flags edit the JSON form, so that no method is named here and the library checks every value.
+
+#include "cli/choose_options.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <charconv>
+#include <cmath>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "hornbeam/json.hpp"
+
+namespace hornbeam::cli {
+namespace {
+
+using Json = nlohmann::json;
+
+Json as_json(const SolverOptions& options) { return Json::parse(to_json(options)); }
+
+SolverOptions as_options(const Json& json) {
+    return options_from_json(json.dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
+std::string method_of(const Json& json) { return json.is_string() ? json : json.at("method"); }
+
+SolverOptions read_config(const std::string& path) {
+    // One byte past the library's limit, so that an endless file is refused too.
+    std::string text((std::size_t{1} << 20) + 1, '\0');
+    std::ifstream file(path, std::ios::binary);
+    file.read(text.data(), std::ssize(text));
+    if (!file.is_open() || file.bad()) {
+        throw InvalidInput("cannot read the file: " + std::generic_category().message(errno));
+    }
+    text.resize(static_cast<std::size_t>(file.gcount()));
+    return options_from_json(text);
+}
+
+template <class Number>
+bool parse(std::string_view text, Number& number) {
+    const char* const last = text.data() + text.size();
+    const auto [end, error] = std::from_chars(text.data(), last, number);
+    return error == std::errc() && end == last;
+}
+
+Json as_number(const std::string& text) {
+    if (Index whole = 0; parse(text, whole)) return whole;
+    if (double real = 0; parse(text, real) && std::isfinite(real)) return real;
+    throw InvalidInput("not a finite number");
+}
+
+/// The method `name`, with the default preconditioner unless it brings one of its own.
+SolverOptions default_solver(const std::string& name) {
+    SolverOptions options = as_options(name);
+    if (options.preconditioner().get_if<None>() != nullptr) {
+        options.preconditioner() = SolverOptions().preconditioner();
+    }
+    return options;
+}
+
+/// The method `name`, with those fields of `options` that it has too.
+SolverOptions with_solver(const SolverOptions& options, const std::string& name) {
+    const Json before = as_json(options);
+    Json after = as_json(as_options(name));
+    for (const auto& [key, value] : before.items()) {
+        if (key != "method" && after.contains(key)) after[key] = value;
+    }
+    return as_options(after);
+}
+
+/// Naming the preconditioner that is there already keeps its fields.
+SolverOptions with_preconditioner(const SolverOptions& options, const std::string& name) {
+    Json json = as_json(options);
+    if (method_of(json["preconditioner"]) != name) json["preconditioner"] = name;
+    return as_options(json);
+}
+
+SolverOptions with_stop(const SolverOptions& options, const char* key, const std::string& number) {
+    Json json = as_json(options);
+    json["stop"][key] = as_number(number);
+    return as_options(json);
+}
+
+}  // namespace
+
+SolverOptions choose_options(const OptionFlags& flags) {
+    SolverOptions options;
+    const auto apply = [&](const char* flag, const std::optional<std::string>& value, const auto& edit) {
+        try {
+            if (value) options = edit(*value);
+        } catch (const InvalidInput& error) {
+            throw InvalidInput(fmt::format("{} {}: {}", flag, *value, error.what()));
+        }
+    };
+    using Text = const std::string&;
+    apply("--config", flags.config, read_config);
+    apply("--solver", flags.solver,
+          [&](Text name) { return flags.config ? with_solver(options, name) : default_solver(name); });
+    apply("--preconditioner", flags.preconditioner,
+          [&](Text name) { return with_preconditioner(options, name); });
+    apply("--tol", flags.tolerance, [&](Text number) { return with_stop(options, "tolerance", number); });
+    apply("--max-iterations", flags.max_iterations,
+          [&](Text number) { return with_stop(options, "max_iterations", number); });
+    return options;
+}
+
+std::string summarize(const SolverOptions& options) {
+    const Json json = as_json(options);
+    std::string text = method_of(json);
+    for (const Json* level = &json; level->contains("preconditioner");) {
+        level = &level->at("preconditioner");
+        if (*level != "none") text += " with " + method_of(*level);
+    }
+    return text;
+}
+
+}  // namespace hornbeam::cli

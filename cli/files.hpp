@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/progress.hpp"
+#include "hornbeam/matrix_market.hpp"
+#include "hornbeam/problems.hpp"
+
+namespace hornbeam::cli {
+
+bool holds_complex(const MatrixMarketReader& file);
+
+/// What MATRIX names: a generated problem, or a file of which only the header has been read.
+class MatrixSource {
+public:
+    explicit MatrixSource(std::string name);
+
+    /// Empty for a generated problem.
+    [[nodiscard]] const std::optional<MatrixMarketReader>& file() const { return file_; }
+    [[nodiscard]] bool is_complex() const { return file_ && holds_complex(*file_); }
+
+    /// With sorted rows and no duplicates. A file can be loaded once.
+    template <Value V>
+    [[nodiscard]] Csr<V> load(const Executor& exec, Progress& progress) const {
+        progress.begin(file_ ? "reading the matrix" : "generating the matrix");
+        if (file_) return file_->read_csr<V>(exec);
+        if constexpr (std::same_as<V, double>) {
+            return generate_problem(exec, name_);
+        } else {
+            return clone<V>(exec, generate_problem(exec.master(), name_));
+        }
+    }
+
+private:
+    std::string name_;
+    std::optional<MatrixMarketReader> file_;
+};
+
+/// Throws InvalidInput if `path` plainly cannot be written, so that no long work is done in vain.
+void check_writable(const std::string& path);
+
+/// Throws InvalidInput if writing `output` would replace `input`, which the message calls `role`.
+void check_distinct(const std::string& output, const std::string& input, std::string_view role);
+
+}  // namespace hornbeam::cli

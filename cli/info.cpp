@@ -1,0 +1,37 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/files.hpp"
+#include "cli/report.hpp"
+
+namespace hornbeam::cli {
+namespace {
+
+template <Value V>
+InfoReport describe(const InfoCommand& command, const MatrixSource& source) {
+    Progress progress;
+    const Executor exec = make_executor(command.executor);
+    const Csr<V> matrix = source.load<V>(exec.master(), progress);
+    progress.begin("examining");
+    const MatrixFacts facts = examine(matrix);
+    progress.begin("packing");
+    const Packed<V> packed = pack(exec, matrix);
+    return {.matrix = command.matrix,
+            .is_complex = is_complex<V>,
+            .facts = facts,
+            .executor = exec,
+            .layout = packed.layout(),
+            .packed_bytes = packed.bytes()};
+}
+
+}  // namespace
+
+ExitStatus run(const InfoCommand& command) {
+    const MatrixSource source(command.matrix);
+    const InfoReport report = source.is_complex() ? describe<std::complex<double>>(command, source)
+                                                  : describe<double>(command, source);
+    fmt::print("{}", command.json ? as_json(report) : as_text(report));
+    return ExitStatus::success;
+}
+
+}  // namespace hornbeam::cli

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "hornbeam/stop.hpp"
+
+namespace hornbeam::cli {
+
+/// A line on standard error that says what is going on, and goes away with this object. It shows only on a
+/// terminal, and only once the work has proved long. It has a thread, so that its clock runs through calls
+/// that report nothing.
+class Progress {
+public:
+    Progress();
+    Progress(const Progress&) = delete;
+    Progress& operator=(const Progress&) = delete;
+    ~Progress() = default;
+
+    [[nodiscard]] bool on_terminal() const { return painter_.joinable(); }
+
+    void begin(std::string stage);
+    void show(const Iteration& iteration);
+
+    /// Wipes the line for good if `path` is a device, which may be this very terminal.
+    void begin_writing(const std::string& path);
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    void paint_until(const std::stop_token& stop);
+    std::string next_line(const std::stop_token& stop, Clock::duration pause);
+
+    std::mutex mutex_;
+    std::condition_variable_any stopped_;
+    std::string stage_ = "starting";
+    Clock::time_point stage_start_ = Clock::now();
+    std::optional<Iteration> iteration_;
+    std::jthread painter_;  // Last, so that it is joined while the rest still stands.
+};
+
+}  // namespace hornbeam::cli

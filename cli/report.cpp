@@ -1,0 +1,118 @@
+#include "cli/report.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/choose_options.hpp"
+#include "hornbeam/json.hpp"
+
+namespace hornbeam::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string one_line(const Json& json) {
+    return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json outcome(const ColumnResult& result) {
+    return {{"status", to_string(result.status)},
+            {"iterations", result.iterations},
+            {"relative_residual", result.relative_residual},
+            {"initial_residual", result.initial_residual},
+            {"final_residual", result.final_residual},
+            {"message", result.message},
+            {"warning", result.warning}};
+}
+
+template <class T>
+std::string line(std::string_view label, const T& value) {
+    return fmt::format("{:<19}{}\n", label, value);
+}
+
+std::string describe(const Executor& executor) { return executor.name() + ": " + executor.description(); }
+
+}  // namespace
+
+std::string as_text(const SolveReport& report) {
+    const SolveResult& result = report.result;
+    std::string text = line("matrix", fmt::format("{}: {} x {}, {} nonzeros, {}{}", report.matrix,
+                                                  report.size.rows, report.size.columns, report.nonzeros,
+                                                  report.is_complex ? "complex " : "", report.precision));
+    text += line("executor", describe(report.executor));
+    text += line("solver", summarize(report.options));
+    text += line("time",
+                 fmt::format("{:.3g} s to set up, {:.3g} s to solve", report.setup_seconds, result.seconds));
+    for (std::size_t j = 0; result.columns.size() > 1 && j < result.columns.size(); ++j) {
+        const ColumnResult& column = result.columns[j];
+        text += line(fmt::format("column {}", j + 1),
+                     fmt::format("{}, iterations {}, relative residual {:.3e}", to_string(column.status),
+                                 column.iterations, column.relative_residual));
+    }
+    text += line("status", to_string(result.status));
+    text += line("iterations", result.iterations);
+    text += line("relative residual", fmt::format("{:.3e}", result.relative_residual));
+    if (!result.message.empty()) text += line("message", result.message);
+    if (!result.warning.empty()) text += line("warning", result.warning);
+    return text;
+}
+
+std::string as_json(const SolveReport& report) {
+    Json json = outcome(report.result);
+    json["setup_seconds"] = report.setup_seconds;
+    json["solve_seconds"] = report.result.seconds;
+    json["executor"] = report.executor.name();
+    json["device"] = report.executor.description();
+    json["solver"] = Json::parse(to_json(report.options));
+    json["matrix"] = report.matrix;
+    json["rows"] = report.size.rows;
+    json["nonzeros"] = report.nonzeros;
+    json["precision"] = report.precision;
+    json["complex"] = report.is_complex;
+    Json& each = json["right_hand_sides"] = Json::array();
+    for (const ColumnResult& column : report.result.columns) each.push_back(outcome(column));
+    return one_line(json);
+}
+
+std::string as_text(const InfoReport& report) {
+    const MatrixFacts& facts = report.facts;
+    std::string text = line("matrix", report.matrix);
+    text += line("rows", facts.size.rows);
+    text += line("columns", facts.size.columns);
+    text += line("nonzeros", facts.nonzeros);
+    text += line("values", fmt::format("{}{}", report.is_complex ? "complex" : "real",
+                                       facts.non_finite_entries > 0
+                                           ? fmt::format(", {} not finite", facts.non_finite_entries)
+                                           : ""));
+    text += line("Frobenius norm", fmt::format("{:.10e}", facts.frobenius_norm));
+    text += line("symmetry",
+                 fmt::format("{}{}", facts.symmetry, facts.symmetry_is_rounded ? ", to rounding" : ""));
+    text +=
+        line("diagonal", facts.zeros_on_diagonal > 0 ? fmt::format("has zeros: {}", facts.zeros_on_diagonal)
+                                                     : std::string(facts.diagonal));
+    text += line("executor", describe(report.executor));
+    return text + line("layout", fmt::format("{}, {} bytes read in a product", to_string(report.layout),
+                                             report.packed_bytes));
+}
+
+std::string as_json(const InfoReport& report) {
+    const MatrixFacts& facts = report.facts;
+    return one_line({{"matrix", report.matrix},
+                     {"rows", facts.size.rows},
+                     {"columns", facts.size.columns},
+                     {"nonzeros", facts.nonzeros},
+                     {"complex", report.is_complex},
+                     {"non_finite_entries", facts.non_finite_entries},
+                     {"frobenius_norm", facts.frobenius_norm},
+                     {"symmetry", facts.symmetry},
+                     {"symmetry_is_rounded", facts.symmetry_is_rounded},
+                     {"diagonal", facts.diagonal},
+                     {"zeros_on_diagonal", facts.zeros_on_diagonal},
+                     {"executor", report.executor.name()},
+                     {"device", report.executor.description()},
+                     {"layout", to_string(report.layout)},
+                     {"packed_bytes", report.packed_bytes}});
+}
+
+}  // namespace hornbeam::cli

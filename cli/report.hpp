@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+
+#include "cli/matrix_facts.hpp"
+#include "hornbeam/options.hpp"
+#include "hornbeam/result.hpp"
+
+namespace hornbeam::cli {
+
+struct SolveReport {
+    std::string matrix;
+    Size size;
+    Index nonzeros = 0;
+    std::string precision;
+    bool is_complex = false;
+    Executor executor;
+    SolverOptions options;
+    double setup_seconds = 0;
+    SolveResult result;
+};
+
+struct InfoReport {
+    std::string matrix;
+    bool is_complex = false;
+    MatrixFacts facts;
+    Executor executor;
+    Layout layout = Layout::csr;
+    Index packed_bytes = 0;
+};
+
+/// Lines for people.
+std::string as_text(const SolveReport& report);
+std::string as_text(const InfoReport& report);
+
+/// One line. A number that is not finite becomes null, and a byte that is not UTF-8 becomes U+FFFD.
+std::string as_json(const SolveReport& report);
+std::string as_json(const InfoReport& report);
+
+}  // namespace hornbeam::cli

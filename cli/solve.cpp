@@ -1,0 +1,119 @@
+#include <fmt/core.h>
+
+#include "cli/choose_options.hpp"
+#include "cli/commands.hpp"
+#include "cli/files.hpp"
+#include "cli/report.hpp"
+#include "hornbeam/solver.hpp"
+
+namespace hornbeam::cli {
+namespace {
+
+/// The inputs, of which only the headers have been read, since together they decide the value type.
+struct System {
+    explicit System(const SolveCommand& command) : matrix(command.matrix) {
+        if (command.rhs && *command.rhs != row_sums) rhs.emplace(*command.rhs);
+        if (command.guess) guess.emplace(*command.guess);
+    }
+
+    [[nodiscard]] bool is_complex() const {
+        return matrix.is_complex() || (rhs && holds_complex(*rhs)) || (guess && holds_complex(*guess));
+    }
+
+    MatrixSource matrix;
+    std::optional<MatrixMarketReader> rhs;
+    std::optional<MatrixMarketReader> guess;
+};
+
+void check_output(const SolveCommand& command, const std::string& output) {
+    check_writable(output);
+    check_distinct(output, command.matrix, "the matrix");
+    if (command.rhs && *command.rhs != row_sums) check_distinct(output, *command.rhs, "the right-hand side");
+    if (command.options.config) check_distinct(output, *command.options.config, "the options");
+}
+
+void check_shapes(const SolveCommand& command, const System& system, Size matrix) {
+    if (matrix.rows != matrix.columns) {
+        throw InvalidInput(fmt::format("{}: the matrix is {} x {}, but a solve needs a square one",
+                                       command.matrix, matrix.rows, matrix.columns));
+    }
+    const Size b = system.rhs ? system.rhs->header().size : Size(matrix.rows, 1);
+    if (b.rows != matrix.rows || b.columns == 0) {
+        throw InvalidInput(
+            fmt::format("{}: the right-hand side is {} x {}, but needs {} rows and a column or more",
+                        command.rhs.value_or(""), b.rows, b.columns, matrix.rows));
+    }
+    const Size x = system.guess ? system.guess->header().size : b;
+    if (x != b) {
+        throw InvalidInput(fmt::format("{}: the guess is {} x {}, but the right-hand side is {} x {}",
+                                       command.guess.value_or(""), x.rows, x.columns, b.rows, b.columns));
+    }
+}
+
+template <Value V>
+Dense<V> right_hand_side(const SolveCommand& command, const System& system, const Csr<V>& matrix) {
+    const Executor& exec = matrix.executor();
+    if (system.rhs) return system.rhs->read_dense<V>(exec);
+    Dense<V> ones(exec, {matrix.rows(), 1});
+    ones.fill(V{1});
+    if (command.rhs != row_sums) return ones;
+    Dense<V> sums(exec, ones.size());
+    matrix.apply(ones, sums);
+    return sums;
+}
+
+template <Value V>
+SolveReport solve(const SolveCommand& command, const System& system, const SolverOptions& options) {
+    Progress progress;
+    const Executor exec = make_executor(command.executor);
+    const Csr<V> matrix = system.matrix.load<V>(exec, progress);
+    check_shapes(command, system, matrix.size());
+
+    progress.begin("reading the vectors");
+    const Dense<V> b = right_hand_side(command, system, matrix);
+    const Dense<V> x = system.guess ? system.guess->read_dense<V>(exec) : Dense<V>(exec, b.size());
+
+    progress.begin("setting up");
+    const Solver<V> solver = make_solver(exec, matrix, options);
+    if (progress.on_terminal()) {
+        solver.add_logger({.on_iteration = [&](const Iteration& iteration) { progress.show(iteration); }});
+    }
+    progress.begin("solving");
+    SolveResult result = solver.solve(b, x);
+
+    if (command.output) {
+        progress.begin_writing(*command.output);
+        write_matrix_market(*command.output, x);
+    }
+    return {.matrix = command.matrix,
+            .size = matrix.size(),
+            .nonzeros = matrix.nonzeros(),
+            .precision = command.precision,
+            .is_complex = is_complex<V>,
+            .executor = exec,
+            .options = solver.options(),
+            .setup_seconds = solver.setup_report().seconds,
+            .result = std::move(result)};
+}
+
+template <class R>
+SolveReport solve_in_precision(const SolveCommand& command, const SolverOptions& options) {
+    const System system(command);
+    // A file's header tells a misfit before its entries are read.
+    if (const auto& file = system.matrix.file()) check_shapes(command, system, file->header().size);
+    return system.is_complex() ? solve<std::complex<R>>(command, system, options)
+                               : solve<R>(command, system, options);
+}
+
+}  // namespace
+
+ExitStatus run(const SolveCommand& command) {
+    const SolverOptions options = choose_options(command.options);
+    if (command.output) check_output(command, *command.output);
+    const SolveReport report = command.precision == "float" ? solve_in_precision<float>(command, options)
+                                                            : solve_in_precision<double>(command, options);
+    fmt::print("{}", command.json ? as_json(report) : as_text(report));
+    return report.result.converged() ? ExitStatus::success : ExitStatus::not_converged;
+}
+
+}  // namespace hornbeam::cli
