@@ -1,0 +1,32 @@
+// Not an example: ctest starts the examples through it. It tells an executor that this machine lacks, for
+// which a test is skipped, from an example that fails.
+//
+//   run-if-available PROGRAM EXECUTOR
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <hornbeam/executor.hpp>
+#include <iostream>
+
+int main(int argc, char** argv) {
+    if (argc != 3) {
+        std::cerr << "usage: run-if-available PROGRAM EXECUTOR\n";
+        return EXIT_FAILURE;
+    }
+    const std::string_view executor = argv[2];
+    try {
+        static_cast<void>(hornbeam::make_executor(executor));
+    } catch (const hornbeam::Error& error) {
+        constexpr int skipped = 77;
+        const char* require_cuda = std::getenv("HORNBEAM_REQUIRE_CUDA");
+        const bool cuda_is_required = require_cuda != nullptr && std::string_view(require_cuda) == "1";
+        const bool may_be_absent = executor == "omp" || (executor == "cuda" && !cuda_is_required);
+        std::cerr << error.what() << '\n';
+        return may_be_absent ? skipped : EXIT_FAILURE;
+    }
+    execv(argv[1], argv + 1);
+    std::perror(argv[1]);
+    return EXIT_FAILURE;
+}
