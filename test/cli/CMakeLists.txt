@@ -1,0 +1,11 @@
+if(NOT TARGET hornbeam_cli)
+    return()
+endif()
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+
+set(run "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/run.py" $<TARGET_FILE:hornbeam_cli>)
+hornbeam_add_test(cli.arguments unit ${run} reference test_arguments)
+foreach(executor IN ITEMS reference omp cuda)
+    hornbeam_add_test(cli.${executor} ${executor} ${run} ${executor} test_solve test_inspect)
+    hornbeam_add_test(cli.real-matrices.${executor} ${executor} ${run} ${executor} test_real_matrices)
+endforeach()
