@@ -43,8 +43,9 @@ CLI::App* add_solve(CLI::App& program, SolveCommand& command) {
     add_text(app, "--preconditioner", "NAME", flags.preconditioner,
              "A preconditioner or a solver below (default: jacobi; ir has its own)");
     add_text(app, "--config", "FILE", flags.config, "Options as JSON, which the other flags override");
-    add_text(app, "--precision", "", command.precision, "Of the matrix and the vectors (default: double)")
-        ->check(CLI::IsMember({"float", "double"}));
+    add_text(app, "--precision", "float|double", command.precision,
+             "Of the matrix and the vectors (default: double)")
+        ->check(CLI::IsMember({"float", "double"}).description(""));
     add_text(app, "--tol", "T", flags.tolerance, "Sets stop.tolerance");
     add_text(app, "--max-iterations", "N", flags.max_iterations, "Sets stop.max_iterations");
     add_text(app, "--output", "FILE", command.output,

@@ -11,9 +11,22 @@
 namespace hornbeam::cli {
 namespace {
 
+/// Indented lines, broken after commas, which is where a default in JSON can be broken.
+std::string second_column(std::string_view text) {
+    constexpr std::size_t width = 76;
+    std::string lines;
+    while (!text.empty()) {
+        const std::size_t comma = text.size() > width ? text.rfind(',', width - 1) : std::string_view::npos;
+        const std::size_t length = comma == std::string_view::npos ? text.size() : comma + 1;
+        lines += fmt::format("{:30}{}\n", "", text.substr(0, length));
+        text.remove_prefix(length);
+    }
+    return lines;
+}
+
 std::string describe(const OptionInfo& option) {
-    return fmt::format("    {:<26}{}\n{:30}{} (default: {})\n", option.name, option.description, "",
-                       option.accepts, option.default_value);
+    return fmt::format("    {:<26}{}\n", option.name, option.description) +
+           second_column(fmt::format("{} (default: {})", option.accepts, option.default_value));
 }
 
 /// Whether most solvers have this option with this default, so that it is listed once.

@@ -31,8 +31,6 @@ std::string line(std::string_view label, const T& value) {
     return fmt::format("{:<19}{}\n", label, value);
 }
 
-std::string describe(const Executor& executor) { return executor.name() + ": " + executor.description(); }
-
 }  // namespace
 
 std::string as_text(const SolveReport& report) {
@@ -40,7 +38,7 @@ std::string as_text(const SolveReport& report) {
     std::string text = line("matrix", fmt::format("{}: {} x {}, {} nonzeros, {}{}", report.matrix,
                                                   report.size.rows, report.size.columns, report.nonzeros,
                                                   report.is_complex ? "complex " : "", report.precision));
-    text += line("executor", describe(report.executor));
+    text += line("executor", report.executor.description());
     text += line("solver", summarize(report.options));
     text += line("time",
                  fmt::format("{:.3g} s to set up, {:.3g} s to solve", report.setup_seconds, result.seconds));
@@ -91,7 +89,7 @@ std::string as_text(const InfoReport& report) {
     text +=
         line("diagonal", facts.zeros_on_diagonal > 0 ? fmt::format("has zeros: {}", facts.zeros_on_diagonal)
                                                      : std::string(facts.diagonal));
-    text += line("executor", describe(report.executor));
+    text += line("executor", report.executor.description());
     return text + line("layout", fmt::format("{}, {} bytes read in a product", to_string(report.layout),
                                              report.packed_bytes));
 }

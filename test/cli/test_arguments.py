@@ -154,10 +154,12 @@ def read_to_end(terminal):
 
 class Terminal(ProgramTest):
     def test_progress_shows_while_work_lasts_and_is_then_wiped(self):
-        # Each step of plain refinement takes a billionth off the residual, so only the time limit ends it.
-        self.write("A.mtx", matrices.from_rows([[1e-9, 0], [0, 1]]))
-        stop = {"max_iterations": 10**15, "time_limit": 2}
-        self.write("c.json", {"method": "ir", "preconditioner": "none", "precision": "working", "stop": stop})
+        # A step gains one part in 10,000, so that this takes some 10^10 operations and meets its time limit.
+        n = 30_000
+        ring = {(i, i): 1 for i in range(n)} | {(i, (i + 1) % n): -0.9999 for i in range(n)}
+        self.write("A.mtx", matrices.Matrix(n, n, ring))
+        stop = {"max_iterations": 10**9, "time_limit": 1.5}
+        self.write("c.json", {"method": "ir", "preconditioner": "jacobi", "precision": "working", "stop": stop})
         command = self.command("solve", "A.mtx", "--config", "c.json", "--json")
 
         terminal, its_end = pty.openpty()
