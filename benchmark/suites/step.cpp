@@ -16,7 +16,6 @@ constexpr int timed_iterations = 100;
 
 // Rounding lets two right implementations drift apart over many iterations. After a few, they agree closely.
 constexpr int compared_iterations = 4;
-constexpr double allowed_distance = 1e-6;
 
 /// What an implementation leaves unwritten fails every check.
 void poison(const Dense<double>& x) { x.fill(std::numeric_limits<double>::quiet_NaN()); }
@@ -64,10 +63,27 @@ void check_progress(const SolveTask& task, const Score& score, const std::vector
                                   score.residual, score.iterations, best.name, best.residual));
 }
 
+/// Runs the first iterations of a host task, and returns how far from its x another implementation's may lie.
+/// An ill-conditioned matrix magnifies rounding, and a second run, with b changed in its last digits, shows
+/// how much.
+double solve_for_comparison(const SolveTask& reference) {
+    const Executor& host = reference.x.executor();
+    SolveTask disturbed = reference;
+    disturbed.b = clone(host, reference.b);
+    disturbed.b.add(1e-13, probe_vector<double>(host, reference.b.rows(), 1));
+    disturbed.x = Dense<double>(host, reference.x.size());
+    for (const SolveTask& task : {reference, disturbed}) {
+        plain_solver(task, host.threads())({.iterations = compared_iterations});
+    }
+    const double drift = relative_distance(disturbed.x, reference.x);
+    if (drift < 1e-3) return std::max(100 * drift, 1e-6);
+    throw Skipped(
+        "rounding decides the method's first iterations on this matrix, so no result can be checked");
+}
+
 /// `reference` is the same task on the host, with an x of its own.
 void measure(const Bench& bench, const Subject& subject, const SolveTask& task, const SolveTask& reference) {
-    plain_solver(reference, bench.exec.threads())({.iterations = compared_iterations});
-    if (!std::isfinite(reference.x.norm())) throw Skipped("the method breaks down on this matrix");
+    const double allowed_distance = solve_for_comparison(reference);
     const Dense<double> fetched(bench.exec.master(), task.x.size());
     const auto fetch = [&] {
         fetched.copy_from(task.x);
