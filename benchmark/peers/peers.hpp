@@ -26,6 +26,7 @@ struct SolveTask {
     Dense<double> inverse_diagonal;
     Dense<double> b;
     Dense<double> x;
+    bool reorthogonalise = false;  ///< Makes the textbook GMRES accurate, and not a peer to be timed.
 };
 
 /// The numbers of threads that a CPU peer tries: the executor's, and on a small matrix also one.

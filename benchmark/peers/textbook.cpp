@@ -1,5 +1,6 @@
 #include "benchmark/peers/textbook.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -80,7 +81,7 @@ public:
     [[nodiscard]] int size() const { return size_; }
     [[nodiscard]] double residual_norm() const { return std::abs(right_side_[size_]); }
 
-    /// The next column, down to the diagonal, for the caller to fill.
+    /// The next column, down to the diagonal: zeros, for the caller to fill.
     std::span<double> next_column() { return std::span(columns_[size_]).first(size_ + 1); }
 
     /// Takes that column in, with the entry below its diagonal.
@@ -121,7 +122,18 @@ private:
     int size_ = 0;
 };
 
-/// With one pass of classical Gram-Schmidt, the cheapest orthogonalisation in common use.
+/// Classical Gram-Schmidt. One pass is the cheapest orthogonalisation in common use, and two are accurate.
+void orthogonalise(VectorCalls& on, Basis basis, double* x, std::span<double> h, int passes) {
+    std::array<double, gmres_restart> storage{};
+    const std::span<double> part = std::span(storage).first(h.size());
+    for (int pass = 0; pass < passes; ++pass) {
+        on.project(basis, x, part);
+        on.combine(-1, basis, part, x);
+        std::ranges::transform(h, part, h.begin(), std::plus());
+    }
+}
+
+template <int passes>
 Index gmres(VectorCalls& on, Workspace& work, const double* b, double* x, int limit) {
     work.reserve(std::min(limit, gmres_restart) + 2);
     double* z = work[0];
@@ -140,8 +152,7 @@ Index gmres(VectorCalls& on, Workspace& work, const double* b, double* x, int li
             on.scale(1 / length, v(column));
             on.precondition(v(column), z);
             on.multiply(z, v(column + 1));
-            on.project(basis, v(column + 1), hessenberg.next_column());
-            on.combine(-1, basis, hessenberg.next_column(), v(column + 1));
+            orthogonalise(on, basis, v(column + 1), hessenberg.next_column(), passes);
             length = norm(on, v(column + 1));
             hessenberg.append(length);
         } while (++iterations < limit && hessenberg.size() < gmres_restart &&
@@ -159,7 +170,8 @@ Index gmres(VectorCalls& on, Workspace& work, const double* b, double* x, int li
 }  // namespace
 
 Runner textbook_solver(const SolveTask& task, std::shared_ptr<VectorCalls> calls) {
-    const auto method = task.method == "cg" ? cg : task.method == "bicgstab" ? bicgstab : gmres;
+    auto* method = task.reorthogonalise ? gmres<2> : gmres<1>;
+    if (task.method != "gmres") method = task.method == "cg" ? cg : bicgstab;
     const Executor& exec = task.x.executor();
     return repeat_solves_on(exec, [task, method, calls = std::move(calls),
                                    work = Workspace(exec, task.x.rows())](int limit) mutable {

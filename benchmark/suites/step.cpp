@@ -64,11 +64,12 @@ void check_progress(const SolveTask& task, const Score& score, const std::vector
 }
 
 /// Runs the first iterations of a host task, and returns how far from its x another implementation's may lie.
-/// An ill-conditioned matrix magnifies rounding, and a second run, with b changed in its last digits, shows
-/// how much.
-double solve_for_comparison(const SolveTask& reference) {
+/// An ill-conditioned matrix magnifies rounding. A second run shows how much: as a peer's, on a slightly
+/// different b.
+double solve_for_comparison(SolveTask reference) {
     const Executor& host = reference.x.executor();
     SolveTask disturbed = reference;
+    reference.reorthogonalise = true;
     disturbed.b = clone(host, reference.b);
     disturbed.b.add(1e-13, probe_vector<double>(host, reference.b.rows(), 1));
     disturbed.x = Dense<double>(host, reference.x.size());
