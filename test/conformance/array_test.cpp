@@ -51,9 +51,10 @@ TEST(Array, ViewBorrowsAndOwnsNothing) {
     EXPECT_EQ(owner.to_vector(), (Integers{1, 8, 9, 4}));
 }
 
-TEST(Array, EmptyViewIsValidAnywhere) {
+TEST(Array, OnlyAnEmptyViewMayBeNull) {
     const Array<int> view = array_view(exec(), std::span<int>());
     EXPECT_EQ(view.size(), 0);
+    EXPECT_ERROR(InvalidInput, array_view(exec(), std::span(static_cast<int*>(nullptr), 3)), "null");
     EXPECT_TRUE(clone(host(), view).to_vector().empty());
 }
 
@@ -77,10 +78,14 @@ TEST(Array, ElementsAreCheckedForRange) {
     EXPECT_ERROR(InvalidInput, array.set(3, 0));
 }
 
-TEST(Array, CopyNeedsEqualSizes) {
+TEST(Array, CopyNeedsEqualSizesAndNoOverlap) {
     const Array<int> array(exec(), {1, 2, 3});
     EXPECT_ERROR(InvalidInput, array.copy_from(Array<int>(exec(), 2)));
     EXPECT_ERROR(InvalidInput, array.copy_from(Array<int>(host(), 4)));
+    const std::span memory(array.mutable_data(), 3);
+    EXPECT_ERROR(InvalidInput,
+                 array_view(exec(), memory.first(2)).copy_from(array_view(exec(), memory.last(2))),
+                 "overlap");
     array.copy_from(array);
     EXPECT_EQ(array.to_vector(), (Integers{1, 2, 3}));
 }

@@ -58,7 +58,10 @@ TEST_EACH(Changes, ChangeOfScaleIsSeen, recipe, methods()) {
 TEST_EACH(Changes, ImaginaryPartsAreSeen, method, methods()) {
     Recipe recipe = method;
     recipe.type = complex_double;
-    expect_followed(recipe, {grid(100, true), transpose(grid(100, true))});
+    expect_followed(recipe, {grid(1001, true), transpose(grid(1001, true))});
+    // A mirrored matrix stays mirrored, but no longer conjugates.
+    if (!recipe.needs_definite)
+        expect_followed(recipe, {grid(1001, true), grid(1001, true, Symmetry::symmetric), grid(1001, true)});
 }
 
 TEST(Changes, EveryPositionIsWatched) {
@@ -225,6 +228,56 @@ TEST(Changes, TimeStepsOnTheCallersOwnVectors) {
         EXPECT_TRUE(finds({result, {x[0], x[1], x[2]}}, real_double, step * small::x()));
         for (double& value : values) value *= 3;
         for (double& entry : b) entry *= 3.0 * (step + 1) / step;
+    }
+}
+
+TEST_EACH(Changes, NestedSolverWorksOnTheNewValues, recipe, plain_methods()) {
+    const Recipe nested = recipe.with(Bicgstab{.stop = {.tolerance = 1e-2}});
+    expect_followed(nested, {grid(1001), -1e100 * grid(1001), grid(1001)});
+    expect_symmetry_followed(nested, 1001);
+}
+
+// A GPU replays the launches of the last solve, and these changes move the memory that they name.
+TEST_EACH(Changes, PreconditionerMayBeChangedByItsOwner, recipe, plain_methods()) {
+    const Matrix model = grid(1001);
+    const Block b = random_block({1001, 1});
+    const AnyCsr source(exec(), real_double, model);
+    const AnySolver inner(exec(), source, Bicgstab{.stop = {.tolerance = 1e-5}, .preconditioner = Jacobi{}});
+    const AnySolver outer = recipe.with(inner.as_preconditioner()).solver(exec(), model);
+    const auto expect_quick = [&](const char* when) {
+        const Solution solution = outer.solve(b);
+        EXPECT_TRUE(solves(solution, real_double, model, b)) << when;
+        EXPECT_LE(solution.result.iterations, 3) << when;
+    };
+    expect_quick("at first");
+    EXPECT_TRUE(
+        inner.solve(random_block({1001, 8}), {.max_iterations = 500, .scale_rows = true}).result.converged());
+    expect_quick("after a wider solve");
+    Matrix lopsided = 1e9 * model;
+    lopsided.entry(0, 1) *= 1.000001;
+    source.write_values(lopsided);
+    inner.refresh();
+    expect_quick("after refresh");
+    inner.rebuild();
+    expect_quick("after rebuild");
+    inner.set_matrix(csr(host(), 3 * model));
+    expect_quick("after set_matrix");
+}
+
+TEST_EACH(Changes, PackedPreconditionerMayChangeItsLayout, recipe, plain_methods()) {
+    const Matrix model = grid(1001, false, recipe.needs_definite ? Symmetry::hermitian : Symmetry::general);
+    const Block b = random_block({1001, 1});
+    Matrix smoother = tridiagonal(1001, 9);
+    const AnyCsr source(exec(), real_double, smoother);
+    const AnyPacked packed(exec(), source);
+    const AnySolver kept = recipe.with(packed.as_preconditioner()).solver(exec(), model);
+    for (const double corner : {-1, -2, -1}) {
+        smoother.entry(0, 1) = corner;
+        source.write_values(smoother);
+        packed.refresh();
+        const Stop few{.max_iterations = 4};
+        const Solution fresh = recipe.with(source.as_preconditioner()).solver(exec(), model).solve(b, few);
+        EXPECT_TRUE(near(kept.solve(b, few).x, fresh.x, 1e-10));
     }
 }
 

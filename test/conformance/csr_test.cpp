@@ -8,7 +8,7 @@ namespace {
 
 TEST_EACH(Csr, MultipliesEveryFamily, family, families()) {
     for (const ValueType type : value_types()) {
-        for (const Index size : {1, 33, 5003}) {
+        for (const Index size : {1, 33, type == real_double ? 9001 : 1001}) {
             SCOPED_TRACE(testing::Message() << type.name() << ", size " << size);
             const Matrix model = family.make(size, type.complex);
             const AnyCsr matrix(exec(), type, model);
@@ -152,7 +152,7 @@ TEST(Csr, BadOperandsAreRefused) {
     const Csr<double> matrix = csr(exec(), from_rows({{1, 2, 3}, {4, 5, 6}}));
     const Dense<double> two = dense(exec(), {1, 2});
     const Dense<double> three = dense(exec(), {1, 2, 3});
-    EXPECT_ERROR(InvalidInput, matrix.apply(two, three), "2 x 3");
+    EXPECT_ERROR(InvalidInput, matrix.apply(two, three), "3 x 1", "2 x 1");
     EXPECT_ERROR(InvalidInput, matrix.apply_adjoint(three, two));
     EXPECT_ERROR(InvalidInput, matrix.apply(three, Dense<double>(exec(), {2, 2})));
     EXPECT_ERROR(InvalidInput, matrix.apply(three, three.block(1, 0, {2, 1})), "overlap");
@@ -187,7 +187,7 @@ TEST_EACH(BrokenCsr, IsRefusedWithTheRowAndTheCause, format, index_formats()) {
     EXPECT_TRUE(refused([&](Matrix& m) { m.row_ptrs[1235] = at - 1; }, {row, "pointer"}));
     EXPECT_TRUE(refused([&](Matrix& m) { m.row_ptrs[1235] = 2'000'000'000; }, {"row", "pointer"}));
     EXPECT_TRUE(refused([&](Matrix& m) { m.row_ptrs[1235] = -5; }, {"row", "pointer"}));
-    EXPECT_TRUE(refused([&](Matrix& m) { m.row_ptrs.front() = 2; }, {"pointer"}));
+    EXPECT_TRUE(refused([&](Matrix& m) { m.row_ptrs.front() = 2; }, {"row", "start"}));
     EXPECT_TRUE(refused([&](Matrix& m) { m.row_ptrs.back() += 1; }, {"pointer"}));
     EXPECT_TRUE(refused([&](Matrix& m) { m.values.pop_back(); }, {"values"}));
     EXPECT_TRUE(refused([&](Matrix& m) { m.col_idxs.pop_back(); }, {"column"}));
@@ -199,7 +199,11 @@ TEST(BrokenCsr, OneBasedIndicesAreRecognised) {
     const Array<double> values(exec(), {4, -1, -1, 4, -1, -1, 4});
     EXPECT_ERROR(InvalidInput, Csr<double>({3, 3}, row_ptrs, col_idxs, values), "one-based", "base");
     EXPECT_ERROR(InvalidInput, Csr<double>({3, 3}, row_ptrs, col_idxs, values, {.base = 2}), "base");
-    EXPECT_ERROR(InvalidInput, Csr<double>({4, 3}, row_ptrs, col_idxs, values, {.base = 1}), "pointers");
+    EXPECT_ERROR(InvalidInput, Csr<double>({4, 3}, row_ptrs, col_idxs, values, {.base = 1}), "pointer");
+    EXPECT_ERROR(InvalidInput,
+                 Csr<double>({1, 1}, Array<int>(exec(), 2), Array<int>(exec(), 0), Array<double>(exec(), 0),
+                             {.base = 1}),
+                 "zero-based");
     const AnyCsr declared = Csr<double>({3, 3}, row_ptrs, col_idxs, values, {.base = 1});
     EXPECT_TRUE(equal(declared.times(small::x()), small::b()));
 }

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <set>
 #include <vector>
 
 #include "test/support/suite.hpp"
@@ -113,6 +114,37 @@ TEST(Dense, InterleavedColumnsDoNotOverlap) {
     const Dense<double> block(Array<double>(exec(), {1, 10, 2, 20, 3, 30}), {3, 2}, {2, 1});
     block.column(0).add(1, block.column(1));
     EXPECT_EQ(block.to_vector(), (Reals{11, 22, 33, 10, 20, 30}));
+}
+
+std::set<Index> places(Index first, Size size, Strides strides) {
+    std::set<Index> all;
+    for (Index k = 0; k < size.rows * size.columns; ++k) {
+        all.insert(first + k % size.rows * strides.row + k / size.rows * strides.column);
+    }
+    return all;
+}
+
+TEST(Dense, OverlapIsFoundExactlyForAnyEqualStrides) {
+    const Array<double> memory(exec(), 100);
+    Random random(3);
+    for (int round = 0; round < 1000; ++round) {
+        const Size size{1 + random.below(4), 1 + random.below(4)};
+        const Strides strides{random.below(9), random.below(9)};
+        const Index shift = 1 + random.below(20);
+        const auto view = [&](Index first) {
+            return dense_view(exec(), std::span(memory.mutable_data() + first, 70), size, strides);
+        };
+        SCOPED_TRACE(testing::Message() << size << ", strides " << strides.row << " and " << strides.column
+                                        << ", shift " << shift);
+        std::set<Index> own = places(0, size, strides);
+        const bool coincide = std::ssize(own) < size.rows * size.columns;
+        ASSERT_EQ(message_of<InvalidInput>([&] { view(0); }).has_value(), coincide);
+        if (coincide) continue;
+        std::set<Index> shared = places(shift, size, strides);
+        own.merge(shared);
+        ASSERT_EQ(message_of<InvalidInput>([&] { view(0).copy_from(view(shift)); }).has_value(),
+                  !shared.empty());
+    }
 }
 
 TEST_EACH(Dense, FillsScalesAndAdds, type, value_types()) {

@@ -200,5 +200,18 @@ TEST(Transfers, ReachAHostSolverFromAnyExecutor) {
     EXPECT_EQ(result.transferred_bytes, crossing(3 * vector_bytes));
 }
 
+TEST(Transfers, InterruptedByALoggerLeaveNothingStale) {
+    if (exec().is_host()) GTEST_SKIP() << "nothing crosses between CPU executors";
+    const AnyCsr matrix(host(), real_double, small::t());
+    const AnySolver solver(exec(), matrix, Cg{});
+    bool armed = true;
+    solver.add_logger({.on_transfer = [&](const Transfer&) {
+        if (std::exchange(armed, false)) throw std::range_error("the caller's own");
+    }});
+    matrix.write_values(2 * small::t());
+    EXPECT_ERROR(std::range_error, solver.solve(small::b()));
+    EXPECT_TRUE(finds(solver.solve(small::b()), real_double, 0.5 * small::x()));
+}
+
 }  // namespace
 }  // namespace hornbeam::test

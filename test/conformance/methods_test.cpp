@@ -227,5 +227,13 @@ TEST_EACH(Methods, SolveBetweenColumnsOfOneRowMajorBlock, recipe, methods()) {
     EXPECT_TRUE(finds({result, read(both.column(1))}, real_double, small::x()));
 }
 
+TEST_EACH(Methods, TakeOneRightHandSideForSeveralGuesses, recipe, methods()) {
+    const Dense<double> b = dense(exec(), small::b());
+    const Dense<double> repeated = dense_view(exec(), std::span(b.data(), 3), {3, 2}, Strides{1, 0});
+    const Dense<double> x = dense(exec(), random_block({3, 2}));
+    const SolveResult result = recipe.solver(exec(), small::t()).solve(repeated, x);
+    for (const Index j : {0, 1}) EXPECT_TRUE(finds({result, read(x.column(j))}, real_double, small::x()));
+}
+
 }  // namespace
 }  // namespace hornbeam::test

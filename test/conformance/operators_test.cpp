@@ -70,6 +70,12 @@ TEST(Callback, HasOnlyThePartsItWasGiven) {
                  "diagonal");
 }
 
+TEST(Callback, MayNotMerelyRebindItsOutput) {
+    const AnyOperator op =
+        make_operator<double>(exec(), {3, 3}, [](const Dense<double>& x, Dense<double>& y) { y = x; });
+    EXPECT_ERROR(InvalidInput, op.times(small::x()), "copy_from");
+}
+
 TEST_EACH(Callback, ServesAsTheMatrix, recipe, typed_methods()) {
     const ValueType type = recipe.type;
     const Matrix model = grid(n, type.complex);
@@ -133,6 +139,8 @@ TEST_EACH(Jacobi, DividesByTheSummedDiagonalOfItsSetUp, type, value_types()) {
     EXPECT_EQ(jacobi.executor(), exec());
     EXPECT_TRUE(
         near(jacobi.times(x, Arrangement::framed_rows), divide_rows(x, diagonal(model)), 4 * type.epsilon()));
+    EXPECT_TRUE(near(jacobi.adjoint_times(x), divide_rows(x, diagonal(adjoint(model))), 4 * type.epsilon()));
+    EXPECT_TRUE(near(jacobi.diagonal(), divide_rows({1, 1}, diagonal(model)), 4 * type.epsilon()));
     EXPECT_TRUE(equal(any_preconditioner(exec(), matrix, None{}).times(x), x));
 }
 
@@ -214,7 +222,7 @@ TEST(Nesting, RefinementReachesDoubleAccuracyFromSingle) {
 
 TEST(Nesting, RefinementWorksInThePrecisionAskedFor) {
     const auto first_residual = [](Precision precision) {
-        const Ir options{.stop = {.max_iterations = 1}, .preconditioner = Jacobi{}, .precision = precision};
+        const Ir options{.stop = {.max_iterations = 1}, .preconditioner = Cg{}, .precision = precision};
         return AnySolver(exec(), csr(exec(), from_rows({{0.3}})), options)
             .solve({0.7})
             .result.relative_residual;
@@ -226,7 +234,7 @@ TEST(Nesting, RefinementWorksInThePrecisionAskedFor) {
 TEST_EACH(Nesting, SolverIsAnApproximateInverse, recipe, typed_methods()) {
     const ValueType type = recipe.type;
     const Matrix model = grid(n, type.complex);
-    Block x = rhs(type);
+    Block x = random_block({n, 11}, type.complex);
     x.set_column(0, Block(Size{n, 1}));
     const AnySolver solver = recipe.solver(exec(), model);
     solver.add_logger({.on_iteration = [](const Iteration&) { ADD_FAILURE() << "apply told a logger"; }});
@@ -235,6 +243,39 @@ TEST_EACH(Nesting, SolverIsAnApproximateInverse, recipe, typed_methods()) {
     const AnyDense y(host(), type, x);
     solver.apply(2, {host(), type, model * x}, 3, y);
     EXPECT_TRUE(near(y.read(), 5 * x, error));
+}
+
+TEST(Nesting, InnerGmresRestartsAndGrowsItsBasis) {
+    const Matrix model = tridiagonal(n, 2.02);
+    for (const Index restart : {5, 1000}) {
+        const Gmres inner{.stop = {.tolerance = 1e-10}, .restart = restart};
+        const Solution solution =
+            AnySolver(exec(), csr(exec(), model), Gmres{.preconditioner = inner}).solve(rhs());
+        EXPECT_TRUE(solves(solution, real_double, model, rhs()));
+        EXPECT_EQ(solution.result.iterations, 1) << "restart " << restart;
+    }
+}
+
+TEST(Nesting, GoesSeveralLevelsDeep) {
+    const Stop loose{.tolerance = 0.1, .max_iterations = 3};
+    const Cg third{.stop = loose, .preconditioner = Jacobi{}};
+    const Ir second{.stop = loose, .preconditioner = third};
+    const Gmres first{.stop = loose, .preconditioner = second};
+    const Solution solution =
+        AnySolver(exec(), csr(exec(), grid(n)), Gmres{.preconditioner = first}).solve(rhs());
+    EXPECT_TRUE(solves(solution, real_double, grid(n), rhs()));
+    EXPECT_LE(solution.result.iterations, 8);
+}
+
+TEST(Nesting, RefinementRefusesARangeThatSingleCannotHold) {
+    const Csr<double> matrix = csr(exec(), from_rows({{1e60, 0}, {0, 1e-60}}));
+    EXPECT_ERROR(SetupFailed, make_solver(matrix, Ir{}), "Precision::working");
+}
+
+TEST(Solver, MayBeTheMatrixOfAnotherButNotOfItself) {
+    const AnySolver inverse(exec(), csr(exec(), small::t()), Cg{.stop = {.tolerance = 1e-14}});
+    EXPECT_TRUE(finds(AnySolver(exec(), inverse, Gmres{}).solve(small::x()), real_double, small::b()));
+    EXPECT_ERROR(InvalidInput, inverse.set_matrix(inverse));
 }
 
 TEST(Solver, BadSetUpsAreRefused) {

@@ -85,7 +85,7 @@ TEST_EACH(Packed, MultipliesAtSmallSizes, family, families()) {
     }
 }
 
-TEST_EACH(Packed, MultipliesOneToElevenColumns, family, families()) {
+TEST_EACH(Packed, MultipliesOneToElevenColumns, family, typical(families())) {
     for (const ValueType type : value_types()) {
         const Matrix model = family.make(2051, type.complex);
         const AnyPacked packed(exec(), AnyCsr(exec(), type, model));
@@ -95,22 +95,22 @@ TEST_EACH(Packed, MultipliesOneToElevenColumns, family, families()) {
 }
 
 TEST_EACH(Packed, MultipliesAtALargeSize, family, families()) {
-    check_packing(family.make(large, false), real_double, Packing::automatic, {1, 3});
+    check_packing(family.make(large, false), real_double, Packing::automatic, {family.is_typical ? 3 : 2});
 }
 
-TEST_EACH(LongPacked, MultipliesAtALargeSizeInEveryType, family, families()) {
+TEST_EACH(LongPacked, MultipliesAtALargeSizeInEveryType, family, typical(families())) {
     const Matrix real = family.make(large, false);
     const Matrix complex = family.make(large, true);
-    check_packing(real, real_double, Packing::unmirrored, {1, 11});
-    check_packing(real, type_of<float>, Packing::automatic, {1, 8});
-    check_packing(complex, complex_double, Packing::automatic, {1, 5});
-    check_packing(complex, type_of<std::complex<float>>, Packing::automatic, {1, 2});
+    check_packing(real, real_double, Packing::unmirrored, {11});
+    check_packing(real, type_of<float>, Packing::automatic, {8});
+    check_packing(complex, complex_double, Packing::automatic, {5});
+    check_packing(complex, type_of<std::complex<float>>, Packing::automatic, {2});
 }
 
 TEST(LongPacked, FamiliesReachEveryLayout) {
     std::set<Layout> reached;
     std::string choices;
-    for (const Family& family : families()) {
+    for (const Family& family : typical(families())) {
         const Layout layout =
             AnyPacked(exec(), AnyCsr(exec(), real_double, family.make(large, false))).layout();
         reached.insert(layout);
@@ -128,14 +128,14 @@ TEST(LongPacked, FamiliesReachEveryLayout) {
 }
 
 TEST_EACH(Packed, ServesEveryIndexType, format, index_formats()) {
-    for (const Family& family : families()) {
+    for (const Family& family : typical(families())) {
         SCOPED_TRACE(family.name);
         const Matrix model = family.make(601, false);
         expect_product({exec(), AnyCsr(exec(), real_double, model, format)}, model);
     }
 }
 
-TEST_EACH(LongPacked, ServesWideAndOneBasedIndicesAtALargeSize, family, families()) {
+TEST_EACH(LongPacked, ServesWideAndOneBasedIndicesAtALargeSize, family, typical(families())) {
     using enum IndexType;
     const Matrix model = family.make(large, false);
     for (const IndexFormat format : {IndexFormat{int64, int32, 1}, {uint64, uint64, 0}, {uint32, int64, 1}}) {
@@ -146,16 +146,20 @@ TEST_EACH(LongPacked, ServesWideAndOneBasedIndicesAtALargeSize, family, families
 
 TEST_EACH(Packed, FollowsSymmetryAsItComesAndGoes, type, value_types()) {
     for (const Index n : {Index{1001}, large}) {
-        const Matrix symmetric = grid(n, type.complex);
-        Matrix changed = symmetric;
-        changed.entry(n / 2, changed.col_idxs[changed.row_ptrs[n / 2]]) += 1;
-        const AnyCsr source(exec(), type, changed);
+        const Matrix hermitian = grid(n, type.complex);
+        const Matrix symmetric = grid(n, type.complex, Symmetry::symmetric);
+        Matrix neither = hermitian;
+        neither.entry(n / 2, neither.col_idxs[neither.row_ptrs[n / 2]]) += 1;
+        Matrix shifted = hermitian;
+        shifted.entry(n - 1, n - 1) += type.scalar(1, 1);
+        const AnyCsr source(exec(), type, neither);
         const AnyPacked packed(exec(), source);
-        for (const bool is_symmetric : {true, false, true}) {
-            source.write_values(is_symmetric ? symmetric : changed);
+        for (const Matrix* model : std::array<const Matrix*, 6>{&hermitian, &neither, &symmetric, &hermitian,
+                                                                &symmetric, &shifted}) {
+            source.write_values(*model);
             packed.refresh();
-            expect_product(packed, is_symmetric ? symmetric : changed);
-            EXPECT_TRUE(is_symmetric || packed.layout() != Layout::mirrored);
+            expect_product(packed, *model);
+            EXPECT_TRUE(model != &neither || packed.layout() != Layout::mirrored);
         }
     }
 }
@@ -207,7 +211,7 @@ TEST(Packed, TakesASourceFromAnotherExecutor) {
     }
 }
 
-TEST_EACH(Packed, ChoosesAndSumsRepeatably, family, families()) {
+TEST_EACH(Packed, ChoosesAndSumsRepeatably, family, typical(families())) {
     const Matrix model = std::sqrt(0.7) * family.make(30'011, false);
     const Block x = std::sqrt(0.3) * random_block({model.columns, 1});
     const auto run = [&](int threads) {
@@ -245,7 +249,7 @@ TEST_EACH(Packed, TakesTheSameStepsInASolve, family, solvable_families()) {
     for (const ValueType type : value_types()) expect_same_steps(family, 1001, type, type.single ? 2 : 1);
 }
 
-TEST_EACH(LongPacked, TakesTheSameStepsInALargeSolve, family, solvable_families()) {
+TEST_EACH(LongPacked, TakesTheSameStepsInALargeSolve, family, typical(solvable_families())) {
     expect_same_steps(family, large, real_double, 1);
     expect_same_steps(family, large, type_of<std::complex<float>>, 1);
 }

@@ -41,18 +41,31 @@ TEST_EACH(Stop, IsRelativeToBOrToTheInitialResidual, recipe, methods()) {
                   1e-6 * residual_norm(grid(n), rhs(), guess));
 }
 
-TEST_EACH(Stop, ScalesRowsInEveryNorm, recipe, methods()) {
-    const Matrix matrix = grid(n);
+void expect_scaled_solve(const AnySolver& solver, const Matrix& matrix) {
     const Block maxima = row_maxima(matrix);
-    const auto [result, x] =
-        recipe.solver(exec(), matrix).solve(rhs(), {.tolerance = 1e-5, .scale_rows = true});
-    const double b_norm = norm(divide_rows(rhs(), maxima));
-    const double residual = norm(divide_rows(rhs() - matrix * x, maxima));
-    EXPECT_TRUE(result.converged()) << result;
+    const Block b = random_block({n, 2});
+    const auto [results, x] = solver.solve(b, {.tolerance = 1e-5, .scale_rows = true});
+    const ColumnResult& result = results.column(1);
+    const double b_norm = norm(divide_rows(b, maxima).column(1));
+    const double residual = norm(divide_rows(b - matrix * x, maxima).column(1));
+    EXPECT_TRUE(results.converged()) << results;
+    EXPECT_LE(result.iterations, 40);
     EXPECT_LE(residual, 1e-5 * b_norm);
     EXPECT_NEAR(result.initial_residual, b_norm, 1e-10 * b_norm);
     EXPECT_NEAR(result.final_residual, residual, 1e-10 * b_norm);
     EXPECT_NEAR(result.relative_residual, residual / b_norm, 1e-10);
+}
+
+TEST_EACH(Stop, ScalesRowsInEveryNormForOneCall, recipe, methods()) {
+    const Matrix matrix = 1e6 * grid(n);
+    const Cg inner{.stop = {.tolerance = 1e-2}};
+    for (const Preconditioner& preconditioner : std::array<Preconditioner, 3>{None{}, Jacobi{}, inner}) {
+        const AnySolver solver = recipe.with(preconditioner).solver(exec(), matrix);
+        for (int round = 0; round < 2; ++round) {
+            expect_scaled_solve(solver, matrix);
+            EXPECT_TRUE(solves(solver.solve(rhs()), real_double, matrix, rhs()));
+        }
+    }
 }
 
 TEST_EACH(Stop, CountsIterationsExactly, recipe, plain_methods()) {
@@ -179,10 +192,19 @@ TEST_EACH(Status, BreakdownOnAZeroDivisor, type, value_types()) {
 }
 
 TEST_EACH(Status, DivergedBeforeOverflow, type, value_types()) {
+    const Matrix weak = tridiagonal(3, 0.5);
     const Solution solution =
-        AnySolver(exec(), AnyCsr(exec(), type, small::t()), Ir{.preconditioner = None{}}).solve(small::b());
+        AnySolver(exec(), AnyCsr(exec(), type, weak), Ir{.preconditioner = Jacobi{}}).solve(small::b());
     EXPECT_EQ(solution.result.status, Status::diverged);
-    EXPECT_TRUE(truthful(solution, type, small::t(), small::b()));
+    EXPECT_TRUE(truthful(solution, type, weak, small::b()));
+}
+
+TEST(Status, CgSaysWhenItMetBothSigns) {
+    const Matrix indefinite = tridiagonal(n, 0.5);
+    const Solution solution =
+        AnySolver(exec(), csr(exec(), indefinite), Cg{}).solve(rhs(), {.max_iterations = 20});
+    EXPECT_TRUE(truthful(solution, real_double, indefinite, rhs()));
+    EXPECT_TRUE(mentions(solution.result.message, {"not definite"}));
 }
 
 TEST_EACH(Status, NoSolutionIsNotConvergence, recipe, recipes()) {

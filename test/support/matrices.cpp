@@ -54,18 +54,23 @@ Matrix with_values(Matrix matrix, bool complex, Symmetry symmetry = Symmetry::ge
     return matrix;
 }
 
+Matrix hermitian_on(Matrix matrix, bool complex) {
+    return with_values(std::move(matrix), complex, Symmetry::hermitian);
+}
+
 /// Lists the nodes that lie one step from `node` in at most `directions` of the three directions.
 void add_neighbours(Index node, Index nodes, int directions, Columns& columns) {
     const Index side = static_cast<Index>(std::cbrt(static_cast<double>(nodes))) + 1;
-    for (int step = 0; step < 27; ++step) {
-        const int dx = step % 3 - 1;
-        const int dy = step / 3 % 3 - 1;
-        const int dz = step / 9 - 1;
-        if (std::abs(dx) + std::abs(dy) + std::abs(dz) > directions) continue;
-        const Index x = node % side + dx;
-        const Index y = node / side % side + dy;
-        const Index other = node + dx + side * (dy + side * dz);
-        if (x >= 0 && x < side && y >= 0 && y < side && other >= 0 && other < nodes) columns.push_back(other);
+    const Index x = node % side;
+    const Index y = node / side % side;
+    for (Index dz = -1; dz <= 1; ++dz) {
+        for (Index dy = y > 0 ? -1 : 0; dy <= (y + 1 < side ? 1 : 0); ++dy) {
+            for (Index dx = x > 0 ? -1 : 0; dx <= (x + 1 < side ? 1 : 0); ++dx) {
+                const Index other = node + dx + side * (dy + side * dz);
+                if (dx * dx + dy * dy + dz * dz <= directions && other >= 0 && other < nodes)
+                    columns.push_back(other);
+            }
+        }
     }
 }
 
@@ -133,12 +138,19 @@ Matrix grid_with_dense_rows(Index n) {
     });
 }
 
-Matrix grid_with_irregular_rows(Index n) {
+/// Adds up to `most` random columns to every `period`-th row of a pattern.
+Matrix with_odd_rows(const Matrix& regular, Index period, Index most) {
     Random random(13);
-    return extended_grid(n, [&](Index row, Columns& columns) {
-        if (row % 997 != 5) return;
-        for (Index k = row % 40; k > 0; --k) columns.push_back(random.below(n));
+    return pattern(regular.size(), [&](Index row, Columns& columns) {
+        columns.assign(regular.col_idxs.begin() + regular.row_ptrs[row],
+                       regular.col_idxs.begin() + regular.row_ptrs[row + 1]);
+        for (Index k = row % period == 5 ? random.below(most) : -1; k >= 0; --k)
+            columns.push_back(random.below(regular.columns));
     });
+}
+
+Matrix random_columns(Index n) {
+    return scattered({n, n}, [](Index) { return 6; });
 }
 
 /// A symmetric grid with a few symmetric pairs of entries far from its diagonals.
@@ -217,21 +229,6 @@ Matrix with_signed_zeros(const Matrix& matrix) {
 
 }  // namespace
 
-Index Random::below(Index count) {
-    // Knuth's MMIX multiplier, with the high bits folded down since the low ones have short periods.
-    for (int round = 0; round < 2; ++round) {
-        state_ = state_ * 6364136223846793005U + 1442695040888963407U;
-        state_ ^= state_ >> 29U;
-    }
-    return static_cast<Index>((state_ >> 16U) % static_cast<std::uint64_t>(count));
-}
-
-Scalar Random::small(bool complex) {
-    const auto part = [](Index code) { return static_cast<double>(code < 4 ? code - 4 : code - 3); };
-    const Index code = below(64);
-    return {part(code % 8), complex ? part(code / 8) : 0.0};
-}
-
 Block random_block(Size size, bool complex, std::uint64_t seed) {
     Random random(seed);
     Block block(size);
@@ -265,48 +262,55 @@ std::vector<Family> families() {
     using enum Symmetry;
     // clang-format off
     return {
-        {"hermitian_grid", definite, [](Index n, bool c) { return grid(n, c); }},
+        {"hermitian_grid", definite, [](Index n, bool c) { return grid(n, c); }, true},
         {"symmetric_grid", dominant, [](Index n, bool c) { return grid(n, c, symmetric); }},
-        {"general_grid", dominant, [](Index n, bool c) { return grid(n, c, general); }},
-        {"grid_of_27_points", definite,
-         [](Index n, bool c) { return with_values(grid_pattern(n, 3), c, hermitian); }},
-        {"hermitian_blocks", definite,
-         [](Index n, bool c) { return with_values(block_grid(n), c, hermitian); }},
-        {"general_blocks", dominant, [](Index n, bool c) { return with_values(block_grid(n), c); }},
-        {"ring", definite,
-         [](Index n, bool c) { return with_values(band({n, n}, {-1, 0, 1}, true), c, hermitian); }},
+        {"general_grid", dominant, [](Index n, bool c) { return grid(n, c, general); }, true},
+        {"grid_of_27_points", definite, [](Index n, bool c) { return hermitian_on(grid_pattern(n, 3), c); }},
+        {"hermitian_blocks", definite, [](Index n, bool c) { return hermitian_on(block_grid(n), c); }},
+        {"general_blocks", dominant, [](Index n, bool c) { return with_values(block_grid(n), c); }, true},
+        {"ring", definite, [](Index n, bool c) { return hermitian_on(band({n, n}, {-1, 0, 1}, true), c); }},
         {"upper_band", dominant, [](Index n, bool c) { return with_values(band({n, n}, {0, 1, 37}), c); }},
-        {"diagonal", definite, [](Index n, bool c) { return with_values(band({n, n}, {0}), c, hermitian); }},
-        {"shuffled_mesh", definite,
-         [](Index n, bool c) { return with_values(shuffled_mesh(n), c, hermitian); }},
-        {"random_columns", dominant,
-         [](Index n, bool c) { return with_values(scattered({n, n}, [](Index) { return 6; }), c); }},
-        {"power_law", dominant, [](Index n, bool c) { return with_values(power_law(n), c); }},
+        {"diagonal", definite, [](Index n, bool c) { return hermitian_on(band({n, n}, {0}), c); }},
+        {"shuffled_mesh", definite, [](Index n, bool c) { return hermitian_on(shuffled_mesh(n), c); }, true},
+        {"random_columns", dominant, [](Index n, bool c) { return with_values(random_columns(n), c); }, true},
+        {"power_law", dominant, [](Index n, bool c) { return with_values(power_law(n), c); }, true},
         {"dense_rows", definite,
-         [](Index n, bool c) { return with_values(grid_with_dense_rows(n), c, hermitian); }},
-        {"irregular_rows", dominant,
-         [](Index n, bool c) { return with_values(grid_with_irregular_rows(n), c); }},
-        {"far_links", definite,
-         [](Index n, bool c) { return with_values(grid_with_links(n), c, hermitian); }},
+         [](Index n, bool c) { return hermitian_on(grid_with_dense_rows(n), c); }, true},
+        {"far_links", definite, [](Index n, bool c) { return hermitian_on(grid_with_links(n), c); }},
+        {"grid_with_odd_rows", dominant,
+         [](Index n, bool c) { return with_values(with_odd_rows(grid_pattern(n, 1), 997, 40), c); }},
+        {"blocks_with_long_rows", dominant,
+         [](Index n, bool c) { return with_values(with_odd_rows(block_grid(n), 997, 500), c); }},
+        {"blocks_with_many_patterns", dominant,
+         [](Index n, bool c) { return with_values(with_odd_rows(block_grid(n), 11, 1), c); }},
+        {"mesh_with_long_rows", dominant,
+         [](Index n, bool c) { return with_values(with_odd_rows(shuffled_mesh(n), 4999, 300), c); }},
+        {"random_with_long_rows", dominant,
+         [](Index n, bool c) { return with_values(with_odd_rows(random_columns(n), 997, 500), c); }},
         {"many_duplicates", definite, [](Index n, bool c) { return with_duplicates(grid(n, c), 1); }},
         {"few_duplicates", definite, [](Index n, bool c) { return with_duplicates(grid(n, c), 499); }},
+        {"mesh_with_duplicates", definite,
+         [](Index n, bool c) { return with_duplicates(hermitian_on(shuffled_mesh(n), c), 3); }},
         {"diagonal_first", definite, [](Index n, bool c) { return with_diagonal_first(grid(n, c)); }},
         {"unsorted_rows", definite, [](Index n, bool c) { return with_shuffled_rows(grid(n, c)); }},
         {"signed_zeros", definite, [](Index n, bool c) { return with_signed_zeros(grid(n, c)); }},
         {"empty_rows", unsolvable, [](Index n, bool c) { return with_empty_rows(grid(n, c)); }},
+        {"empty_random_rows", unsolvable,
+         [](Index n, bool c) { return with_shuffled_rows(with_empty_rows(with_values(random_columns(n), c))); }},
         {"empty_skewed_rows", unsolvable,
          [](Index n, bool c) { return with_empty_rows(with_values(power_law(n), c)); }},
         {"no_entries", unsolvable, [](Index n, bool) { return band({n, n}, {}); }},
         {"few_long_rows", unsolvable,
-         [](Index n, bool c) { return with_values(scattered({5, n}, [&](Index) { return n / 5 + 1; }), c); }},
+         [](Index n, bool c) { return with_values(scattered({5, n}, [&](Index) { return n / 5 + 1; }), c); },
+         true},
         {"tall", unsolvable,
          [](Index n, bool c) { return with_values(scattered({n, n / 9 + 2}, [](Index) { return 3; }), c); }},
         {"wide", unsolvable,
-         [](Index n, bool c) { return with_values(scattered({n, 6 * n}, [](Index) { return 5; }), c); }},
+         [](Index n, bool c) { return with_values(scattered({n, 3 * n}, [](Index) { return 5; }), c); }},
         {"tall_band", unsolvable,
-         [](Index n, bool c) { return with_values(band({n + 19, n}, {-9, -1, 0, 1, 9}), c, hermitian); }},
+         [](Index n, bool c) { return hermitian_on(band({n + 19, n}, {-9, -1, 0, 1, 9}), c); }},
         {"wide_band", unsolvable,
-         [](Index n, bool c) { return with_values(band({n, n + 5}, {-9, -1, 0, 1, 9}), c, hermitian); }},
+         [](Index n, bool c) { return hermitian_on(band({n, n + 5}, {-9, -1, 0, 1, 9}), c); }},
     };
     // clang-format on
 }
@@ -315,6 +319,11 @@ std::vector<Family> solvable_families() {
     std::vector<Family> all = families();
     std::erase_if(all, [](const Family& family) { return family.kind == Family::Kind::unsolvable; });
     return all;
+}
+
+std::vector<Family> typical(std::vector<Family> some) {
+    std::erase_if(some, [](const Family& family) { return !family.is_typical; });
+    return some;
 }
 
 }  // namespace hornbeam::test

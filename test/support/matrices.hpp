@@ -15,12 +15,24 @@ class Random {
 public:
     explicit Random(std::uint64_t seed) : state_(seed) {}
 
-    /// From 0 to count − 1.
-    Index below(Index count);
+    /// From 0 to count − 1, for a count below 2^32.
+    Index below(Index count) {
+        return static_cast<Index>((next() >> 32U) * static_cast<std::uint64_t>(count) >> 32U);
+    }
     /// Real and imaginary parts from ±1 to ±4.
-    Scalar small(bool complex);
+    Scalar small(bool complex) {
+        const auto part = [](Index code) { return static_cast<double>(code - 4 + code / 4); };
+        const Index code = below(64);
+        return {part(code % 8), complex ? part(code / 8) : 0.0};
+    }
 
 private:
+    std::uint64_t next() {
+        state_ += 0x9e3779b97f4a7c15U;
+        const std::uint64_t once = (state_ ^ (state_ >> 31U)) * 6364136223846793005U;
+        return (once ^ (once >> 29U)) * 6364136223846793005U;
+    }
+
     std::uint64_t state_;
 };
 
@@ -55,9 +67,12 @@ struct Family {
     std::string name;
     Kind kind;
     Matrix (*make)(Index size, bool complex);
+    /// Whether it stands for a layout in tests that are too slow to run on every family.
+    bool is_typical = false;
 };
 
 std::vector<Family> families();
 std::vector<Family> solvable_families();
+std::vector<Family> typical(std::vector<Family> some);
 
 }  // namespace hornbeam::test

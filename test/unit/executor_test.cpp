@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <hornbeam/hornbeam.hpp>
 
 #include "test/support/checks.hpp"
@@ -52,6 +53,17 @@ TEST(MakeExecutor, AutoTakesTheFastestThatWorksAndSaysWhy) {
     if (best != all.begin()) {
         EXPECT_TRUE(mentions(automatic.description(), {all.front().description}));
     }
+}
+
+TEST(MakeExecutor, InstructionSetCanBeLimited) {
+    if (message_of<Unsupported>([] { make_executor("omp"); })) GTEST_SKIP() << "this build has no OpenMP";
+    const char* const variable = "HORNBEAM_CPU_ISA";
+    const std::string original = std::getenv(variable) != nullptr ? std::getenv(variable) : "";
+    setenv(variable, "portable", 1);
+    EXPECT_TRUE(mentions(make_executor("omp").description(), {"portable"}));
+    setenv(variable, "avx3", 1);
+    EXPECT_ERROR(InvalidInput, make_executor("omp"), variable, "avx3");
+    setenv(variable, original.c_str(), 1);
 }
 
 }  // namespace
