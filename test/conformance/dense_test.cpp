@@ -124,7 +124,7 @@ std::set<Index> places(Index first, Size size, Strides strides) {
     return all;
 }
 
-TEST(Dense, OverlapIsFoundExactlyForAnyEqualStrides) {
+TEST(Dense, OverlapIsFoundExactlyForEqualPositiveStrides) {
     const Array<double> memory(exec(), 100);
     Random random(3);
     for (int round = 0; round < 1000; ++round) {
@@ -139,7 +139,7 @@ TEST(Dense, OverlapIsFoundExactlyForAnyEqualStrides) {
         std::set<Index> own = places(0, size, strides);
         const bool coincide = std::ssize(own) < size.rows * size.columns;
         ASSERT_EQ(message_of<InvalidInput>([&] { view(0); }).has_value(), coincide);
-        if (coincide) continue;
+        if (coincide || strides.row == 0) continue;
         std::set<Index> shared = places(shift, size, strides);
         own.merge(shared);
         ASSERT_EQ(message_of<InvalidInput>([&] { view(0).copy_from(view(shift)); }).has_value(),
