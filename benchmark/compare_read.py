@@ -81,9 +81,7 @@ def measure(programs: Path, matrix: str) -> float:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument(
         "matrices",
         nargs="*",
@@ -100,13 +98,9 @@ def main() -> int:
     )
     arguments = parser.parse_args()
     if tuple(int(part) for part in scipy.__version__.split(".")[:2]) < FIRST_THREADED_SCIPY:
-        parser.error(
-            f"SciPy {scipy.__version__} has a slow reader, and is no fair peer; install 1.12 or later"
-        )
+        parser.error(f"SciPy {scipy.__version__} has a slow reader, and is no fair peer; install 1.12 or later")
 
-    print(
-        f"SciPy {scipy.__version__}; the best of {ROUNDS} rounds; the target is a ratio of at most {TARGET_RATIO}"
-    )
+    print(f"SciPy {scipy.__version__}; the best of {ROUNDS} rounds; the target is a ratio of at most {TARGET_RATIO}")
     print(ROW.format("matrix", "MB", "Hornbeam, s", "SciPy, s", "ratio"))
     try:
         ratios = [measure(arguments.programs, matrix) for matrix in arguments.matrices]

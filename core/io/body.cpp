@@ -43,10 +43,9 @@ void Body::work(const Parser& parser, Index thread) {
             block.fault = fault.what();
             stop_ = true;
         }
-        if ((entries_ += tally.entries) > file_.header.entries ||
-            (skipped_bytes_ += tally.last_gap().skipped_bytes) > file_.limits.max_comment_bytes) {
-            stop_ = true;
-        }
+        entries_ += tally.entries;
+        skipped_bytes_ += tally.last_gap().skipped_bytes;
+        if (entries_ > file_.header.entries || skipped_bytes_ > file_.limits.max_comment_bytes) stop_ = true;
         block.tally = std::move(tally);
     }
 }

@@ -65,7 +65,7 @@ Csr<V> without_zeros(const Dense<V>& dense) {
 
 template <Value V>
 Dense<V> with_zeros(const Csr<V>& sparse) {
-    const Dense<V> dense(sparse.executor(), sparse.size());
+    Dense<V> dense(sparse.executor(), sparse.size());
     const IndexReader row_ptrs(sparse.row_ptrs());
     const IndexReader col_idxs(sparse.col_idxs());
     const V* values = sparse.values().data();
@@ -78,6 +78,20 @@ Dense<V> with_zeros(const Csr<V>& sparse) {
     return dense;
 }
 
+template <Target target, Value V>
+auto read_as(MatrixMarketFile& file, const Executor& exec) {
+    take_body(file, target, is_complex<V>);
+    const Executor host = exec.master();
+    const bool is_array = file.header.format == Format::array;
+    if constexpr (target == Target::csr) {
+        return delivered(
+            exec, is_array ? without_zeros(read_array<V>(file, host)) : read_coordinate<V>(file, host));
+    } else {
+        return delivered(exec,
+                         is_array ? read_array<V>(file, host) : with_zeros(read_coordinate<V>(file, host)));
+    }
+}
+
 }  // namespace
 }  // namespace detail::io
 
@@ -88,20 +102,12 @@ const MatrixMarketHeader& MatrixMarketReader::header() const { return file_->hea
 
 template <Value V>
 Csr<V> MatrixMarketReader::read_csr(const Executor& exec) const {
-    using namespace detail::io;
-    take_body(*file_, Target::csr, is_complex<V>);
-    return delivered(exec, header().format == Format::coordinate
-                               ? read_coordinate<V>(*file_, exec.master())
-                               : without_zeros(read_array<V>(*file_, exec.master())));
+    return detail::io::read_as<detail::io::Target::csr, V>(*file_, exec);
 }
 
 template <Value V>
 Dense<V> MatrixMarketReader::read_dense(const Executor& exec) const {
-    using namespace detail::io;
-    take_body(*file_, Target::dense, is_complex<V>);
-    return delivered(exec, header().format == Format::array
-                               ? read_array<V>(*file_, exec.master())
-                               : with_zeros(read_coordinate<V>(*file_, exec.master())));
+    return detail::io::read_as<detail::io::Target::dense, V>(*file_, exec);
 }
 
 template Csr<float> MatrixMarketReader::read_csr(const Executor&) const;
