@@ -1,6 +1,6 @@
 // Reaches a double-precision answer with nearly all the work in single precision, and prints the time beside
 // that of an all-double solve. Single precision moves fewer bytes in a step, but refinement takes more steps,
-// so it pays only on systems far larger than the caches: try poisson:200.
+// so it can pay only where memory traffic sets the time. The default problem is small; try poisson:200.
 //
 //   mixed-precision-ir [EXECUTOR] [PROBLEM]
 

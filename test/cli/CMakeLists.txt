@@ -1,7 +1,7 @@
 if(NOT TARGET hornbeam_cli)
     return()
 endif()
-find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 set(run "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/run.py" $<TARGET_FILE:hornbeam_cli>)
 hornbeam_add_test(cli.arguments unit ${run} reference test_arguments)

@@ -48,7 +48,7 @@ class ProgramTest(unittest.TestCase):
         takes_executor = words[:1] in (("solve",), ("info",)) and "--executor" not in words
         return [self.program, *words, *(["--executor", self.executor] if takes_executor else [])]
 
-    def call(self, *words: str, **options: Any) -> "subprocess.CompletedProcess[str]":
+    def call(self, *words: str, **options: Any) -> subprocess.CompletedProcess[str]:
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8", **options}
         return subprocess.run(self.command(*words), cwd=self.folder, check=False, **options)
 
@@ -70,5 +70,5 @@ class ProgramTest(unittest.TestCase):
 
     def assert_close(self, actual: matrices.Vector, expected: matrices.Vector, tolerance: float = 1e-7) -> None:
         self.assertEqual(len(actual), len(expected))
-        error = matrices.norm(a - e for a, e in zip(actual, expected))
+        error = matrices.norm(a - e for a, e in zip(actual, expected, strict=True))
         self.assertLessEqual(error, tolerance * matrices.norm(expected), actual[:10])

@@ -25,7 +25,7 @@ def from_rows(rows: Sequence[Vector]) -> Matrix:
 
 
 def from_columns(*columns: Vector) -> Matrix:
-    return from_rows(list(zip(*columns)))
+    return from_rows(list(zip(*columns, strict=True)))
 
 
 def to_text(matrix: Matrix) -> str:
