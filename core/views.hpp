@@ -17,7 +17,10 @@ struct Strided {
     HB_INLINE T& operator()(Index row, Index column) const {
         return data[row * strides.row + column * strides.column];
     }
-    operator Strided<const T>() const { return {data, size, strides}; }
+    template <std::same_as<const T> U>
+    operator Strided<U>() const {
+        return {data, size, strides};
+    }
 };
 
 /// Columns that are each contiguous, as products take them.
@@ -32,11 +35,13 @@ struct Block {
     [[nodiscard]] Block columns(Index first, Index count) const {
         return {column(first), {size.rows, count}, stride};
     }
-    operator Block<const T>() const { return {data, size, stride}; }
-    operator Strided<T>() const { return {data, size, {1, stride}}; }
-    operator Strided<const T>() const
-        requires(!std::is_const_v<T>)
-    {
+    template <std::same_as<const T> U>
+    operator Block<U>() const {
+        return {data, size, stride};
+    }
+    template <class U>
+        requires std::same_as<const U, const T> && std::convertible_to<T*, U*>
+    operator Strided<U>() const {
         return {data, size, {1, stride}};
     }
 };

@@ -67,7 +67,7 @@ public:
 
     void multiply_slices(const Slices& slices, const T* values, const Product<T>& product) const override {
         // A gathered entry costs about as much as three on a diagonal.
-        over_rows(product, 3 * slices.starts[slices.count], [&](Index begin, Index end) {
+        over_rows(product, 3 * slices.entries, [&](Index begin, Index end) {
             return this->on().template simd<T>().slices(slices, values, product, begin, end);
         });
     }

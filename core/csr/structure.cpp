@@ -40,7 +40,7 @@ std::vector<Index> IndexArray::to_vector() const {
     const std::vector<std::byte> bytes = Array<std::byte>(storage_).to_vector();
     const detail::Indices indices{bytes.data(), type_};
     std::vector<Index> widened(size());
-    for (Index k = 0; k < size(); ++k) widened[k] = indices[k];
+    for (Index k = 0; k < std::ssize(widened); ++k) widened[k] = indices[k];
     return widened;
 }
 

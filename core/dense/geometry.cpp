@@ -27,8 +27,9 @@ bool may_overlap(const Footprint& a, const Footprint& b) {
     const Index distance = b.address - a.address;
     if (bytes_a == 0 || bytes_b == 0 || distance >= bytes_a || -distance >= bytes_b) return false;
 
-    const Strides strides = strides_like(a, b);
-    const Strides strides_b = strides_like(b, a);
+    Strides strides = strides_like(a, b);
+    Strides strides_b = strides_like(b, a);
+    if (a.size.rows == 1 && b.size.rows == 1) strides.row = strides_b.row = 1;
     const bool one_column = a.size.columns == 1 && b.size.columns == 1;
     const bool alike = strides.row == strides_b.row && (one_column || strides.column == strides_b.column);
     if (!alike || distance % a.element_size != 0 || strides.row == 0) return true;

@@ -22,7 +22,15 @@ public:
     }
 
     void copy(Strided<const T> x, Strided<T> y) const override {
-        on_.for_each_entry(y.size, [=] HB_KERNEL(Index i, Index j) { y(i, j) = x(i, j); });
+        if (y.size.columns == 1 || y.size.columns > y.size.rows ||
+            (x.strides.row == 1 && y.strides.row == 1)) {
+            on_.for_each_entry(y.size, [=] HB_KERNEL(Index i, Index j) { y(i, j) = x(i, j); });
+            return;
+        }
+        // Column by column, a row-major block would be read once for each.
+        on_.for_each(y.size.rows, [=] HB_KERNEL(Index i) {
+            for (Index j = 0; j < y.size.columns; ++j) y(i, j) = x(i, j);
+        });
     }
 
     void convert(Block<const OtherPrecision<T>> x, Block<T> y, Rescaling by) const override {

@@ -78,6 +78,11 @@ public:
     virtual void upload(void* to, const void* from_host, Index bytes) = 0;
     virtual void download(void* to_host, const void* from, Index bytes) = 0;
 
+    /// Calls `produce` with a place on the executor, and brings what it leaves there to `result`. It
+    /// allocates nothing, and takes at most most_result_bytes.
+    virtual void fetch(void* result, Index bytes, const std::function<void(void*)>& produce) = 0;
+    static constexpr Index most_result_bytes = 64;
+
     /// Replaces each count with the sum of those before it.
     virtual void scan(Index* counts, Index size) = 0;
     /// Sets `order` to the positions of `keys` in stable ascending order. Keys lie in [0, bound).

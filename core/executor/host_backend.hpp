@@ -19,6 +19,9 @@ public:
     void upload(void* to, const void* from_host, Index bytes) final { copy(to, from_host, bytes); }
     void download(void* to_host, const void* from, Index bytes) final { copy(to_host, from, bytes); }
 
+    void fetch(void* result, Index /*bytes*/, const std::function<void(void*)>& produce) final {
+        produce(result);
+    }
     void scan(Index* counts, Index size) final;
     void sort(const Index* keys, Index size, Index bound, Index* order) final;
     void call(const std::function<void()>& callback) final { callback(); }

@@ -141,9 +141,12 @@ public:
     /// Σ f(i), for the host.
     template <class S, class F>
     [[nodiscard]] S total(Index count, F f) const {
-        const Buffer<S> result(backend(), 1);
-        self().template sum<S>({count, 1}, RowKernel<F>{f}, StoreTotal<S>{result.data()});
-        return result.read(0);
+        static_assert(sizeof(S) <= Backend::most_result_bytes);
+        S result{};
+        backend().fetch(&result, sizeof(S), [&](void* place) {
+            self().template sum<S>({count, 1}, RowKernel<F>{f}, StoreTotal<S>{static_cast<S*>(place)});
+        });
+        return result;
     }
 
     /// As sum(), for a kernel that also takes its row of the combinations in `spans(column)`.

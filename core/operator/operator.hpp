@@ -63,7 +63,7 @@ public:
     virtual void write_diagonal(T* /*diagonal*/) {}
 
     /// The entries, if the operator is a diagonal matrix that a method may fold into its own passes.
-    [[nodiscard]] virtual const T* as_diagonal() const { return nullptr; }
+    [[nodiscard]] virtual std::optional<const T*> as_diagonal() const { return {}; }
 
     /// False if the result depends on x in another way than through a fixed matrix, as an inner solve's does.
     [[nodiscard]] virtual bool is_linear() const { return true; }

@@ -11,8 +11,8 @@ namespace hornbeam::detail {
 /// What a backend's products want of a layout.
 struct LayoutPreferences {
     int slice_rows;
-    /// With fewer rows than this, a lane for each would leave the device idle.
-    Index fewest_sliced_rows;
+    /// With fewer entries than this, a second launch for a remainder costs more than a layout gains.
+    Index fewest_entries_with_remainder;
     /// Slices are refused if their longest rows make them this many times the work of their entries.
     double most_lane_waste;
 };

@@ -16,9 +16,12 @@ struct Diagonals {
     const std::int32_t* offsets = nullptr;
     int count = 0;
 
-    /// The position of `offset`, or −1. In a sorted row, it is most often the one after the last.
+    /// The position of `offset`, or −1. In a sorted row, it is most often at `guess`, the one after the last,
+    /// or soon after.
     [[nodiscard]] HB_KERNEL int find(Index offset, int guess = 0) const {
-        if (guess < count && offsets[guess] == offset) return guess;
+        for (int d = guess; d < smaller(guess + 4, count); ++d) {
+            if (offsets[d] == offset) return d;
+        }
         const Index position = first_where(count, [&](Index d) { return offsets[d] >= offset; });
         return position < count && offsets[position] == offset ? static_cast<int>(position) : -1;
     }
@@ -50,18 +53,10 @@ HB_INLINE bool is_hole(T value) {
     return bits_of(real(value)) == bits_of(-Real<T>{0}) && imag(value) == 0;
 }
 
-/// The careful way to one row of a banded product, for the edges and for results that are not finite.
+/// For a row whose sum is not finite: a hole times an infinity is a NaN that the matrix does not have.
 template <class T>
-HB_KERNEL T careful_band_row(const T* values, const Term* terms, int count, const T* x, Index columns,
-                             Index row) {
-    T sum{0};
-    for (int t = 0; t < count; ++t) {
-        const Index column = row + terms[t].offset;
-        if (column < 0 || column >= columns) continue;
-        const T value = values[terms[t].shift + row];
-        if (!is_hole(value)) sum += (terms[t].conjugate ? conj(value) : value) * x[column];
-    }
-    return sum;
+HB_INLINE T careful_term(T value, bool conjugate, T x) {
+    return is_hole(value) ? T{0} : (conjugate ? conj(value) : value) * x;
 }
 
 /// A window of rows names up to 16 pages of columns, so that a column is a page and a place on it in 16 bits.
@@ -87,6 +82,7 @@ struct alignas(2) Lane {
 struct Slices {
     Layout layout = Layout::sliced;
     Index rows = 0;
+    Index entries = 0;
     Index count = 0;
     const Index* starts = nullptr;  ///< Each slice's first entry, and then the number of entries.
     const Lane* lanes = nullptr;
@@ -99,6 +95,26 @@ struct Slices {
 
 /// Arrays of entries end with this many spare elements, since a vector load may reach past the last.
 inline constexpr Index spare_entries = 256;
+
+/// Calls f(k, load(k)) for k in [begin, end). On a GPU each lane walks a row of its own, so the loads of
+/// several entries are issued together, before the other lanes' push their cache line out.
+template <class Load, class F>
+HB_KERNEL void for_each_loaded(Index begin, Index end, Load load, F f) {
+#ifdef __CUDACC__
+    constexpr int batch = 8;
+    for (Index first = begin; first < end; first += batch) {
+        decltype(load(first)) loaded[batch];
+#pragma unroll
+        for (int b = 0; b < batch; ++b) loaded[b] = load(smaller(first + b, end - 1));
+#pragma unroll
+        for (int b = 0; b < batch; ++b) {
+            if (first + b < end) f(first + b, loaded[b]);
+        }
+    }
+#else
+    for (Index k = begin; k < end; ++k) f(k, load(k));
+#endif
+}
 
 /// Which entries a layout holds. The others, if any, are multiplied apart, as CSR.
 struct Selection {

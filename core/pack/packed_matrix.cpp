@@ -77,11 +77,8 @@ void PackedMatrix<T>::pack(bool mirrored) {
         if (!format->fill()) format.reset();
     }
     if (!format) {
-        if (survey_->banded) {
-            format = make_band(backend, source, *survey_, false);
-        } else if (source.pattern.size.rows >= backend.layout_kernels()->preferences().fewest_sliced_rows) {
-            format = make_slices(backend, source, *survey_);
-        }
+        format = survey_->banded ? make_band(backend, source, *survey_, false)
+                                 : make_slices(backend, source, *survey_);
         if (format && !format->fill()) format.reset();
     }
     packed_ = std::move(format);

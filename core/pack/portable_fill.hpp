@@ -39,27 +39,41 @@ private:
 };
 
 template <class T>
+struct StoredEntry {
+    std::int32_t column;
+    T value;
+};
+
+template <class T>
 HB_KERNEL BandSums fill_band_row(const CsrData<T>& matrix, Diagonals diagonals, BandTarget<T> target,
                                  Index row) {
     const Pattern& a = matrix.pattern;
     BandSums sums{};
     DiagonalSet written;
     int next = 0;
-    for (Index k = a.row_ptrs[row], end = a.row_ptrs[row + 1]; k < end; ++k) {
-        const Index column = a.col_idxs[k];
-        const int d = diagonals.find(column - row, next);
-        if (d < 0) {
-            ++sums[2];
-            continue;
-        }
-        next = d + 1;
-        const T value = matrix.values[k] + T{0};  // never a hole
-        if (target.compare_halves && column != row) hash_into_halves(sums, row, column, value);
-        if (target.values == nullptr || d < target.first) continue;
-        T& slot = target.values[(d - target.first) * target.stride + row];
-        slot = written.contains(d) ? slot + value : value;
-        written.insert(d);
-    }
+    const auto load = [&](Index k) {
+        return StoredEntry<T>{static_cast<std::int32_t>(a.col_idxs[k]), matrix.values[k]};
+    };
+    for_each_loaded(a.row_ptrs[row], a.row_ptrs[row + 1], load,
+                    [&](Index /*k*/, const StoredEntry<T>& entry) {
+                        const int d = diagonals.find(entry.column - row, next);
+                        if (d < 0) {
+                            ++sums[2];
+                            return;
+                        }
+                        next = d + 1;
+                        const T value = entry.value + T{0};  // never a hole
+                        if (target.compare_halves && entry.column != row)
+                            hash_into_halves(sums, row, entry.column, value);
+                        if (target.values == nullptr || d < target.first) return;
+                        T& slot = target.values[(d - target.first) * target.stride + row];
+                        if (written.contains(d)) {
+                            slot += value;
+                        } else {
+                            slot = value;
+                        }
+                        written.insert(d);
+                    });
     for (int d = target.first; d < diagonals.count && target.values != nullptr; ++d) {
         if (!written.contains(d)) target.values[(d - target.first) * target.stride + row] = hole<T>();
     }

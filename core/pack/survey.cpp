@@ -1,7 +1,7 @@
 #include "core/pack/survey.hpp"
 
 #include <algorithm>
-#include <unordered_map>
+
 #include <unordered_set>
 
 namespace hornbeam::detail {
@@ -21,16 +21,21 @@ using Row = std::span<const std::int32_t>;
 
 /// The diagonals that are full enough, with the number of sampled entries on each.
 std::vector<std::pair<std::int32_t, Index>> full_diagonals(const std::vector<Row>& rows, Index sampled) {
-    std::unordered_map<std::int32_t, Index> counts;
+    // A table with open addressing: for a small matrix, this count is much of the cost of packing.
+    constexpr unsigned slot_bits = 11;
+    std::vector<std::pair<std::int32_t, Index>> full(1U << slot_bits);
+    std::size_t distinct = 0;
     for (const Row& row : rows) {
-        for (const std::int32_t offset : row) ++counts[offset];
-        if (std::ssize(counts) > Index{8} * most_diagonals) return {};
+        for (const std::int32_t offset : row) {
+            std::size_t slot = (static_cast<std::uint32_t>(offset) * 0x9e3779b9U) >> (32 - slot_bits);
+            while (full[slot].second > 0 && full[slot].first != offset) slot = (slot + 1) % full.size();
+            full[slot].first = offset;
+            if (full[slot].second++ == 0 && ++distinct > full.size() / 2) return {};
+        }
     }
-    std::vector<std::pair<std::int32_t, Index>> full;
-    for (const auto& [offset, count] : counts) {
-        if (static_cast<double>(count) >= least_fill * static_cast<double>(sampled))
-            full.emplace_back(offset, count);
-    }
+    std::erase_if(full, [&](const auto& diagonal) {
+        return static_cast<double>(diagonal.second) < least_fill * static_cast<double>(sampled);
+    });
     std::ranges::sort(full);
     return full;
 }
@@ -73,7 +78,8 @@ bool few_patterns(const std::vector<Row>& rows) {
     std::unordered_set<std::uint64_t> patterns;
     for (const Row& row : rows) {
         std::uint64_t hash = 0;
-        for (const std::int32_t offset : row) hash = mix(hash, offset);
+        for (const std::int32_t offset : row)
+            hash = hash * 0x9e3779b97f4a7c15U + static_cast<std::uint32_t>(offset) + 1;
         patterns.insert(hash);
     }
     return 4 * patterns.size() <= rows.size();

@@ -24,7 +24,7 @@ Preconditioning<T> build(const std::shared_ptr<System<T>>& system, const Jacobi&
 template <class T, Method Options>
 Preconditioning<T> build(const std::shared_ptr<System<T>>& system, const Options& options) {
     const auto engine = std::make_shared<Engine<T>>(system, system, options);
-    return {engine, [=] { engine->refresh(); }};
+    return {engine, [=] { engine->refresh(); }, [=](bool outer) { engine->inherit_row_scaling(outer); }};
 }
 
 /// The caller's own operator, if `options` holds one of value type `Held`.
@@ -61,12 +61,13 @@ Preconditioning<T> build_in_single(const std::shared_ptr<System<T>>& system, con
     const Preconditioning<Single> inner = build_preconditioner(single, options, Precision::working);
     const auto adapter = std::make_shared<InOtherPrecision<T>>(inner.inverse);
     adapter->set_exponent(-system->magnitude());
-    return {adapter, [=] {
-                convert();
-                single->update();
-                adapter->set_exponent(-system->magnitude());
-                inner.refresh();
-            }};
+    const auto refresh = [=] {
+        convert();
+        single->update();
+        adapter->set_exponent(-system->magnitude());
+        inner.refresh();
+    };
+    return {adapter, refresh, inner.inherit_row_scaling};
 }
 
 }  // namespace

@@ -10,6 +10,8 @@ struct Preconditioning {
     std::shared_ptr<Operator<T>> inverse;  ///< Null for None.
     /// Follows the system's values. It does nothing for an operator that the caller owns.
     std::function<void()> refresh = [] {};
+    /// Tells a nested solver whether the solve that it serves scales rows.
+    std::function<void(bool)> inherit_row_scaling = [](bool /*outer*/) {};
 };
 
 /// On the system's executor.

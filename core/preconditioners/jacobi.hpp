@@ -43,7 +43,7 @@ public:
         copy_bytes(this->backend(), diagonal, this->backend(), inverse_.data(), inverse_.bytes());
     }
 
-    [[nodiscard]] const T* as_diagonal() const override { return inverse_.data(); }
+    [[nodiscard]] std::optional<const T*> as_diagonal() const override { return inverse_.data(); }
     [[nodiscard]] bool can_be_recorded() const override { return true; }
 
 private:

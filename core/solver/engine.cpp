@@ -23,6 +23,8 @@ Engine<T>::Engine(std::shared_ptr<System<T>> system, const std::shared_ptr<Syste
     : Operator<T>(system->executor(), system->size()),
       system_(std::move(system)),
       rule_(StopRule::defaults<T>().with(options.stop())),
+      chooses_row_scaling_(options.stop().scale_rows.has_value()),
+      refines_(options.get_if<Ir>() != nullptr),
       preconditioning_(
           build_preconditioner(preconditioner_system, options.preconditioner(), precision_of(options))),
       algorithm_(this->kernels().solver->make_algorithm(options)),
@@ -52,24 +54,27 @@ bool Engine<T>::can_be_recorded() const {
 
 template <class T>
 void Engine<T>::configure(Index columns, const StopRule& rule) {
-    const int magnitude = system_->magnitude();
-    Operator<T>* inverse = preconditioning_.inverse.get();
-    const T* entries = inverse == nullptr ? nullptr : inverse->as_diagonal();
-    // Without a preconditioner, a power of two keeps the products in range and changes no digit.
-    const Diagonal<T> diagonal{entries, std::ldexp(Real<T>{1}, -magnitude)};
-    round_ = {
-        system_->product().get(), entries == nullptr ? inverse : nullptr, diagonal, nullptr, {}, {}, &loop_,
-        rule.max_iterations};
-    magnitude_ = magnitude;
-    norm_weights_ = nullptr;
-    if (rule.scale_rows) scale_rows();
-
-    const bool cheap = round_.folded() && round_.matrix->is_stored() && this->size().rows < unrolled_rows;
-    loop_.configure(columns, parts_can_be_recorded(), cheap ? unrolled_passes : 1);
     for (Vectors<T>* vectors : {&r_, &d_}) {
         if (vectors->block().size != Size{this->size().rows, columns}) loop_.forget_recording();
         vectors->reserve(this->backend(), {this->size().rows, columns});
     }
+    system_->probe(d_.block().columns(0, 1), r_.block().columns(0, 1), sums_.data());
+    const int magnitude = system_->magnitude();
+
+    Operator<T>* inverse = preconditioning_.inverse.get();
+    const std::optional<const T*> entries = inverse == nullptr ? nullptr : inverse->as_diagonal();
+    // Without a preconditioner, a power of two keeps a Krylov method's products in range and changes no
+    // digit.
+    const Diagonal<T> diagonal{entries.value_or(nullptr), refines_ ? 1 : std::ldexp(Real<T>{1}, -magnitude)};
+    round_ = {system_->product().get(), entries ? nullptr : inverse, diagonal, nullptr, {}, {}, &loop_,
+              rule.max_iterations};
+    magnitude_ = magnitude;
+    norm_weights_ = nullptr;
+    preconditioning_.inherit_row_scaling(rule.scale_rows);
+    if (rule.scale_rows) scale_rows();
+
+    const bool cheap = round_.folded() && round_.matrix->is_stored() && this->size().rows < unrolled_rows;
+    loop_.configure(columns, parts_can_be_recorded(), cheap ? unrolled_passes : 1);
     round_.r = r_.block();
     round_.d = d_.block();
     round_.matrix->prepare(columns);

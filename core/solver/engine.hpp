@@ -18,6 +18,10 @@ public:
     [[nodiscard]] const StopRule& rule() const { return rule_; }
     [[nodiscard]] bool is_symmetric() const { return algorithm_->is_symmetric(); }
     void refresh() const { preconditioning_.refresh(); }
+    /// A nested solver scales its rows when the outer one does, unless its own options say.
+    void inherit_row_scaling(bool outer) {
+        if (!chooses_row_scaling_) rule_.scale_rows = outer && system_->stored() != nullptr;
+    }
 
     /// Readies the workspace for up to Loop::most_columns columns.
     void configure(Index columns, const StopRule& rule);
@@ -49,6 +53,8 @@ private:
 
     std::shared_ptr<System<T>> system_;
     StopRule rule_;
+    bool chooses_row_scaling_;
+    bool refines_;
     Preconditioning<T> preconditioning_;
     std::unique_ptr<Algorithm<T>> algorithm_;
     Turnstile in_use_;

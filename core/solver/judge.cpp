@@ -125,16 +125,15 @@ std::string Judge::cause(const Diagnosis& diagnosis) const {
         case Status::time_limit:
             return "the time ran out; raise time_limit, or call solve again to go on from this x";
         case Status::stagnated:
-            return recurrence_reached_ ? "rounding keeps the true residual above the tolerance; ask for "
-                                         "less, scale the system, or use a "
-                                         "higher precision"
-                                       : "the residual has stopped falling; use a stronger preconditioner or "
-                                         "a longer restart, and check "
-                                         "that the matrix is not singular";
+            return recurrence_reached_
+                       ? "rounding keeps the true residual above the tolerance; ask for "
+                         "less, scale the system, or use a "
+                         "higher precision"
+                       : "the residual has stopped falling; use a stronger preconditioner (or, for GMRES, a "
+                         "longer restart), and check that the matrix is not singular";
         case Status::breakdown:
-            return "the method met a zero divisor, and starting again did not help; the matrix may be "
-                   "singular, or need "
-                   "another method, such as GMRES";
+            return "the method met a zero divisor, and starting again did not help; try another method or a "
+                   "preconditioner, and check that the matrix is not singular or badly scaled";
         case Status::diverged:
             return "the residual grew without bound; use GMRES, whose residual cannot grow, or another "
                    "preconditioner";

@@ -90,9 +90,10 @@ struct EndParked {
 
 template <class Scalars, class Dots>
 struct DeliverDots {
+    using Field = Dots Scalars::*;
     Scalars* scalars;
     const Progress* progress;
-    Dots Scalars::*field;
+    Field field;
     const Dots* parked;
 
     HB_KERNEL void operator()(Index column) const {

@@ -1,6 +1,7 @@
 #include "core/solver/system.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "core/instantiate.hpp"
 #include "core/operator/adapters.hpp"
@@ -47,7 +48,7 @@ const Real<T>* System<T>::weights() {
 
 template <class T>
 int System<T>::magnitude() {
-    if (!magnitude_) resident_ ? weigh_rows() : probe_magnitude();
+    if (resident_ && !magnitude_) weigh_rows();
     constexpr int limit = std::numeric_limits<Real<T>>::max_exponent - 2;
     return std::clamp(magnitude_.value_or(0), -limit, limit);
 }
@@ -60,26 +61,26 @@ void System<T>::weigh_rows() {
     magnitude_ = sum[1] > 0 ? static_cast<int>(std::lround(sum[0] / sum[1])) : 0;
 }
 
-/// An operator without entries shows its scale in one product.
 template <class T>
-void System<T>::probe_magnitude() {
-    Backend& backend = backend_of(exec_);
+void System<T>::probe(Block<T> x, Block<T> y, SquareSum* sums) {
+    if (resident_ || magnitude_) return;
     const DenseKernels<T>& kernels = *product_->kernels().dense;
-    Vectors<T> vectors;
-    vectors.reserve(backend, {size_.rows, 2});
-    const Buffer<SquareSum> sums(backend, 2);
-    kernels.fill_with_noise(vectors.block().columns(0, 1), 0, 0);
+    kernels.fill_with_noise(x, 0, 0);
     product_->prepare(1);
-    product_->apply(vectors.block().columns(0, 1), vectors.block().columns(1, 1));
-    kernels.square_sums(vectors.block(), nullptr, sums.data());
-    sum_over_ranks(product_->ranks(), sums.data(), 2);
-    const std::vector<SquareSum> norms = sums.to_vector();
+    product_->apply(x, y);
+    kernels.square_sums(x, nullptr, sums);
+    kernels.square_sums(y, nullptr, sums + 1);
+    sum_over_ranks(product_->ranks(), sums, 2);
+    std::array<SquareSum, 2> norms{};
+    backend_of(exec_).download(norms.data(), sums, sizeof(norms));
     magnitude_ = exponent_of(norm_of(norms[1]) / norm_of(norms[0]));
 }
 
 template <class T>
 bool System<T>::is_stale() {
     if (interrupted_) return true;
+    // A callback may have changed in any way, and its scale is all that was concluded from it.
+    if (!resident_ && checks_values_) magnitude_.reset();
     if (!checks_values()) return false;
     const std::uint64_t now = resident_->fingerprint();
     if (now != fingerprint_) next_fingerprint_ = now;

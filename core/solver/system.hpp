@@ -28,6 +28,9 @@ public:
     [[nodiscard]] const Real<T>* weights();
     /// The typical binary exponent of the entries.
     [[nodiscard]] int magnitude();
+    /// An operator without entries shows its magnitude in one product, for which it borrows two vectors and
+    /// two sums. Call it before magnitude().
+    void probe(Block<T> x, Block<T> y, SquareSum* sums);
 
     [[nodiscard]] bool checks_values() const { return checks_values_ && resident_; }
     /// Whether the caller has changed the values since update(), as far as the options let it be known.
@@ -39,7 +42,6 @@ public:
 
 private:
     void weigh_rows();
-    void probe_magnitude();
 
     Executor exec_;
     Size size_;

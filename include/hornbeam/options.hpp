@@ -115,7 +115,7 @@ struct Ir {
     Stop stop{};
     Preconditioner preconditioner =
         Gmres{.stop = {.tolerance = 1e-3, .max_iterations = 300}, .preconditioner = Jacobi{}};
-    /// In which M is built and applied. An operator without a stored matrix keeps its own.
+    /// In which M is built and applied. None, Jacobi and an operator without a stored matrix keep their own.
     Precision precision = Precision::single;
     Values values = Values::checked;
     Packing packing = Packing::automatic;

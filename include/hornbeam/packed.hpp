@@ -28,7 +28,7 @@ enum class Packing {
 /// A matrix in the layout that multiplies fastest on its executor. It keeps its source alive.
 ///
 /// apply() may use the values of the last pack() or refresh(), so call refresh() after changing the source's.
-/// A solver made from a Packed does that by itself.
+/// A solver packs for itself, so give it the Csr: from a Packed it takes only the source.
 template <Value V>
 class Packed : public LinOp<V> {
 public:

@@ -38,8 +38,8 @@ public:
     void set_matrix(const LinOp<V>& matrix) const { set_matrix(matrix, matrix); }
     void set_matrix(const LinOp<V>& matrix, const LinOp<V>& preconditioner_matrix) const;
 
-    LoggerId add_logger(
-        Logger logger) const;  // NOLINT(modernize-use-nodiscard): most loggers are never removed
+    // NOLINTNEXTLINE(modernize-use-nodiscard): most loggers are never removed
+    LoggerId add_logger(Logger logger) const;
     void remove_logger(LoggerId id) const;
 
     /// The options in force, with the defaults of `stop` filled in.

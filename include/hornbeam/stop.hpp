@@ -35,7 +35,8 @@ struct Stop {
     /// What `tolerance` multiplies. By default ‖b‖.
     std::optional<RelativeTo> relative_to{};
     /// Divides each row of the system by its largest entry in all norms, so that penalty rows cannot hide the
-    /// others. Without a preconditioner, that scaling serves as one. By default off.
+    /// others. Without a preconditioner, that scaling serves as one. By default off; a nested solver follows
+    /// the outer one.
     std::optional<bool> scale_rows{};
     /// Asked after every iteration; true ends that column as `stopped`. A GPU then waits for the host each
     /// time.

@@ -66,6 +66,17 @@ private:
     std::array<ProductSum<T>, static_cast<std::size_t>(Columns) * vectors> sums_;
 };
 
+template <class T>
+T careful_row(const Band<T>& band, const T* x, Index row) {
+    T sum{0};
+    for (const Term& term : band.terms) {
+        const Index column = row + term.offset;
+        if (column >= 0 && column < band.size.columns)
+            sum += careful_term(band.values[term.shift + row], term.conjugate, x[column]);
+    }
+    return sum;
+}
+
 /// The rows for which every term has a column.
 struct InnerRows {
     Index begin;
@@ -95,12 +106,9 @@ template <class T, int Columns>
     for (int j = 0; j < Columns; ++j) {
         Tile<T>& tile = tiles[j];
         dots = tile.dots(product, begin, count);
-        // A hole times an infinity is a NaN that the matrix does not have.
+
         for (Index i = 0; i < count && !is_finite(dots[1]); ++i) {
-            if (is_finite(tile.sums[i])) continue;
-            tile.sums[i] =
-                careful_band_row(band.values, band.terms.data(), static_cast<int>(band.terms.size()),
-                                 x.column(j), band.size.columns, begin + i);
+            if (!is_finite(tile.sums[i])) tile.sums[i] = careful_row(band, x.column(j), begin + i);
         }
         tile.store_to(product, first_column + j, begin, count);
     }

@@ -1,0 +1,2 @@
+# Tests of the library's insides, which run on each executor with the conformance suite.
+target_sources(hornbeam_conformance PRIVATE mock_ranks_test.cpp)

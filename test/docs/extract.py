@@ -1,0 +1,46 @@
+"""Turns the C++ blocks of Markdown files into one program, so that the tests compile and run them.
+
+A block fenced as `cpp` is a run of statements. One fenced as `cpp continued` goes on from the block before it.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+PROLOGUE = """\
+#undef NDEBUG
+#include <cassert>
+#include <cmath>
+#include <complex>
+#include <hornbeam/hornbeam.hpp>
+#include <iostream>
+#include <span>
+#include <string>
+#include <vector>
+namespace hb = hornbeam;
+"""
+
+
+def examples_of(page):
+    text = page.read_text(encoding="utf-8")
+    examples = []
+    for block in re.finditer(r"^```cpp( continued)?\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+        line = text.count("\n", 0, block.start(2)) + 1
+        if not block[1]:
+            examples.append("")
+        examples[-1] += f'#line {line} "{page}"\n{block[2]}'
+    return examples
+
+
+def main():
+    output, *pages = map(Path, sys.argv[1:])
+    examples = [example for page in pages for example in examples_of(page)]
+    if not examples:
+        sys.exit("found no C++ blocks")
+    functions = "".join(f"void example_{k}() {{\n{example}}}\n" for k, example in enumerate(examples))
+    calls = "".join(f"    example_{k}();\n" for k in range(len(examples)))
+    output.write_text(f"{PROLOGUE}{functions}int main() {{\n{calls}}}\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
