@@ -6,7 +6,7 @@
 namespace hornbeam::test {
 namespace {
 
-/// Enough rows for a GPU to leave `balanced`, and for columns that 16 bits do not reach.
+/// Enough rows for many blocks of GPU threads, and for columns that 16 bits do not reach.
 constexpr Index large = 100'003;
 
 std::string describe(const AnyPacked& packed) {
@@ -125,6 +125,27 @@ TEST(LongPacked, FamiliesReachEveryLayout) {
     for (const Layout layout : {balanced, sliced, windowed, patterned, banded, mirrored}) {
         EXPECT_TRUE(reached.contains(layout)) << "no family is " << to_string(layout) << ":\n" << choices;
     }
+}
+
+std::vector<Family> families_with_a_few_odd_rows() {
+    std::vector<Family> some = solvable_families();
+    std::erase_if(some, [](const Family& family) {
+        return !family.name.ends_with("_long_rows") && family.name != "dense_rows" &&
+               family.name != "grid_with_odd_rows";
+    });
+    return some;
+}
+
+// A GPU multiplies the odd rows apart only in a matrix of millions of entries.
+TEST_EACH(LongPacked, KeepsALayoutDespiteAFewOddRows, family, families_with_a_few_odd_rows()) {
+    const Index entries_per_row = std::ssize(family.make(10'000, false).values) / 10'000;
+    const Matrix model = family.make(2'200'000 / entries_per_row, false);
+    const AnyCsr source(exec(), real_double, model);
+    const AnyPacked packed(exec(), source);
+    expect_update(packed, model, 2, Arrangement::column_major);
+    expect_non_finite_contained(packed, model);
+    expect_bits_kept(packed, source, model);
+    EXPECT_NE(packed.layout(), Layout::balanced);
 }
 
 TEST_EACH(Packed, ServesEveryIndexType, format, index_formats()) {

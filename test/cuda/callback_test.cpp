@@ -85,7 +85,7 @@ TEST_EACH(CudaCallback, ExceptionEndsTheCapture, recipe, methods()) {
     EXPECT_TRUE(solves(solver.solve(rhs()), real_double, model(), rhs()));
 }
 
-// compute-sanitizer reports the failed calls of this suite, which are meant.
+// The calls that fail in CudaFailure are meant to, so leave that suite out under compute-sanitizer.
 constexpr int too_many_threads = 4096;
 
 TEST(CudaFailure, LaunchInACallbackThrows) {

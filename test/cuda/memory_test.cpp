@@ -105,8 +105,12 @@ TEST(CudaMemory, CallersBufferAndPoolOutliveAnExecutor) {
     }
 }
 
-TEST(CudaMemory, ExhaustionLeavesNoErrorBehind) {
-    EXPECT_ERROR(OutOfMemory, Array<char>(exec(), Index{1} << 42));
+TEST(CudaFailure, ExhaustionLeavesNoErrorBehind) {
+    // Not more than the device has, so that it is CUDA that refuses.
+    std::size_t available = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&available, &total));
+    EXPECT_ERROR(OutOfMemory, Array<char>(exec(), static_cast<Index>(total) - 1));
     EXPECT_EQ(cudaGetLastError(), cudaSuccess);
     EXPECT_EQ(dense(exec(), {3, 4}).norm(), 5);
 }
