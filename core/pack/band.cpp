@@ -42,7 +42,10 @@ public:
             for (Term& term : terms_) term.conjugate = conjugate && term.offset < 0;
             ++revision_;
         }
-        if (facts.strays > 0 && !remainder_) remainder_.emplace(backend_, source_, Selection{diagonals});
+        if (facts.strays > 0 && !remainder_) {
+            if (!affords_remainder(backend_, source_.pattern)) return false;
+            remainder_.emplace(backend_, source_, Selection{diagonals});
+        }
         if (remainder_) remainder_->fill();
         return true;
     }

@@ -12,7 +12,8 @@ public:
     /// What one product reads of it.
     [[nodiscard]] virtual Index bytes() const = 0;
 
-    /// Takes the source's values. Returns false if they do not fit the layout, which then cannot be used.
+    /// Takes the source's values. Returns false if the matrix does not fit the layout, which then cannot be
+    /// used.
     [[nodiscard]] virtual bool fill() = 0;
 
     /// Grows when fill() changes how products are launched.
@@ -26,6 +27,10 @@ std::unique_ptr<Format<T>> make_band(Backend& backend, CsrData<T> source, const 
 /// The cheapest of sliced, windowed and patterned, or null if the rows are too uneven for slices.
 template <class T>
 std::unique_ptr<Format<T>> make_slices(Backend& backend, CsrData<T> source, const Survey& survey);
+
+inline bool affords_remainder(const Backend& backend, const Pattern& a) {
+    return a.entries >= backend.layout_kernels()->preferences().fewest_entries_with_remainder;
+}
 
 /// The entries that a layout leaves out, so that a few irregular rows do not cost the rest their layout.
 template <class T>

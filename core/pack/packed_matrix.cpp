@@ -55,7 +55,8 @@ bool PackedMatrix<T>::values_allow_mirroring() const {
     // With no layout to lose, filling the mirrored one is the test.
     if (!settled_) return true;
     const BandFacts facts = kernels.fill_band(matrix_->local().data(), diagonals, {});
-    return facts.symmetric || facts.hermitian;
+    return (facts.symmetric || facts.hermitian) &&
+           (facts.strays == 0 || affords_remainder(this->backend(), matrix_->local().data().pattern));
 }
 
 template <class T>
@@ -71,17 +72,12 @@ void PackedMatrix<T>::pack(bool mirrored) {
     drop_layout();
     Backend& backend = this->backend();
     const CsrData<T> source = matrix_->local().data();
-    std::unique_ptr<Format<T>> format;
-    if (mirrored) {
-        format = make_band(backend, source, *survey_, true);
-        if (!format->fill()) format.reset();
-    }
-    if (!format) {
-        format = survey_->banded ? make_band(backend, source, *survey_, false)
-                                 : make_slices(backend, source, *survey_);
-        if (format && !format->fill()) format.reset();
-    }
-    packed_ = std::move(format);
+    const auto filled = [](std::unique_ptr<Format<T>> format) {
+        return format && format->fill() ? std::move(format) : nullptr;
+    };
+    if (mirrored) packed_ = filled(make_band(backend, source, *survey_, true));
+    if (!packed_ && survey_->banded) packed_ = filled(make_band(backend, source, *survey_, false));
+    if (!packed_) packed_ = filled(make_slices(backend, source, *survey_));
     settled_ = true;
 }
 

@@ -18,11 +18,13 @@ public:
         result.selection_.longest_row = survey.longest_sliced_row;
         result.order_ = kernels.order_lanes(a, result.selection_);
         const auto entries = static_cast<double>(result.order_.entries);
-        if (entries < least_sliced * static_cast<double>(a.entries) ||
+        const bool all_or_none = !affords_remainder(backend, a);
+        if (entries < (all_or_none ? 1 : least_sliced) * static_cast<double>(a.entries) ||
             static_cast<double>(result.order_.lane_steps) > kernels.preferences().most_lane_waste * entries) {
             return {};
         }
-        if (!(survey.patterned && result.try_patterns(kernels, a)) && !result.try_windows(backend, a)) {
+        if (!(survey.patterned && result.try_patterns(kernels, a)) &&
+            !result.try_windows(backend, a, all_or_none ? 1 : least_windowed)) {
             result.table_ = with_spare_entries<std::int32_t>(backend, result.order_.entries);
             kernels.write_columns(a, result.selection_, result.view(), result.table_.data(), nullptr);
         }
@@ -37,9 +39,14 @@ public:
     }
 
     [[nodiscard]] Slices view() const {
-        return {
-            layout_,       rows_,        order_.starts.size() - 1, order_.starts.data(), order_.lanes.data(),
-            table_.data(), codes_.data()};
+        return {layout_,
+                rows_,
+                order_.entries,
+                order_.starts.size() - 1,
+                order_.starts.data(),
+                order_.lanes.data(),
+                table_.data(),
+                codes_.data()};
     }
     [[nodiscard]] const Selection& selection() const { return selection_; }
     [[nodiscard]] Index entries() const { return order_.entries; }
@@ -57,13 +64,13 @@ private:
         return true;
     }
 
-    bool try_windows(Backend& backend, const Pattern& a) {
+    bool try_windows(Backend& backend, const Pattern& a, double least_share) {
         const LayoutKernels& kernels = *backend.layout_kernels();
         Buffer<std::int32_t> pages = kernels.choose_pages(a, selection_.longest_row);
         Selection paged = selection_;
         paged.pages = pages.data();
         LaneOrder order = kernels.order_lanes(a, paged);
-        if (static_cast<double>(order.entries) < least_windowed * static_cast<double>(order_.entries))
+        if (static_cast<double>(order.entries) < least_share * static_cast<double>(order_.entries))
             return false;
         const bool pages_hold_all = order.entries == order_.entries;
         layout_ = Layout::windowed;

@@ -67,7 +67,7 @@ void judge_diagonals(Survey& result, const std::vector<Row>& rows, Index sampled
     const double budget =
         sliced_bytes * (sliced_bytes < cache_bytes ? cached_band_allowance : band_allowance);
     const auto count = static_cast<double>(result.diagonals.size());
-    // A second launch for strays would cost a small matrix more than the band gains.
+    // A second pass for strays would cost a small matrix more than the band gains.
     if (strays > (sliced_bytes < cache_bytes ? 0.03 : 0.2) * entries) return;
     result.banded = count * diagonal_bytes + stray_bytes <= budget;
     result.mirrored = two_sided && (count + 1) / 2 * (1 + cached_read) * diagonal_bytes + stray_bytes <=

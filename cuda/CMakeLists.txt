@@ -1,0 +1,14 @@
+if(NOT HORNBEAM_CUDA)
+    return()
+endif()
+find_package(fmt 8 REQUIRED)
+
+set(host_code cublas.cpp cusparse.cpp device.cpp runtime.cpp transfer.cpp)
+hornbeam_library(hornbeam_cuda ${host_code} algorithms.cu dense.cu graph.cu matrices.cu solvers.cu)
+target_link_libraries(hornbeam_cuda PRIVATE hornbeam_core fmt::fmt CUDA::cudart CUDA::cusparse ${CMAKE_DL_LIBS})
+
+set_target_properties(hornbeam_cuda PROPERTIES UNITY_BUILD ${HORNBEAM_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${host_code} PROPERTIES UNITY_GROUP host)
+# The host's part is only launches, and compressed kernels take a fifth of the room.
+target_compile_options(hornbeam_cuda PRIVATE
+    "$<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O2>" "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>")

@@ -1,0 +1,50 @@
+// The only file that includes CUB, which is slow to compile.
+
+#include <bit>
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
+
+#include "cuda/launch.cuh"
+
+namespace hornbeam::detail::cuda {
+namespace {
+
+__global__ void count_up(Index* positions, Index size) {
+    const Index i = blockIdx.x * Index{block_size} + threadIdx.x;
+    if (i < size) positions[i] = i;
+}
+
+/// CUB is called twice: for the size of its scratch, and to work.
+template <class Call>
+void with_scratch(Device& device, const char* what, Call call) {
+    const OnDevice current(device.device());
+    cudaGetLastError();  // CUB would take an error that the application left unread for its own
+    std::size_t bytes = 0;
+    check(call(nullptr, bytes), what);
+    const Buffer<std::byte> scratch(device, static_cast<Index>(bytes) + 1);
+    check(call(scratch.data(), bytes), what);
+}
+
+}  // namespace
+
+void Device::scan(Index* counts, Index size) {
+    if (size == 0) return;
+    with_scratch(*this, "a scan on the GPU", [&](void* scratch, std::size_t& bytes) {
+        return cub::DeviceScan::ExclusiveSum(scratch, bytes, counts, counts, size, queue());
+    });
+}
+
+void Device::sort(const Index* keys, Index size, Index bound, Index* order) {
+    if (size == 0) return;
+    const Buffer<Index> sorted_keys(*this, size);
+    const Buffer<Index> positions(*this, size);
+    launch(*this, count_up, blocks_for(size, block_size, most_blocks), block_size, positions.data(), size);
+    const int bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(bound)));
+    with_scratch(*this, "a sort on the GPU", [&](void* scratch, std::size_t& bytes) {
+        return cub::DeviceRadixSort::SortPairs(scratch, bytes, reinterpret_cast<const std::uint64_t*>(keys),
+                                               reinterpret_cast<std::uint64_t*>(sorted_keys.data()),
+                                               positions.data(), order, size, 0, bits, queue());
+    });
+}
+
+}  // namespace hornbeam::detail::cuda

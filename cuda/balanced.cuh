@@ -1,0 +1,207 @@
+#pragma once
+
+// The product with CSR arrays as they are. A block multiplies a tile's entries, evenly spread over its
+// threads, into shared memory, and then adds them up row by row.
+
+#include "core/csr/tiles.hpp"
+#include "cuda/launcher.cuh"
+#include "cuda/product.cuh"
+
+namespace hornbeam::detail::cuda {
+
+inline constexpr int entries_per_thread = 8;
+inline constexpr int tile_entries = entries_per_thread * block_size;
+/// A row of this length is never cut, and in small tiles nor is a longer one.
+inline constexpr int short_row = 256;
+
+template <class T>
+struct BalancedArguments {
+    CsrData<T> matrix;
+    const Cut* cuts;
+    Index tiles;
+    Index work;
+    /// For rows that tiles share: each tile's sums of the row that it ends and of the row that it leaves
+    /// open, and at a row's first tile the count of those that have delivered. All are for each column.
+    Pair<T>* pieces;
+    unsigned* arrivals;
+};
+
+template <class T>
+struct RowSum {
+    T value;
+    bool whole;
+};
+
+/// Hands in a tile's piece of a long row. The tile that comes last gets the whole sum, added in order.
+template <class T>
+__device__ __forceinline__ RowSum<T> deliver_piece(const BalancedArguments<T>& a, Index tile, Index row,
+                                                   int column, T sum) {
+    const Index first = (a.matrix.pattern.row_ptrs[row] + row) / a.work;
+    const Index last = (a.matrix.pattern.row_ptrs[row + 1] + row) / a.work;
+    const auto piece = [&](Index t) {
+        return &a.pieces[t * most_product_columns + column][t == last ? 0 : 1];
+    };
+    *piece(tile) = sum;
+    __threadfence();
+    const auto others = static_cast<unsigned>(last - first);
+    if (atomicInc(a.arrivals + first * most_product_columns + column, others) != others) return {sum, false};
+    __threadfence();
+    sum = T{0};
+#pragma unroll 4
+    for (Index t = first; t <= last; ++t) sum += load_from_other_block(piece(t));
+    return {sum, true};
+}
+
+/// A row's entries within a tile.
+struct Stretch {
+    int begin = 0;
+    int end = 0;
+    bool shared = false;  ///< With other tiles.
+};
+
+/// The first lane of each group of `lanes` gets the sum of its stretch. Much longer ones go to the whole
+/// warp.
+template <class T>
+__device__ __forceinline__ T sum_stretch(const T* terms, Stretch stretch, int lanes) {
+    const int lane = static_cast<int>(threadIdx.x) % warp_size;
+    const bool heavy = lanes < warp_size && stretch.end - stretch.begin > 24 * lanes;
+    T sum{0};
+    for (int k = stretch.begin + (lane & (lanes - 1)); k < stretch.end && !heavy; k += lanes) sum += terms[k];
+    sum = lane_sum(sum, lanes);
+    for (unsigned waiting = __ballot_sync(all_lanes, heavy && (lane & (lanes - 1)) == 0); waiting != 0;
+         waiting &= waiting - 1) {
+        const int owner = __ffs(static_cast<int>(waiting)) - 1;
+        const int end = __shfl_sync(all_lanes, stretch.end, owner);
+        T part{0};
+        for (int k = __shfl_sync(all_lanes, stretch.begin, owner) + lane; k < end; k += warp_size)
+            part += terms[k];
+        part = lane_sum(part);
+        if (lane == owner) sum = part;
+    }
+    return sum;
+}
+
+template <class T, class Column>
+__global__ void __launch_bounds__(block_size, sizeof(T) + sizeof(Column) > 16 ? 2 : 4)
+    balanced_product(const __grid_constant__ BalancedArguments<T> a,
+                     const __grid_constant__ Product<T> product, SumScratch scratch) {
+    __shared__ T terms[tile_entries];
+    const Indices row_ptrs = a.matrix.pattern.row_ptrs;
+    const int thread = static_cast<int>(threadIdx.x);
+    RowWriter<T> writer(product);
+
+    for (Index tile = blockIdx.x; tile < a.tiles; tile += gridDim.x) {
+        const Cut from = a.cuts[tile];
+        const Cut to = a.cuts[tile + 1];
+        // Loads begin on a cache line, and the entries before the tile are skipped.
+        const Index origin = from.entry / warp_size * warp_size;
+        const int skipped = static_cast<int>(from.entry - origin);
+        const int count = static_cast<int>(to.entry - origin);
+        const auto holds = [&](int i) {
+            return i * block_size < count - thread && (i > 0 || thread >= skipped);
+        };
+        const Column* columns =
+            settled(static_cast<const Column*>(a.matrix.pattern.col_idxs.data) + origin + thread);
+        const T* values = settled(a.matrix.values + origin + thread);
+
+        // The last is the row that the tile leaves open, which may have no entry here.
+        const int rows = static_cast<int>(smaller(to.row + 1, a.matrix.pattern.size.rows) - from.row);
+        const int lanes_log = smaller(larger(31 - __clz(block_size / larger(rows, 1)), 0), 5);
+        const auto stretch_of = [&](int i) {
+            if (i >= rows) return Stretch{};
+            const Index begin = row_ptrs[from.row + i] - origin;
+            const Index end = row_ptrs[from.row + i + 1] - origin;
+            return Stretch{static_cast<int>(larger<Index>(begin, skipped)),
+                           static_cast<int>(smaller<Index>(end, count)),
+                           begin < skipped || (from.row + i == to.row && begin < count)};
+        };
+        const Stretch first_stretch = stretch_of(thread >> lanes_log);
+
+        for (int column = 0; column < product.x.size.columns; ++column) {
+            // Later columns find the tile in cache.
+            const T* x = settled(product.x.column(column) - row_ptrs.base);
+            T own[entries_per_thread];
+            Column places[entries_per_thread];
+#pragma unroll
+            for (int i = 0; i < entries_per_thread; ++i) {
+                places[i] = load_if<Use::once>(holds(i), columns + i * block_size);
+            }
+#pragma unroll
+            for (int i = 0; i < entries_per_thread; ++i) {
+                const bool live = holds(i);
+                own[i] = load_if<Use::once>(live, values + i * block_size) *
+                         load_if<Use::often>(live, x + places[i]);
+            }
+            __syncthreads();
+#pragma unroll
+            for (int i = 0; i < entries_per_thread; ++i) terms[thread + i * block_size] = own[i];
+            __syncthreads();
+
+            for (int first = 0; first < rows; first += block_size >> lanes_log) {
+                const int i = first + (thread >> lanes_log);
+                const Index row = from.row + i;
+                const Stretch stretch = first == 0 ? first_stretch : stretch_of(i);
+                const bool leads =
+                    i < rows && (thread & ((1 << lanes_log) - 1)) == 0 && (row < to.row || stretch.shared);
+                const T partner = writer.partner(leads, row);
+                RowSum<T> sum{sum_stretch(terms, stretch, 1 << lanes_log), leads};
+                if (leads && stretch.shared) sum = deliver_piece(a, tile, row, column, sum.value);
+                if (sum.whole) writer.write(a.matrix.result_row(row), column, sum.value, partner);
+            }
+        }
+    }
+    writer.finish(scratch);
+}
+
+template <class T>
+class Balanced final : public Multiplier<T> {
+public:
+    Balanced(Device& device, CsrData<T> matrix) : device_(device) {
+        const Pattern a = matrix.pattern;
+        // A small matrix takes small tiles, to reach all multiprocessors.
+        const Index share = divide_up(a.entries + a.size.rows, Index{4} * device.multiprocessors());
+        constexpr Index room = tile_entries - warp_size;
+        const Index work = std::clamp<Index>(round_up(share, block_size), block_size, room - short_row);
+        const Tiling tiling{work, room - work};
+        const Index tiles = tiling.tiles(a);
+        cuts_ = Buffer<Cut>(device, tiles + 1);
+        if (cut(tiling, a) > 0) {
+            pieces_ = Buffer<Pair<T>>(device, tiles * most_product_columns);
+            arrivals_ = Buffer<unsigned>::zeros(device, tiles * most_product_columns);
+        }
+        arguments_ = {matrix, cuts_.data(), tiles, tiling.work, pieces_.data(), arrivals_.data()};
+    }
+
+    /// Returns the number of cuts that fall within a row.
+    Index cut(Tiling tiling, Pattern a) {
+        Cut* cuts = cuts_.data();
+        return Grid(device_).total<Sums<Index, 1>>(cuts_.size(), [=] __device__(Index tile) {
+            const Cut cut = tiling.cut(a, tile);
+            cuts[tile] = cut;
+            return Sums<Index, 1>{cut.entry == a.row_ptrs[cut.row] ? 0 : 1};
+        })[0];
+    }
+
+    bool multiply(const Product<T>& product) override {
+        // Which block finishes a shared row is a matter of chance, and so would be the order of the dot
+        // products.
+        Product<T> whole = product;
+        if (pieces_.size() > 0) whole.dots = nullptr;
+        const bool narrow = width_of(arguments_.matrix.pattern.col_idxs.type) == 4;
+        const auto kernel = narrow ? balanced_product<T, std::uint32_t> : balanced_product<T, std::int64_t>;
+        in_column_groups(whole, [&](const Product<T>& part) {
+            launch(device_, kernel, product_blocks(device_, kernel, arguments_.tiles, part), block_size,
+                   arguments_, part, device_.sum_scratch());
+        });
+        return whole.dots != nullptr;
+    }
+
+private:
+    Device& device_;
+    Buffer<Cut> cuts_;
+    Buffer<Pair<T>> pieces_;
+    Buffer<unsigned> arrivals_;
+    BalancedArguments<T> arguments_{};
+};
+
+}  // namespace hornbeam::detail::cuda

@@ -1,0 +1,216 @@
+#include "cuda/device.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cuda/backend.hpp"
+#include "cuda/graph.hpp"
+#include "cuda/vendors.hpp"
+
+namespace hornbeam::detail::cuda {
+namespace {
+
+std::string version_text(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
+
+void require_device(int device) {
+    int count = 0;
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    if (status == cudaErrorInsufficientDriver) {
+        cudaGetLastError();
+        int driver = 0;
+        cudaDriverGetVersion(&driver);
+        if (driver == 0) throw DeviceError("no NVIDIA driver is installed, so there is no CUDA GPU to use");
+        throw DeviceError(
+            fmt::format("the NVIDIA driver serves CUDA {}, but this build needs {}; update the driver",
+                        version_text(driver), version_text(CUDART_VERSION)));
+    }
+    check(status, "looking for a CUDA GPU");
+    if (device >= count)
+        throw DeviceError(fmt::format("there is no GPU cuda:{}; this machine shows {}", device, count));
+}
+
+/// A pool of its own, since the settings of the default pool belong to the application.
+Owned<cudaMemPool_t, cudaMemPoolDestroy> make_pool(int device) {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = device;
+    cudaMemPool_t handle = nullptr;
+    check(cudaMemPoolCreate(&handle, &properties), "creating a CUDA memory pool");
+    Owned<cudaMemPool_t, cudaMemPoolDestroy> pool(handle);
+    std::uint64_t keep_all = ~std::uint64_t{0};
+    check(cudaMemPoolSetAttribute(handle, cudaMemPoolAttrReleaseThreshold, &keep_all),
+          "setting up a CUDA memory pool");
+    return pool;
+}
+
+}  // namespace
+
+int device_count() {
+    int count = 0;
+    if (cudaGetDeviceCount(&count) == cudaSuccess) return count;
+    cudaGetLastError();
+    return 0;
+}
+
+std::shared_ptr<Backend> make_backend(int device, const ExecutorOptions& options,
+                                      std::shared_ptr<Backend> master) {
+    require_device(device);
+    const OnDevice current(device);
+    return std::make_shared<Device>(device, options, std::move(master));
+}
+
+Device::Device(int device, const ExecutorOptions& options, std::shared_ptr<Backend> master)
+    : Backend("cuda", options.memory_limit), device_(device), master_(std::move(master)), bus_(*master_) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, device), "reading the GPU's properties");
+    const std::string name =
+        fmt::format("{}, sm_{}{}", &properties.name[0], properties.major, properties.minor);
+    if (!has_code_for_current_device()) {
+        throw DeviceError(
+            fmt::format("this build has no code for the {}; build with -DCMAKE_CUDA_ARCHITECTURES={}{}", name,
+                        properties.major, properties.minor));
+    }
+    multiprocessors_ = properties.multiProcessorCount;
+    resident_blocks_ = std::min(multiprocessors_ * (properties.maxThreadsPerMultiProcessor / block_size),
+                                SumScratch::most_blocks);
+    total_memory_ = static_cast<Index>(properties.totalGlobalMem);
+    add_to_description(fmt::format("cuda:{}: {}, {} multiprocessors, {} GiB", device, name, multiprocessors_,
+                                   total_memory_ >> 30));
+
+    if (options.stream) {
+        stream_ = static_cast<cudaStream_t>(*options.stream);
+        // That name means another stream in each thread. The legacy stream is ordered with them all.
+        if (stream_ == cudaStreamPerThread) stream_ = cudaStreamLegacy;
+    } else {
+        own_stream_ = make_stream(cudaStreamDefault);
+        stream_ = own_stream_.get();
+    }
+    pool_ = make_pool(device);
+    vendors_ = std::make_unique<Vendors>(*this);
+    install_dense(kernel_table(), *this);
+    install_matrices(kernel_table(), *this);
+    install_solvers(kernel_table(), *this);
+
+    constexpr Index part_bytes =
+        Index{SumScratch::most_columns} * SumScratch::most_blocks * SumScratch::most_bytes;
+    constexpr Index arrival_bytes = SumScratch::most_columns * sizeof(unsigned);
+    check(cudaMallocFromPoolAsync(&scratch_.parts, part_bytes + most_result_bytes + arrival_bytes,
+                                  pool_.get(), stream_),
+          "allocating on the GPU");
+    result_ = static_cast<std::byte*>(scratch_.parts) + part_bytes;
+    scratch_.arrivals = reinterpret_cast<unsigned*>(static_cast<std::byte*>(result_) + most_result_bytes);
+    check(cudaMemsetAsync(scratch_.arrivals, 0, arrival_bytes, stream_), "clearing GPU memory");
+}
+
+Device::~Device() {
+    if (!runtime_is_alive()) return;
+    const OnDevice current(device_);
+    cudaFreeAsync(scratch_.parts, stream_);
+    cudaStreamSynchronize(stream_);  // the bus may still be reading its pinned buffers
+    vendors_.reset();
+}
+
+cudaStream_t Device::queue() const { return recording_stream(*this).value_or(stream_); }
+
+int Device::blocks_at_once(const void* kernel) {
+    const std::scoped_lock lock(occupancy_mutex_);
+    int& per_multiprocessor = occupancy_[kernel];
+    if (per_multiprocessor == 0) {
+        const OnDevice current(device_);
+        check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, kernel, block_size, 0),
+              "sizing a launch");
+    }
+    return std::clamp(per_multiprocessor * multiprocessors_, 1, SumScratch::most_blocks);
+}
+
+int Device::projection_blocks(Index rows) const {
+    return static_cast<int>(std::clamp<Index>(divide_up(rows, projection_rows), 1, resident_blocks_ / 2));
+}
+
+void Device::synchronize() {
+    const OnDevice current(device_);
+    check(cudaStreamSynchronize(queue()), "work on the GPU");
+}
+
+void Device::release_memory() {
+    synchronize();
+    check(cudaMemPoolTrimTo(pool_.get(), 0), "releasing GPU memory");
+}
+
+void* Device::acquire(Index bytes) {
+    if (bytes > total_memory_) return nullptr;
+    const OnDevice current(device_);
+    // What the pool keeps may be in pieces that are too small, so a failure is tried again without them.
+    for (int attempt = 0; attempt < 2; ++attempt) {
+        void* memory = nullptr;
+        const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream_);
+        if (status != cudaErrorMemoryAllocation) {
+            check(status, "allocating on the GPU");
+            return memory;
+        }
+        cudaGetLastError();
+        release_memory();
+    }
+    return nullptr;
+}
+
+void Device::release(void* memory, Index /*bytes*/) noexcept {
+    const OnDevice current(device_);
+    cudaFreeAsync(memory, stream_);
+}
+
+void Device::check_pointer(const void* pointer) const {
+    cudaPointerAttributes attributes{};
+    check(cudaPointerGetAttributes(&attributes, pointer), "asking where a pointer lies");
+    if (attributes.type == cudaMemoryTypeManaged) return;
+    if (attributes.type != cudaMemoryTypeDevice) {
+        throw WrongMemory(
+            "this pointer is to host memory, but the view names the cuda executor; view it on exec.master(), "
+            "and use "
+            "clone(exec, ...) for a copy on the GPU");
+    }
+    if (attributes.device != device_) {
+        throw WrongMemory(
+            fmt::format("this pointer is to the memory of cuda:{0}, but the view names cuda:{1}; view it on "
+                        "make_executor(\"cuda:{0}\"), and clone it",
+                        attributes.device, device_));
+    }
+}
+
+void Device::zero(void* to, Index bytes) {
+    const OnDevice current(device_);
+    check(cudaMemsetAsync(to, 0, bytes, queue()), "clearing GPU memory");
+}
+
+void Device::copy(void* to, const void* from, Index bytes) {
+    const OnDevice current(device_);
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue()), "a copy on the GPU");
+}
+
+void Device::upload(void* to, const void* from_host, Index bytes) {
+    const OnDevice current(device_);
+    bus_.upload(to, from_host, bytes, queue());
+}
+
+void Device::download(void* to_host, const void* from, Index bytes) {
+    const OnDevice current(device_);
+    bus_.download(to_host, from, bytes, queue());
+}
+
+void Device::fetch(void* result, Index bytes, const std::function<void(void*)>& produce) {
+    const std::scoped_lock lock(result_mutex_);
+    produce(result_);
+    download(result, result_, bytes);
+}
+
+void Device::call(const std::function<void()>& callback) {
+    const OnDevice current(device_);
+    // An error that the application left unread is not the callback's, but it must not hide one that is.
+    cudaGetLastError();
+    callback();
+    check(cudaPeekAtLastError(), "a launch in an operator's callback");
+}
+
+}  // namespace hornbeam::detail::cuda

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "core/solver/loop.hpp"
+#include "cuda/transfer.hpp"
+
+namespace hornbeam::detail::cuda {
+
+inline constexpr int warp_size = 32;
+inline constexpr int block_size = 256;
+
+/// Where the blocks of a kernel leave their parts of a sum for the last of them. Kernels on one stream run
+/// one after another, so one of these serves the executor.
+struct SumScratch {
+    static constexpr int most_blocks = 2048;
+    static constexpr int most_columns = 8;
+    static constexpr int most_bytes = 32;  ///< Of one sum.
+
+    void* parts;
+    unsigned* arrivals;  ///< One for each column, and zero between kernels.
+};
+
+/// The rows that a block of project() holds in registers.
+inline constexpr int projection_rows = 4 * block_size;
+
+class Vendors;
+
+/// One GPU, with the stream and the memory pool of one executor.
+class Device final : public Backend {
+public:
+    Device(int device, const ExecutorOptions& options, std::shared_ptr<Backend> master);
+    ~Device() override;
+
+    [[nodiscard]] int device() const override { return device_; }
+    [[nodiscard]] Backend& master() override { return *master_; }
+    [[nodiscard]] int threads() const override { return master_->threads(); }
+    [[nodiscard]] void* stream() const override { return queue(); }
+    void synchronize() override;
+    void release_memory() override;
+    void check_pointer(const void* pointer) const override;
+
+    void zero(void* to, Index bytes) override;
+    void copy(void* to, const void* from, Index bytes) override;
+    void upload(void* to, const void* from_host, Index bytes) override;
+    void download(void* to_host, const void* from, Index bytes) override;
+    void fetch(void* result, Index bytes, const std::function<void(void*)>& produce) override;
+    void scan(Index* counts, Index size) override;
+    void sort(const Index* keys, Index size, Index bound, Index* order) override;
+    [[nodiscard]] Index projection_scratch(Index rows, Index vectors) const override {
+        return projection_blocks(rows) * vectors;
+    }
+
+    void call(const std::function<void()>& callback) override;
+    void parallel_for(Index tasks, const std::function<void(Index)>& task) override {
+        master_->parallel_for(tasks, task);
+    }
+
+    /// Where work goes: the executor's stream, or the one on which this thread is recording.
+    [[nodiscard]] cudaStream_t queue() const;
+    [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
+    /// The blocks of this kernel that the device holds at once: a grid that strides should have no more.
+    [[nodiscard]] int blocks_at_once(const void* kernel);
+    [[nodiscard]] int projection_blocks(Index rows) const;
+    [[nodiscard]] SumScratch sum_scratch() const { return scratch_; }
+    [[nodiscard]] Vendors& vendors() const { return *vendors_; }
+
+private:
+    [[nodiscard]] void* acquire(Index bytes) override;
+    void release(void* memory, Index bytes) noexcept override;
+
+    int device_;
+    std::shared_ptr<Backend> master_;
+    int multiprocessors_ = 0;
+    int resident_blocks_ = 0;
+    Index total_memory_ = 0;
+    Stream own_stream_;
+    cudaStream_t stream_ = nullptr;
+    Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
+    SumScratch scratch_{};
+    std::mutex result_mutex_;
+    void* result_ = nullptr;
+    Bus bus_;
+    std::mutex occupancy_mutex_;
+    std::unordered_map<const void*, int> occupancy_;
+    std::unique_ptr<Vendors> vendors_;
+};
+
+// Each fills in its part of the table, from a file of its own so that they compile side by side.
+void install_dense(KernelTable& table, Device& device);
+void install_matrices(KernelTable& table, Device& device);
+void install_solvers(KernelTable& table, Device& device);
+
+}  // namespace hornbeam::detail::cuda

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "cuda/device.hpp"
+
+namespace hornbeam::detail::cuda {
+
+inline constexpr unsigned all_lanes = ~0U;
+inline constexpr Index most_blocks = (Index{1} << 31) - 1;
+inline constexpr int warps_per_block = block_size / warp_size;
+
+/// The one way in which kernels start. A launch that fails throws.
+template <class... Parameters, class... Arguments>
+void launch(const Device& device, void (*kernel)(Parameters...), dim3 blocks, dim3 threads,
+            const Arguments&... arguments) {
+    const OnDevice current(device.device());
+    cudaLaunchConfig_t configuration{};
+    configuration.gridDim = blocks;
+    configuration.blockDim = threads;
+    configuration.stream = device.queue();
+    check(cudaLaunchKernelEx(&configuration, kernel, arguments...), "a kernel launch");
+}
+
+/// At least one block, and at most `most`.
+inline unsigned blocks_for(Index items, Index items_per_block, Index most) {
+    return static_cast<unsigned>(larger<Index>(smaller(divide_up(items, items_per_block), most), 1));
+}
+
+}  // namespace hornbeam::detail::cuda

@@ -1,0 +1,103 @@
+#pragma once
+
+#include "core/pack/kernels.hpp"
+#include "cuda/graph.hpp"
+#include "cuda/project.cuh"
+
+namespace hornbeam::detail::cuda {
+
+template <class Kernel>
+__global__ void __launch_bounds__(block_size) run_entries(Size size, Kernel kernel) {
+    for (Index column = blockIdx.y; column < size.columns; column += gridDim.y) {
+        const auto f =
+            kernel.bind(column);  // before the test, so that the loads of both are under way together
+        if (kernel.skips(column)) continue;
+#pragma unroll 1
+        for (Index row = blockIdx.x * Index{block_size} + threadIdx.x; row < size.rows;
+             row += gridDim.x * Index{block_size})
+            f(row);
+    }
+}
+
+template <class S, class Kernel, class Then>
+__global__ void __launch_bounds__(block_size)
+    sum_entries(Index rows, Index first_column, Kernel kernel, Then then, SumScratch scratch) {
+    const Index column = first_column + blockIdx.y;
+    const auto f = kernel.bind(column);
+    if (kernel.skips(column)) return;
+    S sum{};
+#pragma unroll 1
+    for (Index row = blockIdx.x * Index{block_size} + threadIdx.x; row < rows;
+         row += gridDim.x * Index{block_size})
+        sum += f(row);
+    grid_sum(sum, scratch, [&](const S& total) { then(column, total); });
+}
+
+template <class F>
+__global__ void run_teams(Index count, F f) {
+    const Index team = (blockIdx.x * Index{blockDim.x} + threadIdx.x) / warp_size;
+    if (team < count) f(WarpTeam{}, team);
+}
+
+/// Grids of threads that stride over the rows.
+class Grid : public Launcher<Grid> {
+public:
+    using Team = WarpTeam;
+    static constexpr LayoutPreferences layout_preferences{warp_size, 2'000'000, 2.2};
+
+    explicit Grid(Device& device) : Launcher(device), device_(&device) {}
+
+    [[nodiscard]] Device& device() const { return *device_; }
+
+    template <class Kernel>
+    void run(Size size, Kernel kernel) const {
+        if (size.rows == 0 || size.columns == 0) return;
+        // Several waves, so that a slow block holds up little.
+        constexpr Index blocks_per_multiprocessor = 64;
+        const dim3 blocks(
+            blocks_for(size.rows, block_size, blocks_per_multiprocessor * device_->multiprocessors()),
+            blocks_for(size.columns, 1, 1024));
+        launch(*device_, run_entries<Kernel>, blocks, block_size, size, kernel);
+    }
+
+    template <class S, class Kernel, class Then>
+    void sum(Size size, Kernel kernel, Then then) const {
+        const auto entries = sum_entries<S, Kernel, Then>;
+        for (Index first = 0; first < size.columns; first += SumScratch::most_columns) {
+            const dim3 blocks(blocks_for(size.rows, block_size,
+                                         device_->blocks_at_once(reinterpret_cast<const void*>(entries))),
+                              blocks_for(size.columns - first, 1, SumScratch::most_columns));
+            launch(*device_, entries, blocks, block_size, size.rows, first, kernel, then,
+                   device_->sum_scratch());
+        }
+    }
+
+    template <class T, class Kernel, class Spans>
+    void project(Size size, Kernel kernel, Spans spans, Pair<T>* scratch, Index most_vectors) const {
+        if (most_vectors == 0) return;
+        const int blocks = device_->projection_blocks(size.rows);
+        const auto columns = static_cast<unsigned>(size.columns);
+        launch(*device_, project_blocks<T, Kernel, Spans>, dim3(blocks, columns), block_size, size.rows,
+               kernel, spans, scratch, most_vectors);
+        launch(*device_, project_finish<T, Kernel, Spans>, dim3(static_cast<unsigned>(most_vectors), columns),
+               warp_size, kernel, spans, scratch, most_vectors, blocks);
+    }
+
+    template <class F>
+    void for_each_team(Index count, F f) const {
+        constexpr int teams_per_block = 2;
+        if (count > 0)
+            launch(*device_, run_teams<F>, blocks_for(count, teams_per_block, most_blocks),
+                   teams_per_block * warp_size, count, f);
+    }
+
+    template <class Body>
+    void repeat(Loop& loop, const Body& body) const {
+        cuda::repeat(*device_, loop, std::cref(body));
+    }
+
+private:
+    Device* device_;
+};
+
+}  // namespace hornbeam::detail::cuda

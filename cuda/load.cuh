@@ -1,0 +1,53 @@
+#pragma once
+
+// Loads that happen only if a condition holds, and else give zero. They are written in PTX because from
+// `live ? *from : 0` nvcc works out each address again under its condition, which doubles a product's
+// instructions.
+
+#include "core/math.hpp"
+
+namespace hornbeam::detail::cuda {
+
+/// Neither may be written by the kernel that loads it.
+enum class Use {
+    once,  ///< It should not push other data out of the caches.
+    often,
+};
+
+#define HB_LOAD_IF(instruction, constraint)                                    \
+    asm("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p " instruction " %0, [%1]; }" \
+        : constraint(bits)                                                     \
+        : "l"(from), "r"(int{live}))
+
+template <Use Kind, class T>
+__device__ __forceinline__ T load_if(bool live, const T* from) {
+    if constexpr (is_complex<T>) {
+        return {load_if<Kind>(live, &from->re), load_if<Kind>(live, &from->im)};
+    } else {
+        std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t> bits = 0;
+        constexpr bool once = Kind == Use::once;
+        if constexpr (sizeof(T) == 8 && once) HB_LOAD_IF("ld.global.cs.b64", "+l");
+        if constexpr (sizeof(T) == 8 && !once) HB_LOAD_IF("ld.global.nc.b64", "+l");
+        if constexpr (sizeof(T) == 4 && once) HB_LOAD_IF("ld.global.cs.b32", "+r");
+        if constexpr (sizeof(T) == 4 && !once) HB_LOAD_IF("ld.global.nc.b32", "+r");
+        if constexpr (sizeof(T) == 2) HB_LOAD_IF("ld.global.cs.u16", "+r");
+        if constexpr (std::is_integral_v<T>) {
+            return static_cast<T>(bits);
+        } else {
+            T value;
+            memcpy(&value, &bits, sizeof(T));
+            return value;
+        }
+    }
+}
+
+#undef HB_LOAD_IF
+
+/// Keeps a pointer in registers as it is, so that adding a 32-bit index to it is one instruction.
+template <class T>
+__device__ __forceinline__ const T* settled(const T* pointer) {
+    asm("" : "+l"(pointer));
+    return pointer;
+}
+
+}  // namespace hornbeam::detail::cuda

@@ -1,0 +1,51 @@
+#include "core/csr/portable.hpp"
+#include "core/pack/portable_fill.hpp"
+#include "cuda/balanced.cuh"
+#include "cuda/band.cuh"
+#include "cuda/slices.cuh"
+#include "cuda/vendors.hpp"
+
+namespace hornbeam::detail::cuda {
+namespace {
+
+template <class T>
+class DeviceCsr final : public PortableCsr<Grid, T> {
+public:
+    using PortableCsr<Grid, T>::PortableCsr;
+
+    [[nodiscard]] std::unique_ptr<Multiplier<T>> multiplier(CsrData<T> matrix,
+                                                            Routine routine) const override {
+        Device& device = this->on().device();
+        std::unique_ptr<Multiplier<T>> own = std::make_unique<Balanced<T>>(device, matrix);
+        if (routine == Routine::own) return own;
+        return device.vendors().sparse_multiplier(matrix, std::move(own));
+    }
+};
+
+template <class T>
+class DevicePacked final : public PortableFill<Grid, T> {
+public:
+    using PortableFill<Grid, T>::PortableFill;
+
+    void multiply_band(const Band<T>& band, const Product<T>& product) const override {
+        cuda::multiply_band(this->on().device(), band, product);
+    }
+
+    void multiply_slices(const Slices& slices, const T* values, const Product<T>& product) const override {
+        cuda::multiply_slices(this->on().device(), slices, values, product);
+    }
+};
+
+}  // namespace
+
+void install_matrices(KernelTable& table, Device& device) {
+    const Grid on(device);
+    table.pattern = std::make_shared<PortablePattern<Grid>>(on);
+    table.layout = std::make_shared<PortableLayout<Grid>>(on);
+    table.for_each_type([&]<class T>(Kernels<T>& kernels) {
+        kernels.csr = std::make_shared<DeviceCsr<T>>(on);
+        kernels.packed = std::make_shared<DevicePacked<T>>(on);
+    });
+}
+
+}  // namespace hornbeam::detail::cuda

@@ -1,0 +1,82 @@
+#pragma once
+
+// What the kernels of the sparse products share.
+
+#include "core/csr/kernels.hpp"
+#include "cuda/load.cuh"
+#include "cuda/reduce.cuh"
+
+namespace hornbeam::detail::cuda {
+
+/// A kernel for several right-hand sides takes up to this many.
+inline constexpr int most_product_columns = 8;
+
+/// Stores a product's rows, and gathers its dot products on the way.
+template <class T>
+class RowWriter {
+public:
+    __device__ explicit RowWriter(const Product<T>& product) : product_(product) {}
+
+    /// To be asked for before the row's sum, so that the load is under way meanwhile.
+    [[nodiscard]] __device__ T partner(bool writes, Index row) const {
+        return load_if<Use::often>(writes && product_.dots != nullptr, product_.w + row);
+    }
+
+    __device__ void write(Index row, Index column, T sum, T partner) {
+        store_scaled(product_.y(row, column), product_.alpha, sum, product_.beta);
+        dots_ += dot_terms(partner, sum);
+    }
+
+    /// Every thread of the grid must call.
+    __device__ void finish(SumScratch scratch) const {
+        if (product_.dots != nullptr)
+            grid_sum(dots_, scratch, [&](const ProductDots<T>& total) { *product_.dots = total; });
+    }
+
+private:
+    const Product<T>& product_;
+    ProductDots<T> dots_{};
+};
+
+/// How many warps should share the entries of a row, so that few rows still fill the device.
+inline int parts_for(const Device& device, Index rows, Index row_length, int batch) {
+    const Index enough_threads = Index{device.multiprocessors()} * 2 * block_size;
+    int parts = 1;
+    while (parts < warps_per_block && Index{parts} * batch < row_length && parts * rows < enough_threads)
+        parts *= 2;
+    return parts;
+}
+
+/// For a block in `parts` equal parts that work on the same rows: the first part gets the sums of all.
+template <class T>
+__device__ __forceinline__ T sum_of_parts(T own, int parts) {
+    __shared__ T shares[block_size];
+    __syncthreads();
+    shares[threadIdx.x] = own;
+    __syncthreads();
+    const int rows = block_size / parts;
+    for (int other = 1; other < parts && threadIdx.x < rows; ++other)
+        own += shares[threadIdx.x + other * rows];
+    return own;
+}
+
+/// Calls launch_part with the product cut into groups of at most most_product_columns columns.
+template <class T, class LaunchPart>
+void in_column_groups(const Product<T>& product, LaunchPart launch_part) {
+    for (Index first = 0; first < product.x.size.columns; first += most_product_columns) {
+        const Index count = smaller<Index>(most_product_columns, product.x.size.columns - first);
+        launch_part(Product<T>{product.x.columns(first, count), product.y.columns(first, count),
+                               product.alpha, product.beta, product.dots, product.w});
+    }
+}
+
+/// One block for each tile. With dot products they stride instead, since each block pays for its part of the
+/// sum.
+template <class T, class Kernel>
+unsigned product_blocks(Device& device, Kernel kernel, Index tiles, const Product<T>& product) {
+    return blocks_for(
+        tiles, 1,
+        product.dots == nullptr ? most_blocks : device.blocks_at_once(reinterpret_cast<const void*>(kernel)));
+}
+
+}  // namespace hornbeam::detail::cuda

@@ -1,0 +1,96 @@
+#pragma once
+
+// The dot products of two vectors with a whole basis, in one pass over each.
+
+#include "core/launch/launcher.hpp"
+#include "cuda/reduce.cuh"
+
+namespace hornbeam::detail::cuda {
+
+/// The basis vectors whose sums a block keeps in shared memory at a time.
+inline constexpr int projection_group = 64;
+
+/// Lanes 0 to 15 get the warp's sum of the first term, and the others that of the second, for the price of
+/// one sum.
+template <class T>
+__device__ __forceinline__ T split_lane_sum(const Pair<T>& terms) {
+    const bool second = threadIdx.x % warp_size >= warp_size / 2;
+    const T received = shuffle_xor(second ? terms[0] : terms[1], warp_size / 2);
+    return lane_sum((second ? terms[1] : terms[0]) + received, warp_size / 2);
+}
+
+/// Leaves each block's part of the sums in parts[(column · most_vectors + k) · blocks + block].
+template <class T, class Kernel, class Spans>
+__global__ void __launch_bounds__(block_size, 4)
+    project_blocks(Index rows, Kernel kernel, Spans spans, Pair<T>* parts, Index most_vectors) {
+    constexpr int own_rows = projection_rows / block_size;
+    constexpr int batch = sizeof(T) > 8 ? 2 : 4;
+    __shared__ Pair<T> of_warps[warps_per_block][projection_group];
+    const Index column = blockIdx.y;
+    if (kernel.skips(column)) return;
+    const auto f = kernel.bind(column);
+    const Span<T> span = spans(column);
+    const int lane = threadIdx.x % warp_size;
+    Pair<T>* own = of_warps[threadIdx.x / warp_size];
+
+    for (Index group = 0; group < span.count; group += projection_group) {
+        const int count = static_cast<int>(smaller<Index>(projection_group, span.count - group));
+        for (int k = lane; k < projection_group; k += warp_size) own[k] = {};
+        __syncwarp();
+        for (Index tile = blockIdx.x * Index{projection_rows}; tile < rows;
+             tile += gridDim.x * Index{projection_rows}) {
+            const Index first = tile + threadIdx.x;
+            Pair<T> values[own_rows];
+#pragma unroll
+            for (int i = 0; i < own_rows; ++i)
+                values[i] = first + i * block_size < rows ? f(first + i * block_size) : Pair<T>{};
+            for (int k = 0; k < count; k += batch) {
+                T entries[batch][own_rows];
+#pragma unroll
+                for (int b = 0; b < batch; ++b) {
+                    const T* vector = span.vectors + (group + k + b) * span.stride + first;
+#pragma unroll
+                    for (int i = 0; i < own_rows; ++i) {
+                        entries[b][i] =
+                            k + b < count && first + i * block_size < rows ? vector[i * block_size] : T{0};
+                    }
+                }
+#pragma unroll
+                for (int b = 0; b < batch; ++b) {
+                    Pair<T> terms{};
+#pragma unroll
+                    for (int i = 0; i < own_rows; ++i)
+                        terms += {conj(entries[b][i]) * values[i][0], conj(entries[b][i]) * values[i][1]};
+                    const T sum = split_lane_sum(terms);
+                    if (lane % (warp_size / 2) == 0) own[k + b][lane / (warp_size / 2)] += sum;
+                }
+            }
+        }
+        __syncthreads();
+        if (threadIdx.x < count) {
+            Pair<T> sum{};
+            for (int warp = 0; warp < warps_per_block; ++warp) sum += of_warps[warp][threadIdx.x];
+            parts[(column * most_vectors + group + threadIdx.x) * gridDim.x + blockIdx.x] = sum;
+        }
+        __syncthreads();
+    }
+}
+
+/// One warp for each basis vector.
+template <class T, class Kernel, class Spans>
+__global__ void project_finish(Kernel kernel, Spans spans, const Pair<T>* parts, Index most_vectors,
+                               int blocks) {
+    const Index column = blockIdx.y;
+    if (kernel.skips(column)) return;
+    const Span<T> span = spans(column);
+    const Index k = blockIdx.x;
+    if (k >= span.count) return;
+    Pair<T> sum{};
+#pragma unroll 8
+    for (int block = threadIdx.x; block < blocks; block += warp_size)
+        sum += parts[(column * most_vectors + k) * blocks + block];
+    sum = lane_sum(sum);
+    if (threadIdx.x == 0) span.pairs[k] = sum;
+}
+
+}  // namespace hornbeam::detail::cuda

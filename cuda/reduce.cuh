@@ -1,0 +1,96 @@
+#pragma once
+
+// Sums over warps, blocks and grids, of any plain type with +=, in an order that only the launch's shape
+// decides.
+
+#include "cuda/launch.cuh"
+
+namespace hornbeam::detail::cuda {
+
+/// Builds an S from its 32-bit words.
+template <class S, class F>
+__device__ __forceinline__ S from_words(F word) {
+    static_assert(sizeof(S) % sizeof(int) == 0);
+    int words[sizeof(S) / sizeof(int)];
+#pragma unroll
+    for (int k = 0; k < static_cast<int>(sizeof(S) / sizeof(int)); ++k) words[k] = word(k);
+    S value;
+    memcpy(&value, words, sizeof(S));
+    return value;
+}
+
+template <class S>
+__device__ __forceinline__ S shuffle_xor(const S& value, int lanes_apart) {
+    int words[sizeof(S) / sizeof(int)];
+    memcpy(words, &value, sizeof(S));
+    return from_words<S>([&](int k) { return __shfl_xor_sync(all_lanes, words[k], lanes_apart); });
+}
+
+/// Reads what another block of this kernel wrote, past the first-level cache.
+template <class S>
+__device__ __forceinline__ S load_from_other_block(const S* from) {
+    return from_words<S>([&](int k) { return __ldcg(reinterpret_cast<const int*>(from) + k); });
+}
+
+/// Every lane gets the sum of its group of `lanes`, a power of two. The whole warp must call.
+template <class S>
+__device__ __forceinline__ S lane_sum(S value, int lanes = warp_size) {
+    for (int apart = lanes / 2; apart > 0; apart /= 2) value += shuffle_xor(value, apart);
+    return value;
+}
+
+/// Thread 0 gets the sum. A barrier must come between two calls.
+template <class S>
+__device__ __forceinline__ S block_sum(S value) {
+    __shared__ S of_warps[warps_per_block];
+    value = lane_sum(value);
+    if (threadIdx.x % warp_size == 0) of_warps[threadIdx.x / warp_size] = value;
+    __syncthreads();
+    if (threadIdx.x < warp_size) value = lane_sum(of_warps[threadIdx.x % warps_per_block], warps_per_block);
+    return value;
+}
+
+/// Adds up `value` over the blocks that share blockIdx.y. One thread, of the block that finishes last, calls
+/// then(total): that spares a second launch.
+template <class S, class Then>
+__device__ __forceinline__ void grid_sum(S value, SumScratch scratch, Then then) {
+    static_assert(sizeof(S) <= SumScratch::most_bytes);
+    value = block_sum(value);
+    if (gridDim.x > 1) {
+        S* parts = static_cast<S*>(scratch.parts) + blockIdx.y * gridDim.x;
+        bool last = false;
+        if (threadIdx.x == 0) {
+            parts[blockIdx.x] = value;
+            __threadfence();
+            last = atomicInc(scratch.arrivals + blockIdx.y, gridDim.x - 1) == gridDim.x - 1;
+            if (last) __threadfence();
+        }
+        if (__syncthreads_or(last) == 0) return;
+        value = {};
+#pragma unroll 4
+        for (unsigned block = threadIdx.x; block < gridDim.x; block += block_size)
+            value += load_from_other_block(parts + block);
+        value = block_sum(value);
+    }
+    if (threadIdx.x == 0) then(value);
+}
+
+/// The lanes of one warp, at work on one small problem.
+struct WarpTeam {
+    [[nodiscard]] __device__ static bool leads() { return threadIdx.x % warp_size == 0; }
+    __device__ static void wait() { __syncwarp(); }
+
+    template <class F>
+    __device__ static void for_each(Index count, F f) {
+        for (Index k = threadIdx.x % warp_size; k < count; k += warp_size) f(k);
+    }
+    template <class S, class F>
+    __device__ static S fold(Index count, F f) {
+        S total{};
+        for_each(count, [&](Index k) { f(total, k); });
+        wait();
+        return lane_sum(total);
+    }
+};
+
+}  // namespace hornbeam::detail::cuda

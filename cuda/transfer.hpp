@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <mutex>
+
+#include "core/executor/backend.hpp"
+#include "cuda/runtime.hpp"
+
+namespace hornbeam::detail::cuda {
+
+/// Copies between host and device. Large pageable arrays go through pinned buffers, which the master's
+/// threads fill or empty while the bus moves the one before: the driver would do that with one thread.
+class Bus {
+public:
+    explicit Bus(Backend& master) : master_(master) {}
+
+    void upload(void* to, const void* from_host, Index bytes, cudaStream_t stream);
+    void download(void* to_host, const void* from, Index bytes, cudaStream_t stream);
+
+private:
+    struct Slot {
+        Owned<std::byte*, cudaFreeHost> memory;
+        Owned<cudaEvent_t, cudaEventDestroy> moved;  ///< The bus is done with the memory.
+    };
+    static constexpr Index slot_count = 3;
+
+    /// Waits until the bus is done with the slot of this chunk.
+    Slot& settled_slot(Index chunk);
+
+    Backend& master_;
+    std::mutex mutex_;
+    std::array<Slot, slot_count> slots_;
+};
+
+}  // namespace hornbeam::detail::cuda
