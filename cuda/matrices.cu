@@ -2,6 +2,7 @@
 #include "core/pack/portable_fill.hpp"
 #include "cuda/balanced.cuh"
 #include "cuda/band.cuh"
+#include "cuda/fill.cuh"
 #include "cuda/slices.cuh"
 #include "cuda/vendors.hpp"
 
@@ -26,6 +27,13 @@ template <class T>
 class DevicePacked final : public PortableFill<Grid, T> {
 public:
     using PortableFill<Grid, T>::PortableFill;
+
+    [[nodiscard]] BandFacts fill_band(CsrData<T> matrix, Diagonals diagonals,
+                                      BandTarget<T> target) const override {
+        return facts_of<T>(this->on().template total<BandSums>(
+            matrix.pattern.size.rows,
+            [=] __device__(Index row) { return fill_band_row(matrix, diagonals, target, row); }));
+    }
 
     void multiply_band(const Band<T>& band, const Product<T>& product) const override {
         cuda::multiply_band(this->on().device(), band, product);

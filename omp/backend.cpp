@@ -10,7 +10,19 @@
 namespace hornbeam::detail::omp {
 namespace {
 
-const SimdTable& choose_instructions() {
+#ifdef __x86_64__
+SimdTable avx512_with_avx2_gathers() {
+    SimdTable table = avx512::table;
+    const auto borrow = []<class T>(SimdKernels<T>& kernels) {
+        kernels.slices = std::get<SimdKernels<T>>(avx2::table.typed).slices;
+        kernels.csr = std::get<SimdKernels<T>>(avx2::table.typed).csr;
+    };
+    std::apply([&](auto&... typed) { (borrow(typed), ...); }, table.typed);
+    return table;
+}
+#endif
+
+SimdTable choose_instructions() {
     constexpr std::array<std::string_view, 3> names{"portable", "avx2", "avx512"};
     const char* setting = std::getenv("HORNBEAM_CPU_ISA");  // NOLINT(concurrency-mt-unsafe): it is only read
     const std::string_view limit = setting == nullptr || *setting == '\0' ? names.back() : setting;
@@ -22,7 +34,7 @@ const SimdTable& choose_instructions() {
         __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
     const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512vl") &&
                             __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
-    if (has_avx512 && limit == "avx512") return avx512::table;
+    if (has_avx512 && limit == "avx512") return avx512_with_avx2_gathers();
     if (has_avx2 && limit != "portable") return avx2::table;
 #endif
     return portable::table;
@@ -31,11 +43,10 @@ const SimdTable& choose_instructions() {
 class OmpBackend final : public HostBackend {
 public:
     explicit OmpBackend(const ExecutorOptions& options)
-        : HostBackend("omp", options.memory_limit), threads_(options.threads) {
-        const SimdTable& simd = choose_instructions();
+        : HostBackend("omp", options.memory_limit), threads_(options.threads), simd_(choose_instructions()) {
         add_to_description("omp: " + std::to_string(threads()) +
-                           (threads() == 1 ? " CPU thread, " : " CPU threads, ") + std::string(simd.name));
-        const Parallel on(*this, threads_, simd);
+                           (threads() == 1 ? " CPU thread, " : " CPU threads, ") + std::string(simd_.name));
+        const Parallel on(*this, threads_, simd_);
         install_dense(kernel_table(), on);
         install_matrices(kernel_table(), on);
         install_solvers(kernel_table(), on);
@@ -71,6 +82,7 @@ private:
     }
 
     Threads threads_;
+    SimdTable simd_;
 };
 
 }  // namespace

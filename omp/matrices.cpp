@@ -59,6 +59,18 @@ class ParallelPacked final : public PortableFill<Parallel, T> {
 public:
     using PortableFill<Parallel, T>::PortableFill;
 
+    [[nodiscard]] BandFacts fill_band(CsrData<T> matrix, Diagonals diagonals,
+                                      BandTarget<T> target) const override {
+        const DiagonalIndex index(diagonals);
+        const Index rows = matrix.pattern.size.rows;
+        const bool shared =
+            rows >= Threads::least_shared_rows || matrix.pattern.entries >= Threads::least_shared_entries;
+        return facts_of<T>(
+            this->on().template sum_segments<BandSums>(rows, shared, [&](Index begin, Index end) {
+                return this->on().template simd<T>().fill_band(matrix, index, target, begin, end);
+            }));
+    }
+
     void multiply_band(const Band<T>& band, const Product<T>& product) const override {
         over_rows(product, band.size.rows * std::ssize(band.terms), [&](Index begin, Index end) {
             return this->on().template simd<T>().band(band, product, begin, end);

@@ -96,26 +96,6 @@ struct Slices {
 /// Arrays of entries end with this many spare elements, since a vector load may reach past the last.
 inline constexpr Index spare_entries = 256;
 
-/// Calls f(k, load(k)) for k in [begin, end). On a GPU each lane walks a row of its own, so the loads of
-/// several entries are issued together, before the other lanes' push their cache line out.
-template <class Load, class F>
-HB_KERNEL void for_each_loaded(Index begin, Index end, Load load, F f) {
-#ifdef __CUDACC__
-    constexpr int batch = 8;
-    for (Index first = begin; first < end; first += batch) {
-        decltype(load(first)) loaded[batch];
-#pragma unroll
-        for (int b = 0; b < batch; ++b) loaded[b] = load(smaller(first + b, end - 1));
-#pragma unroll
-        for (int b = 0; b < batch; ++b) {
-            if (first + b < end) f(first + b, loaded[b]);
-        }
-    }
-#else
-    for (Index k = begin; k < end; ++k) f(k, load(k));
-#endif
-}
-
 /// Which entries a layout holds. The others, if any, are multiplied apart, as CSR.
 struct Selection {
     Diagonals diagonals{};

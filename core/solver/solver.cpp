@@ -96,7 +96,7 @@ LinOp<V> make_preconditioner(const Executor& exec, const LinOp<V>& matrix, const
 }
 
 HB_INSTANTIATE_PUBLIC(Solver);
-#define HB_MAKE_SOLVER(V)                                                                                           \
+#define HB_MAKE_SOLVER(V)                                                                                    \
     template Solver<V> make_solver(const Executor&, const LinOp<V>&, const LinOp<V>&, const SolverOptions&); \
     template LinOp<V> make_preconditioner(const Executor&, const LinOp<V>&, const Preconditioner&)
 HB_FOR_EACH_VALUE(HB_MAKE_SOLVER);

@@ -47,9 +47,10 @@ public:
         }
     }
 
-    void store_to(std::array<Tile<T>, Columns>& tiles, Index position) const {
+    void store_to(std::array<Tile<T>, Columns>& tiles, Index position, bool adding) const {
         unrolled<Columns * vectors>([&](int k) {
-            store(&tiles[k / vectors].sums[position + k % vectors * width], sums_[k].lanes());
+            T* sums = &tiles[k / vectors].sums[position + k % vectors * width];
+            store(sums, adding ? load<V>(sums) + sums_[k].lanes() : sums_[k].lanes());
         });
     }
 
@@ -93,14 +94,23 @@ template <class T, int Columns>
         first_column == 0 && band.size.rows * std::ssize(band.terms) * Index{sizeof(T)} > cache_bytes;
     const Block<const T> x{product.x.column(first_column), product.x.size, product.x.stride};
     std::array<Tile<T>, Columns> tiles;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled before use
-    for (Index row = begin; row < begin + count; row += Chunk::rows) {
-        Chunk chunk;
-        if (row >= inner.begin && row + Chunk::rows <= inner.end) {
-            chunk.add_inner(band, x, row, from_memory);
-        } else {
-            chunk.add_edge(band, x, row);
+    // The processor follows only so many streams, so a wide band takes several sweeps over the tile.
+    constexpr Index most_terms = 16;
+    const Index terms = std::ssize(band.terms);
+    const Index sweeps = divide_up(terms, most_terms);
+    for (Index sweep = 0; sweep < sweeps; ++sweep) {
+        const Index first = terms * sweep / sweeps;
+        const Band<T> part{band.size, band.values,
+                           band.terms.subspan(first, terms * (sweep + 1) / sweeps - first)};
+        for (Index row = begin; row < begin + count; row += Chunk::rows) {
+            Chunk chunk;
+            if (row >= inner.begin && row + Chunk::rows <= inner.end) {
+                chunk.add_inner(part, x, row, from_memory);
+            } else {
+                chunk.add_edge(part, x, row);
+            }
+            chunk.store_to(tiles, row - begin, sweep > 0);
         }
-        chunk.store_to(tiles, row - begin);
     }
     ProductDots<T> dots{};
     for (int j = 0; j < Columns; ++j) {

@@ -5,7 +5,8 @@
 
 #include "core/csr/tiles.hpp"
 #include "core/launch/launcher.hpp"
-#include "core/pack/kernels.hpp"
+#include "core/pack/symmetry.hpp"
+#include "omp/simd/diagonal_index.hpp"
 
 namespace hornbeam::detail::omp {
 
@@ -16,17 +17,23 @@ inline constexpr int slice_rows = 8;
 /// One thread's part of the matrix kernels, for one instruction set. `begin` is a multiple of tile_rows.
 template <class T>
 struct SimdKernels {
-    /// These two return their rows' part of the dot products.
+    /// Returns its rows' part of the dot products.
     ProductDots<T> (*band)(const Band<T>& band, const Product<T>& product, Index begin, Index end);
-    ProductDots<T> (*slices)(const Slices& slices, const T* values, const Product<T>& product, Index begin,
-                             Index end);
-    /// Stores the rows that end between the cuts, and returns the sum of the row that `to` cuts.
-    T (*csr)(const CsrData<T>& matrix, const Product<T>& product, Index column, Cut from, Cut to);
+    BandSums (*fill_band)(const CsrData<T>& matrix, const DiagonalIndex& index, const BandTarget<T>& target,
+                          Index begin, Index end);
 
     /// sums[k] += (vector k)ᴴ · (u, w), over `count` rows from `begin`.
     void (*project)(const Span<T>& span, Index begin, Index count, const T* u, const T* w, Pair<T>* sums);
     /// (a, b) ← Σ pairs[k] · vector k, over the same.
     void (*combine)(const Span<T>& span, Index begin, Index count, T* a, T* b);
+
+    // These two fetch x entry by entry. AVX-512 would only slow the clock for them, so its table has none.
+
+    /// Returns its rows' part of the dot products.
+    ProductDots<T> (*slices)(const Slices& slices, const T* values, const Product<T>& product, Index begin,
+                             Index end) = nullptr;
+    /// Stores the rows that end between the cuts, and returns the sum of the row that `to` cuts.
+    T (*csr)(const CsrData<T>& matrix, const Product<T>& product, Index column, Cut from, Cut to) = nullptr;
 };
 
 struct SimdTable {
