@@ -31,6 +31,12 @@ struct Access {
     static Handle wrap(std::shared_ptr<Operator<Native<typename Handle::value_type>>> implementation) {
         return Handle(std::move(implementation));
     }
+
+    template <class Handle>
+    static Handle with_refresh(Handle handle, const std::function<void()>& refresh) {
+        handle.refresh_ = refresh;
+        return handle;
+    }
 };
 
 inline Backend& backend_of(const Executor& exec) { return Access::backend(exec); }

@@ -24,7 +24,7 @@ SimdTable avx512_with_avx2_gathers() {
 
 SimdTable choose_instructions() {
     constexpr std::array<std::string_view, 3> names{"portable", "avx2", "avx512"};
-    const char* setting = std::getenv("HORNBEAM_CPU_ISA");  // NOLINT(concurrency-mt-unsafe): it is only read
+    const char* setting = std::getenv("HORNBEAM_CPU_ISA");
     const std::string_view limit = setting == nullptr || *setting == '\0' ? names.back() : setting;
     if (std::ranges::find(names, limit) == names.end())
         throw InvalidInput(unknown_name("HORNBEAM_CPU_ISA", limit, names));

@@ -44,8 +44,7 @@ public:
 private:
     void combine_into(const Span<T>& span, T alpha, T beta, Strided<T> y, Index first_row,
                       Index first_column) const {
-        std::array<std::array<T, tile_rows>, 2>
-            tile;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled at once
+        std::array<std::array<T, tile_rows>, 2> tile;
         const Index count = smaller(tile_rows, y.size.rows - first_row);
         on_.simd<T>().combine(span, first_row, count, tile[0].data(), tile[1].data());
         for (Index j = first_column; j < smaller(first_column + 2, y.size.columns); ++j) {

@@ -158,8 +158,7 @@ private:
     template <class T, class F>
     [[gnu::flatten]] void project_rows(F f, const Span<T>& span, Index begin, Index end,
                                        Pair<T>* sums) const {
-        alignas(64) std::array<std::array<T, tile_rows>, 2>
-            tile;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+        alignas(64) std::array<std::array<T, tile_rows>, 2> tile;
         for (Index first = begin; first < end; first += tile_rows) {
             const Index count = smaller(tile_rows, end - first);
             for (Index i = 0; i < count; ++i) {
@@ -175,8 +174,7 @@ private:
     [[gnu::flatten]] S combine_rows(const Kernel& kernel, Index column, const Span<T>& span, Index begin,
                                     Index end) const {
         const auto f = kernel.bind(column);
-        alignas(64) std::array<std::array<T, tile_rows>, 2>
-            tile;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+        alignas(64) std::array<std::array<T, tile_rows>, 2> tile;
         LaneSums<S> sums;
         for (Index first = begin; first < end; first += tile_rows) {
             const Index count = smaller(tile_rows, end - first);

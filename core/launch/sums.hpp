@@ -10,7 +10,7 @@ struct Sums {
     using value_type = T;
     static constexpr int count = Count;
 
-    T terms[Count];  // NOLINT(modernize-avoid-c-arrays): std::array has no device functions
+    T terms[Count];
 
     HB_INLINE T& operator[](int k) { return terms[k]; }
     HB_INLINE const T& operator[](int k) const { return terms[k]; }

@@ -13,6 +13,7 @@ namespace hornbeam::detail {
 
 template <class T>
 struct Workspace<Gmres, T> : WorkspaceDefaults {
+    static constexpr bool minimises_residual = true;
     /// A longer basis is allocated as a solve comes to need it.
     static constexpr Index first_capacity = 128;
 

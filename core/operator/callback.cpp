@@ -27,6 +27,9 @@ public:
     }
 
     [[nodiscard]] bool can_be_recorded() const override { return options_.capturable; }
+    [[nodiscard]] Index revision() const override { return revision_; }
+    void distrust_callbacks() override { ++revision_; }
+    [[nodiscard]] bool is_linear() const override { return options_.linear; }
 
 private:
     void call(const ApplyFunction<V>& function, Block<const T> x, Block<T> y) const {
@@ -46,6 +49,7 @@ private:
 
     ApplyFunction<V> function_;
     OperatorOptions<V> options_;
+    std::atomic<Index> revision_ = 0;
 };
 
 }  // namespace

@@ -77,6 +77,9 @@ public:
     /// Grows whenever a recording of apply() would go out of date.
     [[nodiscard]] virtual Index revision() const { return 0; }
 
+    /// Says that the caller's callbacks may launch something else from now on.
+    virtual void distrust_callbacks() {}
+
     /// Claims the workspace for this thread, or throws InvalidInput.
     virtual void lease(Lease& /*lease*/) {}
 

@@ -22,8 +22,8 @@ public:
         } else if (holder != &lease) {
             throw InvalidInput(
                 "this solver or preconditioner is already in use: it serves one call at a time, so make one "
-                "for each "
-                "thread, and do not call it from its own callbacks");
+                "for each thread; a solve also holds its nested solvers throughout, so its callbacks need "
+                "solvers of their own");
         }
     }
 

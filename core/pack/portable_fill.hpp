@@ -28,7 +28,7 @@ public:
             const Index column = row + diagonals.offsets[mix(1, sample) % diagonals.count];
             if (column < 0 || column >= a.size.rows || column == row) return Pair<Index>{};
             const T own = entry_of(matrix, row, column);
-            const T mirror = entry_of(matrix, column, row);  // NOLINT(readability-suspicious-call-argument)
+            const T mirror = entry_of(matrix, column, row);
             return Pair<Index>{own == mirror ? 0 : 1, own == conj(mirror) ? 0 : 1};
         });
         return failures[0] == 0 || failures[1] == 0;

@@ -26,7 +26,7 @@ HB_KERNEL void walk_lane(const Pattern& a, const Selection& selection, const Sli
 
 /// The lowest pages of those inserted, ascending. The order of insertion does not matter.
 struct PageSet {
-    std::int32_t pages[window_pages];  // NOLINT(modernize-avoid-c-arrays): std::array has no device functions
+    std::int32_t pages[window_pages];
     std::int32_t count;
 
     HB_KERNEL void insert(std::int32_t page) {

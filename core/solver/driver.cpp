@@ -85,13 +85,14 @@ void Driver<T>::run_round(Block<const T> b, Block<T> x, std::vector<Judge>& judg
     loop.start(start, watch);
     engine_.run_round(engine_.r());
 
-    kernels.count_overflows(engine_.d(), loop.progress(), x, slot(overflows));
+    kernels.form_trial(x, loop.progress(), engine_.d(), slot(overflows));
     sum_over_ranks(engine_.ranks(), slot(overflows), b.size.columns);
-    kernels.add_correction(engine_.d(), loop.progress(), slot(overflows), x);
-    engine_.take_residual(b, x, slot(residuals));
+    engine_.take_residual(b, engine_.d(), slot(residuals));
     sums_.download(seen_);
     for (Index j = 0; j < b.size.columns; ++j) {
-        judges[j].close_round(loop.seen()[j], norm(residuals, j), seen(overflows, j)[0] == 0);
+        const Trial trial{norm(residuals, j), seen(overflows, j)[0] == 0, engine_.minimises_residual()};
+        if (judges[j].accepts(loop.seen()[j], trial))
+            engine_.kernels().dense->copy(engine_.d().columns(j, 1), x.columns(j, 1));
     }
 }
 

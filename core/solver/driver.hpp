@@ -12,8 +12,8 @@ struct Request {
     std::function<void(const Iteration&)> on_iteration{};
 };
 
-/// Makes every method tell the truth. It takes the true residual, lets the engine find a correction, adds
-/// that if it is finite, and goes round again until the Judge of each column is done.
+/// Makes every method tell the truth. It takes the true residual, lets the engine find a correction, and goes
+/// round again until the Judge of each column is done. x changes only when its Judge accepts the new iterate.
 template <class T>
 class Driver {
 public:

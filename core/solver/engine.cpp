@@ -42,6 +42,12 @@ void Engine<T>::lease(Lease& lease) {
 }
 
 template <class T>
+void Engine<T>::distrust_callbacks() {
+    system_->product()->distrust_callbacks();
+    if (preconditioning_.inverse) preconditioning_.inverse->distrust_callbacks();
+}
+
+template <class T>
 bool Engine<T>::parts_can_be_recorded() const {
     return system_->product()->can_be_recorded() &&
            (!preconditioning_.inverse || preconditioning_.inverse->can_be_recorded());
@@ -153,7 +159,7 @@ void Engine<T>::apply(Block<const T> b, Block<T> x) {
         return;
     }
     const SolverKernels<T>& kernels = *this->kernels().solver;
-    const InnerStop stop{rule_.tolerance, rule_.absolute_tolerance, rule_.max_iterations, magnitude_};
+    const InnerStop stop{rule_.tolerance, rule_.max_iterations, magnitude_};
     this->kernels().dense->square_sums(b, norm_weights_, sums_.data());
     sum_over_ranks(ranks(), sums_.data(), columns);
     kernels.arm(sums_.data(), stop, true, loop_.progress(), columns);
@@ -165,7 +171,7 @@ void Engine<T>::apply(Block<const T> b, Block<T> x) {
         take_residual(b, x, sums_.data());
         kernels.arm(sums_.data(), stop, false, loop_.progress(), columns);
         run_round(r());
-        kernels.add_correction(d(), loop_.progress(), nullptr, x);
+        kernels.add_correction(d(), loop_.progress(), x);
     }
 }
 

@@ -17,6 +17,7 @@ public:
     [[nodiscard]] System<T>& system() const { return *system_; }
     [[nodiscard]] const StopRule& rule() const { return rule_; }
     [[nodiscard]] bool is_symmetric() const { return algorithm_->is_symmetric(); }
+    [[nodiscard]] bool minimises_residual() const { return algorithm_->minimises_residual(); }
     void refresh() const { preconditioning_.refresh(); }
     /// A nested solver scales its rows when the outer one does, unless its own options say.
     void inherit_row_scaling(bool outer) {
@@ -45,6 +46,7 @@ public:
     [[nodiscard]] bool can_be_recorded() const override;
     [[nodiscard]] Index revision() const override { return loop_.revision(); }
     [[nodiscard]] Communicator* ranks() const override { return loop_.ranks(); }
+    void distrust_callbacks() override;
     void lease(Lease& lease) override;
 
 private:

@@ -66,15 +66,30 @@ Progress Judge::next_round(int magnitude) const {
     return progress;
 }
 
-void Judge::close_round(const Progress& progress, double residual, bool corrected) {
-    if (done_) return;
+bool Judge::accepts(const Progress& progress, const Trial& trial) {
+    if (done_) return false;
     const bool moved = progress.iteration > result_.iterations;
     result_.iterations = progress.iteration;
     indefinite_ = indefinite_ || progress.indefinite;
     recurrence_reached_ = recurrence_reached_ || progress.phase == Phase::reached;
-    if (passes(residual)) return;
+    if (!trial.finite || !is_finite(trial.residual)) {
+        end(Status::non_finite);
+        return false;
+    }
+    // The same round would come again, so the solve ends with the better x. Near the rounding floor, a little
+    // worse is only noise.
+    if (trial.is_least_residual && trial.residual > 4 * result_.final_residual) {
+        went_uphill_ = trial.residual > std::sqrt(rounding_) * rhs_norm_;
+        end(Status::stagnated);
+        return false;
+    }
+    if (!passes(trial.residual)) judge_progress(progress, moved);
+    return true;
+}
 
-    if (!corrected || progress.phase == Phase::non_finite) end(Status::non_finite);
+void Judge::judge_progress(const Progress& progress, bool moved) {
+    const double residual = result_.final_residual;
+    if (progress.phase == Phase::non_finite) end(Status::non_finite);
     if (progress.phase == Phase::stopped) end(Status::stopped);
     if (progress.phase == Phase::diverged) end(Status::diverged);
     if (progress.phase == Phase::out_of_time) end(Status::time_limit);
@@ -93,7 +108,9 @@ void Judge::check_scaled(double scaled_residual, double scaled_rhs_norm) {
     if (!result_.converged() || scaled_residual == 0) return;
     const double asked = std::max(threshold_ / rhs_norm_, rounding_);
     const double scaled = scaled_residual / scaled_rhs_norm;
-    if (scaled > std::max(std::sqrt(asked), 100 * asked)) {
+    // Coefficients that jump may part the two by some orders of magnitude, but only penalties by so many.
+    const bool worlds_apart = scaled > result_.relative_residual / std::sqrt(rounding_);
+    if (scaled > 100 * asked && (worlds_apart || scaled > std::sqrt(asked))) {
         result_.warning = fmt::format(
             "with each row divided by its largest entry, the relative residual is {:.2g}: large rows, such "
             "as penalty "
@@ -111,7 +128,7 @@ void Judge::explain(const Diagnosis& diagnosis) {
     } else if (indefinite_ && result_.status != Status::stopped) {
         result_.message =
             "the matrix or the preconditioner is not definite, which this method needs; use GMRES or "
-            "BiCGSTAB";
+            "BiCGSTAB, or if the matrix is singular, make b consistent with it";
     }
 }
 
@@ -125,6 +142,11 @@ std::string Judge::cause(const Diagnosis& diagnosis) const {
         case Status::time_limit:
             return "the time ran out; raise time_limit, or call solve again to go on from this x";
         case Status::stagnated:
+            if (went_uphill_) {
+                return "a cycle raised the true residual, and was undone; check that the matrix is not "
+                       "singular with an "
+                       "inconsistent b, and if the preconditioner varies, set flexible";
+            }
             return recurrence_reached_
                        ? "rounding keeps the true residual above the tolerance; ask for "
                          "less, scale the system, or use a "
@@ -135,8 +157,8 @@ std::string Judge::cause(const Diagnosis& diagnosis) const {
             return "the method met a zero divisor, and starting again did not help; try another method or a "
                    "preconditioner, and check that the matrix is not singular or badly scaled";
         case Status::diverged:
-            return "the residual grew without bound; use GMRES, whose residual cannot grow, or another "
-                   "preconditioner";
+            return "the residual grew without bound; use GMRES or another preconditioner, and check that the "
+                   "matrix is not singular with an inconsistent b";
         case Status::stopped:
             return "the criterion ended the solve; call solve again to go on from this x";
         default:

@@ -12,6 +12,13 @@ struct Diagnosis {
     bool not_symmetric = false;
 };
 
+/// The iterate that a round proposes.
+struct Trial {
+    double residual;
+    bool finite;
+    bool is_least_residual;  ///< In exact arithmetic, it would be no worse than the last.
+};
+
 /// Decides, from true residuals alone, how one column's solve ends and whether it gets another round.
 class Judge {
 public:
@@ -23,8 +30,8 @@ public:
     [[nodiscard]] double relative(double residual) const { return residual == 0 ? 0 : residual / rhs_norm_; }
 
     [[nodiscard]] Progress next_round(int magnitude) const;
-    /// `corrected` says whether the round's correction was finite, and so was added.
-    void close_round(const Progress& progress, double residual, bool corrected);
+    /// Closes a round, and returns whether its trial is to become x.
+    [[nodiscard]] bool accepts(const Progress& progress, const Trial& trial);
     void end(Status status);
 
     /// Warns if the solve converged, but is far from it once every row is divided by its largest entry.
@@ -34,6 +41,7 @@ public:
 
 private:
     [[nodiscard]] bool passes(double residual);
+    void judge_progress(const Progress& progress, bool moved);
     [[nodiscard]] std::string cause(const Diagnosis& diagnosis) const;
 
     const StopRule& rule_;
@@ -44,6 +52,7 @@ private:
     int idle_rounds_ = 0;
     bool recurrence_reached_ = false;  ///< In some round, though the true residual did not.
     bool indefinite_ = false;
+    bool went_uphill_ = false;  ///< A round that should have minimised the residual raised it.
     bool done_ = false;
     ColumnResult result_;
 };

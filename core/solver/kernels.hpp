@@ -5,10 +5,11 @@
 
 namespace hornbeam::detail {
 
-/// The stop test of a solver that is applied as an operator.
+/// The stop test of a solver that is applied as an operator. It is relative only, since the outer solve
+/// rescales what it hands in.
 struct InnerStop {
     double tolerance;
-    double absolute_tolerance;
+
     Index max_iterations;
     int magnitude;
 };
@@ -33,14 +34,13 @@ public:
     virtual void scale_for_round(Block<const T> residual, const Real<T>* weights, const Progress* progress,
                                  Block<T> r) const = 0;
 
-    /// Counts, in the first term of each sum, the entries of x that the correction would leave not finite.
-    virtual void count_overflows(Block<const T> d, const Progress* progress, Block<const T> x,
-                                 SquareSum* counts) const = 0;
+    /// d ← x + d, out of the round's scale. Entries that would not be finite stay as in x, and are counted in
+    /// the first term of `overflows`.
+    virtual void form_trial(Block<const T> x, const Progress* progress, Block<T> d,
+                            SquareSum* overflows) const = 0;
 
-    /// Adds d, out of the round's scale, to the columns of x that took part and have no overflows, if
-    /// counted.
-    virtual void add_correction(Block<const T> d, const Progress* progress, const SquareSum* overflows,
-                                Block<T> x) const = 0;
+    /// Adds d, out of the round's scale, to the columns of x that took part.
+    virtual void add_correction(Block<const T> d, const Progress* progress, Block<T> x) const = 0;
 
     /// x ← d, out of the round's scale. A column that met a NaN passes it on.
     virtual void set_correction(Block<const T> d, const Progress* progress, Block<T> x) const = 0;

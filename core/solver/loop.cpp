@@ -48,8 +48,7 @@ void Loop::schedule_pause() {
 /// Returns whether it stopped a column.
 bool Loop::report() {
     bool stopped = false;
-    std::array<double, history_length>
-        ring;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled before use
+    std::array<double, history_length> ring;
     for (Index j = 0; j < columns(); ++j) {
         Progress& column = seen_[j];
         if (column.iteration - reported_[j] > 1) history_.download(ring, j * history_length);

@@ -206,6 +206,7 @@ struct Workspace;
 /// The base of a Workspace. A method hides what is not true of it; Algorithm gives the meanings.
 struct WorkspaceDefaults {
     static constexpr bool is_symmetric = false;
+    static constexpr bool minimises_residual = false;
 
     template <class Options>
     static bool needs_host(const Options& /*options*/, Index /*iterations*/) {

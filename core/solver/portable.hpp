@@ -17,6 +17,7 @@ public:
     PortableAlgorithm(On on, Options options) : on_(on), options_(std::move(options)) {}
 
     [[nodiscard]] bool is_symmetric() const override { return Work::is_symmetric; }
+    [[nodiscard]] bool minimises_residual() const override { return Work::minimises_residual; }
     [[nodiscard]] bool needs_host(Index iterations) const override {
         return Work::needs_host(options_, iterations);
     }
@@ -55,16 +56,20 @@ public:
         on_.for_each(columns, [=] HB_KERNEL(Index j) {
             const double norm = norm_of(sums[j]);
             Progress own = progress[j];
+            const bool asks = first || (own.phase == Phase::restart && own.iteration > own.first_iteration);
             if (first) {
-                const int exponent = round_exponent(norm, stop.magnitude);
-                const double target = ldexp(larger(stop.tolerance * norm, stop.absolute_tolerance), exponent);
-                const double ceiling = ldexp(norm, exponent) / epsilon<T>;
-                own = {Phase::restart,      exponent,      0,     target, ceiling, 0,
-                       stop.max_iterations, largest_index, false, nullptr};
+                own = {};
+                own.exponent = round_exponent(norm, stop.magnitude);
+                // A recurrence that has fallen by all its digits says nothing, and would go on to underflow.
+                own.target = ldexp(norm, own.exponent) * larger<double>(stop.tolerance, epsilon<T>);
+                own.ceiling = ldexp(norm, own.exponent) / epsilon<T>;
+                own.last_iteration = stop.max_iterations;
+                own.pause_at = largest_index;
             }
             own.norm = ldexp(norm, own.exponent);
-            const bool runs = own.phase == Phase::restart && is_finite(norm) && own.norm > own.target &&
-                              own.iteration < own.last_iteration;
+            own.first_iteration = own.iteration;
+            const bool runs =
+                asks && is_finite(norm) && own.norm > own.target && own.iteration < own.last_iteration;
             own.phase = runs ? Phase::running : Phase::idle;
             progress[j] = own;
         });
@@ -80,26 +85,28 @@ public:
         });
     }
 
-    void count_overflows(Block<const T> d, const Progress* progress, Block<const T> x,
-                         SquareSum* counts) const override {
+    void form_trial(Block<const T> x, const Progress* progress, Block<T> d,
+                    SquareSum* overflows) const override {
         const auto setup = [=] HB_KERNEL(Index j) {
             const PowerOfTwo scale(-progress[j].exponent);
+            const bool took_part = progress[j].phase != Phase::idle;
             return [=](Index i) {
-                return SquareSum{is_finite(x(i, j) + scale.times<T>(d(i, j))) ? 0.0 : 1.0, 0, 0};
+                const T trial = x(i, j) + scale.times<T>(d(i, j));
+                const bool usable = took_part && is_finite(trial);
+                d(i, j) = usable ? trial : x(i, j);
+                return SquareSum{usable ? 0.0 : 1.0, 0, 0};
             };
         };
         on_.template sum<SquareSum>(x.size, ColumnKernel<decltype(setup)>{setup},
-                                    StoreTotal<SquareSum>{counts});
+                                    StoreTotal<SquareSum>{overflows});
     }
 
-    void add_correction(Block<const T> d, const Progress* progress, const SquareSum* overflows,
-                        Block<T> x) const override {
+    void add_correction(Block<const T> d, const Progress* progress, Block<T> x) const override {
         on_.for_each_column(x.size, [=] HB_KERNEL(Index j) {
             const PowerOfTwo scale(-progress[j].exponent);
-            const bool adds =
-                progress[j].phase != Phase::idle && (overflows == nullptr || overflows[j][0] == 0);
+            const bool took_part = progress[j].phase != Phase::idle;
             return [=](Index i) {
-                if (adds) x(i, j) += scale.times<T>(d(i, j));
+                if (took_part) x(i, j) += scale.times<T>(d(i, j));
             };
         });
     }

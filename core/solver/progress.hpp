@@ -33,6 +33,7 @@ struct Progress {
     double target;
     double ceiling;
     Index iteration;
+    Index first_iteration;  ///< Of this round.
     Index last_iteration;
     Index pause_at;
     bool indefinite;  ///< CG met curvature of both signs.

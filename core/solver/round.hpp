@@ -54,6 +54,7 @@ class Algorithm : public Interface {
 public:
     /// Whether the method needs a symmetric system, whose rows cannot be scaled.
     [[nodiscard]] virtual bool is_symmetric() const = 0;
+    [[nodiscard]] virtual bool minimises_residual() const = 0;
     /// Whether a round may end in Phase::restart, or need the host, within so many iterations.
     [[nodiscard]] virtual bool needs_host(Index iterations) const = 0;
 

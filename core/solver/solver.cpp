@@ -84,21 +84,35 @@ Solver<V> make_solver(const Executor& exec, const LinOp<V>& matrix, const LinOp<
 }
 
 template <Value V>
-LinOp<V> make_preconditioner(const Executor& exec, const LinOp<V>& matrix, const Preconditioner& options) {
+void ApproximateInverse<V>::refresh() const {
+    detail::Lease lease;
+    this->implementation().lease(lease);
+    refresh_();
+}
+
+template <Value V>
+ApproximateInverse<V> make_preconditioner(const Executor& exec, const LinOp<V>& matrix,
+                                          const Preconditioner& options) {
     using T = Native<V>;
     require_square(matrix.size());
     detail::validate(options);
     const auto system =
         std::make_shared<detail::System<T>>(exec, Access::implementation(matrix), Packing::automatic,
                                             Values::on_refresh, detail::TransferListener{});
-    auto inverse = detail::build_preconditioner(system, options, Precision::working).inverse;
-    return Access::wrap<LinOp<V>>(inverse ? inverse : std::make_shared<Identity<T>>(exec, matrix.size()));
+    const auto built = detail::build_preconditioner(system, options, Precision::working);
+    const auto inverse = built.inverse ? built.inverse : std::make_shared<Identity<T>>(exec, matrix.size());
+    return Access::with_refresh(Access::wrap<ApproximateInverse<V>>(inverse), [=] {
+        system->update();
+        built.refresh();
+    });
 }
 
 HB_INSTANTIATE_PUBLIC(Solver);
+HB_INSTANTIATE_PUBLIC(ApproximateInverse);
 #define HB_MAKE_SOLVER(V)                                                                                    \
     template Solver<V> make_solver(const Executor&, const LinOp<V>&, const LinOp<V>&, const SolverOptions&); \
-    template LinOp<V> make_preconditioner(const Executor&, const LinOp<V>&, const Preconditioner&)
+    template ApproximateInverse<V> make_preconditioner(const Executor&, const LinOp<V>&,                     \
+                                                       const Preconditioner&)
 HB_FOR_EACH_VALUE(HB_MAKE_SOLVER);
 
 }  // namespace hornbeam

@@ -75,7 +75,12 @@ void SolverState<T>::set_up(const Source& matrix, const Source& preconditioner_m
     const Source p = preconditioner_matrix ? preconditioner_matrix : setup_->preconditioner_matrix;
     require_size(a->size(), this->size(), "the new matrix");
     require_size(p->size(), this->size(), "the preconditioner's matrix");
-    if (a.get() == this || p.get() == this) throw InvalidInput("a solver cannot be its own matrix");
+    {
+        // A matrix that has this solver somewhere inside it finds it in use.
+        Lease other;
+        a->lease(other);
+        p->lease(other);
+    }
     time_setup([&] {
         auto fresh = std::make_unique<Setup>(*this, a, p);
         if (setup_) past_revisions_ = revision() + 1;
@@ -96,6 +101,7 @@ void SolverState<T>::refresh() {
     Lease lease;
     this->lease(lease);
     time_setup([&] {
+        distrust_callbacks();
         setup_->system->update();
         static_cast<void>(setup_->system->weights());
         refresh_preconditioner();
@@ -109,6 +115,7 @@ double SolverState<T>::follow_values() {
     const bool stale = setup_->system->is_stale();
     const double seconds = setup_->system->checks_values() ? stopwatch.seconds() : 0;
     if (stale) setup_->system->update();
+    if (setup_->system->values() == Values::checked) distrust_callbacks();
     // Refinement has only its preconditioner to solve with, so that may not lag.
     if ((stale || setup_->preconditioner_is_behind) && options_.get_if<Ir>() != nullptr)
         refresh_preconditioner();

@@ -14,6 +14,7 @@ public:
 
     [[nodiscard]] const Executor& executor() const { return exec_; }
     [[nodiscard]] Size size() const { return size_; }
+    [[nodiscard]] Values values() const { return checks_values_ ? Values::checked : Values::on_refresh; }
     [[nodiscard]] Packing packing() const { return packing_; }
     [[nodiscard]] const TransferListener& listener() const { return listener_; }
 

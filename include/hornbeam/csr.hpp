@@ -11,28 +11,28 @@ namespace hornbeam {
 
 enum class IndexType { int32, uint32, int64, uint64 };
 
-template <IndexInteger I>
+template <IndexInteger Integer>
 inline constexpr IndexType index_type_of =
-    sizeof(I) == 4 ? (std::is_signed_v<I> ? IndexType::int32 : IndexType::uint32)
-                   : (std::is_signed_v<I> ? IndexType::int64 : IndexType::uint64);
+    sizeof(Integer) == 4 ? (std::is_signed_v<Integer> ? IndexType::int32 : IndexType::uint32)
+                         : (std::is_signed_v<Integer> ? IndexType::int64 : IndexType::uint64);
 
 /// Row pointers or column indices, in whichever integer type they came. A read-only handle.
 class IndexArray {
 public:
     /// Shares `indices`.
-    template <IndexInteger I>
-    IndexArray(const Array<I>& indices) : IndexArray(indices.storage(), index_type_of<I>) {}
+    template <IndexInteger Integer>
+    IndexArray(const Array<Integer>& indices) : IndexArray(indices.storage(), index_type_of<Integer>) {}
     IndexArray(const detail::Storage& storage, IndexType type) : storage_(storage.read_only()), type_(type) {}
 
     [[nodiscard]] const Executor& executor() const { return storage_.executor(); }
     [[nodiscard]] IndexType type() const { return type_; }
     [[nodiscard]] Index size() const;
 
-    /// Shares the indices as what they are. Throws InvalidInput if `I` has another width or sign.
-    template <IndexInteger I>
-    [[nodiscard]] Array<I> as() const {
-        check_type(index_type_of<I>);
-        return Array<I>(storage_);
+    /// Shares the indices as what they are. Throws InvalidInput if `Integer` has another width or sign.
+    template <IndexInteger Integer>
+    [[nodiscard]] Array<Integer> as() const {
+        check_type(index_type_of<Integer>);
+        return Array<Integer>(storage_);
     }
 
     /// A widened host copy, wherever the indices live.

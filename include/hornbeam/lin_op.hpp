@@ -69,12 +69,17 @@ struct OperatorOptions {
     /// Lets a call bring several columns. Otherwise each call brings one.
     bool several_columns = false;
     /// Promises that a call only launches work on `where.stream()`, asked for anew each time, and neither
-    /// allocates nor waits. A CUDA solve then records the launches once and replays them.
+    /// allocates nor waits. A CUDA solve then records the launches once and replays them, with
+    /// the same arguments until it ends or, under Values::on_refresh, until refresh().
     bool capturable = false;
+    /// False for a preconditioner that varies from call to call, such as an inner solve. Methods then take
+    /// their flexible form.
+    bool linear = true;
 };
 
 /// An operator without a stored matrix. The callbacks get vectors in the memory of `where`, whatever executor
-/// the solver runs on. What they throw reaches the caller of solve().
+/// the solver runs on. What they throw reaches the caller of solve(). A solver scales its vectors by powers
+/// of two, and makes a few calls beyond its iterations, some with random vectors.
 template <Value V>
 LinOp<V> make_operator(const Executor& where, Size size, std::type_identity_t<ApplyFunction<V>> apply,
                        const std::type_identity_t<OperatorOptions<V>>& options = {});

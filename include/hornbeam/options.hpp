@@ -50,7 +50,9 @@ class Preconditioner {
 public:
     Preconditioner() = default;
 
-    /// A method makes a nested solver, which starts from zero and runs to its own `stop` in each application.
+    /// A method makes a nested solver. Each application starts from zero and ends by the `tolerance` and
+    /// `max_iterations` of its own `stop`, whose defaults are each method's own; other ways to stop are
+    /// refused. It shares the outer solver's matrix, and so its `values` and `packing`.
     template <class Options>
         requires detail::Preconditioners::contains<Options> || detail::Method<Options>
     Preconditioner(Options options) : held_(std::move(options)) {}
@@ -110,7 +112,8 @@ enum class Precision {
 };
 
 /// Iterative refinement: x ← x + M(b − Ax), where M is `preconditioner`, usually a method with a loose
-/// tolerance. Since M does all the solving, it follows changed values without a refresh().
+/// tolerance. Since M does all the solving, it follows changed values without a refresh(), unless it is
+/// an operator of your own.
 struct Ir {
     Stop stop{};
     Preconditioner preconditioner =
@@ -121,7 +124,8 @@ struct Ir {
     Packing packing = Packing::automatic;
 };
 
-/// A value that holds the options of any method. By default, GMRES with Jacobi.
+/// A value that holds the options of any method. The default is GMRES with Jacobi, and a later release may
+/// choose better.
 class SolverOptions {
 public:
     SolverOptions() : SolverOptions(Gmres{.preconditioner = Jacobi{}}) {}
@@ -139,7 +143,7 @@ public:
         return std::any_cast<T>(&held_);
     }
 
-    /// The fields that every method has.
+    /// The fields that every method has. One that takes no preconditioner holds None.
     [[nodiscard]] const Stop& stop() const;
     [[nodiscard]] Stop& stop();
     [[nodiscard]] const Preconditioner& preconditioner() const;

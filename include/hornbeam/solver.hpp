@@ -17,15 +17,15 @@ enum class LoggerId : Index {};
 /// A method set up for one matrix. A handle: copies share one solver. It serves one call at a time, and
 /// throws InvalidInput when entered twice.
 ///
-/// As a LinOp it is an approximate inverse: apply() starts from zero and runs until the tolerance or
-/// max_iterations. It checks neither the matrix's values nor the true residual, and tells no logger of its
-/// steps.
+/// As a LinOp it is an approximate inverse: apply() starts from zero, and ends by `tolerance` and
+/// `max_iterations` alone. It takes no true residual, tells no logger of its steps, and needs a refresh()
+/// after values change.
 template <Value V>
 class Solver : public LinOp<V> {
 public:
     /// Solves A x = b for each column, from the guess in x, and returns with x complete. b and x may be on
     /// any executor, and must not overlap. The set fields of `stop` hold for this call. Failing to converge
-    /// does not throw: read the result.
+    /// does not throw: read the result. Where b is zero, x becomes zero at once.
     SolveResult solve(const Dense<V>& b, const Dense<V>& x, const Stop& stop = {}) const;
 
     /// Brings the preconditioner up to the matrix's values, and reuses all analysis of the pattern.
@@ -35,10 +35,10 @@ public:
     void rebuild() const;
 
     /// Sets up for other matrices, of any pattern but the same size. If it throws, the old ones still serve.
+    /// Given one matrix, it builds the preconditioner from that one too.
     void set_matrix(const LinOp<V>& matrix) const { set_matrix(matrix, matrix); }
     void set_matrix(const LinOp<V>& matrix, const LinOp<V>& preconditioner_matrix) const;
 
-    // NOLINTNEXTLINE(modernize-use-nodiscard): most loggers are never removed
     LoggerId add_logger(Logger logger) const;
     void remove_logger(LoggerId id) const;
 
@@ -71,8 +71,24 @@ Solver<V> make_solver(const LinOp<V>& matrix, const SolverOptions& options = {})
     return make_solver(matrix.executor(), matrix, matrix, options);
 }
 
-/// A preconditioner on its own, for the values that `matrix` has now. Throws as make_solver does.
+/// A preconditioner on its own. A handle: copies share one.
 template <Value V>
-LinOp<V> make_preconditioner(const Executor& exec, const LinOp<V>& matrix, const Preconditioner& options);
+class ApproximateInverse : public LinOp<V> {
+public:
+    /// Takes the matrix's values again. Call it after they change, before the next apply(). Throws
+    /// SetupFailed as set-up does.
+    void refresh() const;
+
+private:
+    friend detail::Access;
+    using LinOp<V>::LinOp;
+
+    std::function<void()> refresh_;
+};
+
+/// Sets up a preconditioner for `matrix`, which it shares. Throws as make_solver does.
+template <Value V>
+ApproximateInverse<V> make_preconditioner(const Executor& exec, const LinOp<V>& matrix,
+                                          const Preconditioner& options);
 
 }  // namespace hornbeam

@@ -21,8 +21,8 @@ concept Value = std::same_as<V, float> || std::same_as<V, double> || std::same_a
                 std::same_as<V, std::complex<double>>;
 
 /// What row pointers and column indices may be.
-template <class I>
-concept IndexInteger = std::integral<I> && (sizeof(I) == 4 || sizeof(I) == 8);
+template <class Integer>
+concept IndexInteger = std::integral<Integer> && (sizeof(Integer) == 4 || sizeof(Integer) == 8);
 
 namespace detail {
 
@@ -49,8 +49,8 @@ using Native = typename ValueTraits<V>::Native;
 /// The library's own way to the insides of its handles.
 struct Access;
 
-template <std::integral I>
-constexpr Index checked_count(I count, const char* what) {
+template <std::integral Integer>
+constexpr Index checked_count(Integer count, const char* what) {
     if (std::cmp_less(count, 0) || !std::in_range<Index>(count)) {
         throw InvalidInput(std::string(what) + " must lie between 0 and 2^63 - 1, but is " +
                            std::to_string(count));

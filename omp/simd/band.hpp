@@ -93,7 +93,7 @@ template <class T, int Columns>
     const bool from_memory =
         first_column == 0 && band.size.rows * std::ssize(band.terms) * Index{sizeof(T)} > cache_bytes;
     const Block<const T> x{product.x.column(first_column), product.x.size, product.x.stride};
-    std::array<Tile<T>, Columns> tiles;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled before use
+    std::array<Tile<T>, Columns> tiles;
     // The processor follows only so many streams, so a wide band takes several sweeps over the tile.
     constexpr Index most_terms = 16;
     const Index terms = std::ssize(band.terms);

@@ -48,7 +48,7 @@ template <class T>
     const Diagonals diagonals = index.diagonals();
     const bool narrow = width_of(matrix.pattern.col_idxs.type) == 4;
     BandSums sums{};
-    BandTile<T> tile;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled before use
+    BandTile<T> tile;
     for (Index first = begin; first < end; first += BandTile<T>::rows) {
         const Index count = smaller(BandTile<T>::rows, end - first);
         sums[2] += narrow ? tile.template scatter<std::uint32_t>(matrix, index, first, count)

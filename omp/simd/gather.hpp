@@ -19,8 +19,7 @@ struct SliceVectors {
     static constexpr int parts_per_value = is_complex<T> ? 2 : 1;
     using V = Vector<T, bytes>;
 
-    V vectors[count];  // NOLINT(modernize-avoid-c-arrays): as a template's argument, V would lose its
-                       // attribute
+    V vectors[count];  // as an argument of std::array, V would lose its attribute
 };
 
 /// Loads the lanes' entries one by one: on many processors, the cure for the Downfall flaw has made the
@@ -79,7 +78,7 @@ private:
     /// exists.
     template <bool AllLive>
     [[nodiscard]] Columns columns(Index position, int step, int live) const {
-        Columns places;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled at once
+        Columns places;
 #ifdef __AVX2__
         if constexpr (Kind == Layout::windowed) {
             // Through memory, which takes half the instructions of extracting each lane.

@@ -29,7 +29,7 @@ public:
     }
 
     void store_to(T* by_row, const Lane* lanes) const {
-        std::array<T, slice_rows> by_lane;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled at once
+        std::array<T, slice_rows> by_lane;
         unrolled<Vectors::count>([&](int part) { store(&by_lane[part * width], sums_.vectors[part]); });
         unrolled<slice_rows>([&](int lane) { by_row[lanes[lane].row] = by_lane[lane]; });
     }
@@ -89,7 +89,7 @@ ProductDots<T> multiply_slices(const Slices& slices, const T* values, const Prod
                         : slices.layout == Layout::patterned ? slices_tile<T, Layout::patterned>
                                                              : slices_tile<T, Layout::sliced>;
     ProductDots<T> dots{};
-    Tile<T> tile;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled before use
+    Tile<T> tile;
     for (Index row = begin; row < end; row += tile_rows) {
         const Index count = smaller(tile_rows, end - row);
         // Later columns find the tile's entries in cache.

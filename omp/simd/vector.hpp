@@ -65,7 +65,7 @@ void unrolled(F f) {
 
 /// Safe for any distance: a prefetch never faults.
 inline void prefetch(const void* address, std::uintptr_t bytes_ahead) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic past the array would be undefined
+    // Pointer arithmetic past the array would be undefined
     __builtin_prefetch(
         reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes_ahead));
 }

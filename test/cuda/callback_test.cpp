@@ -47,8 +47,30 @@ TEST_EACH(CudaCallback, IsReplayedOnlyIfCapturable, recipe, methods()) {
 
         calls = captured_calls = 0;
         EXPECT_TRUE(same_bits(solver.solve(rhs()).x, first.x));
-        EXPECT_EQ(captured_calls, 0) << "the graph was not kept";
+
         EXPECT_EQ(calls < 40, capturable) << calls << " calls";
+    }
+}
+
+TEST(CudaCallback, IsRecordedAgainWhenItMayHaveChanged) {
+    for (const Values values : {Values::checked, Values::on_refresh}) {
+        double now = centre;
+        Index recordings = 0;
+        const auto apply = [&](const Dense<double>& x, Dense<double>& y) {
+            recordings += is_capturing() ? 1 : 0;
+            launch_tridiagonal(exec().stream(), n, now, x.data(), y.mutable_data());
+        };
+        const AnySolver solver(exec(), make_operator<double>(exec(), {n, n}, apply, {.capturable = true}),
+                               Cg{.values = values});
+        EXPECT_TRUE(solves(solver.solve(rhs()), real_double, model(), rhs()));
+        EXPECT_TRUE(solves(solver.solve(rhs()), real_double, model(), rhs()));
+        EXPECT_EQ(recordings, values == Values::checked ? 2 : 1);
+
+        now = 2.5;
+        if (values == Values::on_refresh) solver.refresh();
+        const Solution changed = solver.solve(rhs());
+        EXPECT_TRUE(solves(changed, real_double, tridiagonal(n, now), rhs()));
+        EXPECT_LT(changed.result.iterations, 40);
     }
 }
 
