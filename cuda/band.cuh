@@ -25,9 +25,12 @@ struct BandArguments {
     DeviceTerm<T> terms[most_diagonals];
 };
 
+/// Inlined, since a call would take the address of the kernel's parameters, which inside a graph
+/// compute-sanitizer reports as stray memory.
 template <class T>
-__device__ __noinline__ T careful_row(const BandArguments<T>& band, const T* x, unsigned row) {
+__device__ __forceinline__ T careful_row(const BandArguments<T>& band, const T* x, unsigned row) {
     T sum{0};
+#pragma unroll 1
     for (int t = 0; t < band.count; ++t) {
         const DeviceTerm<T>& term = band.terms[t];
         if (row + term.offset < band.columns)
