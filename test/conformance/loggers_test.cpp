@@ -73,7 +73,7 @@ TEST_EACH(Loggers, ConvergenceHoldsTheLastSolve, recipe, methods()) {
             EXPECT_EQ(norms.front(), result.column(j).initial_residual);
             EXPECT_EQ(norms.back(), result.column(j).final_residual);
         }
-        EXPECT_ERROR(InvalidInput, history.residual_norms(columns));
+        EXPECT_ERROR(InvalidInput, history.residual_norms(b.size.columns));
     }
 }
 

@@ -191,7 +191,9 @@ TEST_EACH(Methods, GiveEachColumnItsOwnStatus, recipe, methods()) {
     b.set_column(3, matrix * exact);
     guess.set_column(3, exact);
     const Stop stop{.criterion = [](const Iteration& at) { return at.column == 2 && at.number == 1; }};
-    const auto [result, x] = recipe.solver(exec(), matrix).solve_from(guess, b, stop);
+    const Solution solution = recipe.solver(exec(), matrix).solve_from(guess, b, stop);
+    const SolveResult& result = solution.result;
+    const Block& x = solution.x;
 
     EXPECT_FALSE(result.converged());
     EXPECT_EQ(result.column(1).status, Status::non_finite);

@@ -206,7 +206,7 @@ TEST(OptionsValidation, RefusesValuesThatJsonCannotSpell) {
     EXPECT_TRUE(write_refuses(Cg{.stop = {.tolerance = nan}}, "'stop.tolerance'"));
     EXPECT_TRUE(write_refuses(Cg{.stop = {.absolute_tolerance = infinity}}, "'stop.absolute_tolerance'"));
     EXPECT_TRUE(write_refuses(Cg{.packing = static_cast<Packing>(9)}, "'packing' must be automatic"));
-    EXPECT_TRUE(refuses([] { detail::validate(Stop{.time_limit = nan}); }, "'stop.time_limit'"));
+    EXPECT_TRUE(refuses([&] { detail::validate(Stop{.time_limit = nan}); }, "'stop.time_limit'"));
     EXPECT_TRUE(
         refuses([] { detail::validate(Preconditioner(Gmres{.restart = -3})); }, "'preconditioner.restart'"));
 }

@@ -21,7 +21,7 @@ public:
     }
     /// Real and imaginary parts from ±1 to ±4.
     Scalar small(bool complex) {
-        const auto part = [](Index code) { return static_cast<double>(code - 4 + code / 4); };
+        const auto part = [](Index code) { return static_cast<double>(code < 4 ? code - 4 : code - 3); };
         const Index code = below(64);
         return {part(code % 8), complex ? part(code / 8) : 0.0};
     }
