@@ -6,25 +6,23 @@ set(containers
     dense/dense.cpp dense/geometry.cpp dense/staging.cpp
     executor/backend.cpp executor/executor.cpp executor/host_backend.cpp executor/storage.cpp
     operator/callback.cpp operator/lin_op.cpp)
-set(packing pack/band.cpp pack/packed_matrix.cpp pack/slices.cpp pack/survey.cpp)
 set(solvers
+    pack/band.cpp pack/packed_matrix.cpp pack/slices.cpp pack/survey.cpp
     preconditioners/build.cpp
     solver/driver.cpp solver/engine.cpp solver/judge.cpp solver/loggers.cpp solver/loop.cpp solver/result.cpp
     solver/solver.cpp solver/solver_state.cpp solver/system.cpp)
 
-hornbeam_library(hornbeam_core ${containers} ${packing} ${solvers})
+hornbeam_library(hornbeam_core ${containers} ${solvers})
 target_link_libraries(hornbeam_core PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 
 # The files of a group instantiate the same templates, so together they compile several times as fast.
 set_target_properties(hornbeam_core PROPERTIES UNITY_BUILD ${HORNBEAM_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
-foreach(group IN ITEMS containers packing solvers)
+foreach(group IN ITEMS containers solvers)
     set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 # The hot loops are in the backends.
 target_compile_options(hornbeam_core PRIVATE "$<$<CONFIG:Release>:-O2>")
 
-foreach(part IN ITEMS io options problems)
-    if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
-        add_subdirectory(${part})
-    endif()
-endforeach()
+add_subdirectory(io)
+add_subdirectory(options)
+add_subdirectory(problems)

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include <algorithm>
