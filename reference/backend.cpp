@@ -22,7 +22,7 @@ public:
                 for (Index k = a.row_ptrs[row], end = a.row_ptrs[row + 1]; k < end; ++k) {
                     sum += matrix_.values[k] * product.x(a.col_idxs[k], column);
                 }
-                store_scaled(product.y(matrix_.result_row(row), column), product.alpha, sum, product.beta);
+                product.store(matrix_.result_row(row), column, sum);
             }
         }
         return false;

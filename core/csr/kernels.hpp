@@ -20,7 +20,7 @@ public:
     virtual void transpose(Pattern pattern, NewIndices row_ptrs, NewIndices col_idxs, Index* order) const = 0;
 };
 
-/// y ← alpha · A · x + beta · y. With beta zero, y is not read.
+/// y ← alpha · A · x + beta · y + gamma · x. With beta zero, y is not read.
 template <class T>
 struct Product {
     Block<const T> x;
@@ -30,6 +30,18 @@ struct Product {
     /// If set, there is one column, and a kernel that can also stores its dot products with `w` here.
     ProductDots<T>* dots = nullptr;
     const T* w = nullptr;
+    /// If set, beta multiplies this in place of y. With gamma, that makes a smoother's step one pass.
+    Block<const T> addend{};
+    /// Zero unless the matrix is square.
+    Real<T> gamma = 0;
+
+    /// Stores an entry of y, from that of A · x.
+    HB_INLINE void store(Index row, Index column, T sum) const {
+        T result = alpha * sum;
+        if (beta != T{0}) result += beta * (addend.data != nullptr ? addend(row, column) : y(row, column));
+        if (gamma != 0) result += gamma * x(row, column);
+        y(row, column) = result;
+    }
 };
 
 /// A matrix in the form in which a backend multiplies by it. Threads may share it.

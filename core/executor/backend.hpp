@@ -15,6 +15,8 @@ namespace hornbeam::detail {
 
 class PatternKernels;
 class LayoutKernels;
+class GraphKernels;
+class CoarseningKernels;
 template <class T>
 class DenseKernels;
 template <class T>
@@ -23,6 +25,13 @@ template <class T>
 class PackedKernels;
 template <class T>
 class SolverKernels;
+template <class T>
+class BlockKernels;
+
+template <class T>
+class InterpolationKernels;
+template <class T>
+class CycleKernels;
 
 /// A backend's kernels for one value type.
 template <class T>
@@ -30,11 +39,16 @@ struct Kernels {
     std::shared_ptr<const DenseKernels<T>> dense;
     std::shared_ptr<const CsrKernels<T>> csr;
     std::shared_ptr<const SolverKernels<T>> solver;
+    std::shared_ptr<const BlockKernels<T>> block;
+    std::shared_ptr<const InterpolationKernels<T>> interpolation;
+    std::shared_ptr<const CycleKernels<T>> cycle;
     std::shared_ptr<const PackedKernels<T>> packed;  ///< Null if the backend does not pack.
 };
 
 struct KernelTable {
     std::shared_ptr<const PatternKernels> pattern;
+    std::shared_ptr<const GraphKernels> graph;
+    std::shared_ptr<const CoarseningKernels> coarsening;
     std::shared_ptr<const LayoutKernels> layout;  ///< Null if the backend does not pack.
     std::tuple<Kernels<float>, Kernels<double>, Kernels<Complex<float>>, Kernels<Complex<double>>> typed;
 
@@ -102,6 +116,8 @@ public:
         return std::get<Kernels<T>>(kernels_.typed);
     }
     [[nodiscard]] const PatternKernels& pattern_kernels() const { return *kernels_.pattern; }
+    [[nodiscard]] const GraphKernels& graph_kernels() const { return *kernels_.graph; }
+    [[nodiscard]] const CoarseningKernels& coarsening_kernels() const { return *kernels_.coarsening; }
     [[nodiscard]] const LayoutKernels* layout_kernels() const { return kernels_.layout.get(); }
 
 protected:

@@ -19,6 +19,7 @@ public:
     [[nodiscard]] bool can_be_recorded() const override { return inner_->can_be_recorded(); }
     [[nodiscard]] Index revision() const override { return revision_ + inner_->revision(); }
     [[nodiscard]] Communicator* ranks() const override { return inner_->ranks(); }
+    void describe(Hierarchy& hierarchy) override { inner_->describe(hierarchy); }
     void distrust_callbacks() override { inner_->distrust_callbacks(); }
     void lease(Lease& lease) override {
         in_use_.claim(lease);

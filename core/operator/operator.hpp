@@ -7,6 +7,10 @@
 #include "core/launch/communicator.hpp"
 #include "core/operator/turnstile.hpp"
 
+namespace hornbeam {
+struct Hierarchy;
+}
+
 namespace hornbeam::detail {
 
 /// Buffers that calls from several threads take turns with. A call that finds none free makes its own.
@@ -85,6 +89,9 @@ public:
 
     /// Set if this is one rank's rows of a larger operator.
     [[nodiscard]] virtual Communicator* ranks() const { return nullptr; }
+
+    /// Fills in the description of the multigrid inside, if there is one.
+    virtual void describe(Hierarchy& /*hierarchy*/) {}
 
     /// Where a user's x and y are put for a call.
     struct Arguments {

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 
-#include "hornbeam/options.hpp"
+#include "hornbeam/amg.hpp"
 
 namespace hornbeam::detail {
 
@@ -21,6 +22,7 @@ struct Range {
     double minimum = 0;
     /// Infinity is allowed, and means the same in a solver's options as an unset field.
     bool may_be_infinite = false;
+    double maximum = std::numeric_limits<double>::infinity();
 };
 
 /// One member of an options aggregate.
@@ -56,11 +58,18 @@ concept HasSchema = requires { Schema<T>::fields; };
 template <class T>
 concept Number = std::same_as<T, double> || std::same_as<T, Index>;
 
-/// Operators and callbacks exist only in C++.
+/// Operators, vectors and callbacks exist only in C++.
 template <class T>
 inline constexpr bool has_json_form = true;
 template <class Signature>
 inline constexpr bool has_json_form<std::function<Signature>> = false;
+template <>
+inline constexpr bool has_json_form<Basis> = false;
+
+template <class T>
+inline constexpr std::string_view why_no_json_form =
+    std::same_as<T, Basis> ? "holds vectors, which have no JSON form"
+                           : "is a callback, which has no JSON form";
 
 template <class T>
 inline constexpr bool is_optional = false;
@@ -86,9 +95,6 @@ void for_each_field(Visit&& visit) {
         },
         Schema<Options>::fields);
 }
-
-template <class... First, class... Second>
-TypeList<First..., Second...> join(TypeList<First...>, TypeList<Second...>);
 
 /// Every aggregate that a Preconditioner can hold.
 using AllMethods = decltype(join(Methods{}, Preconditioners{}));

@@ -74,6 +74,8 @@ std::string alternatives(std::span<const std::string_view> names) {
 std::string accepted_number(const Range& range, bool whole) {
     std::string_view kind = range.may_be_infinite ? "number" : "finite number";
     if (whole) kind = "whole number";
+    if (range.maximum < Range{}.maximum)
+        return fmt::format("a {} from {} to {}", kind, range.minimum, range.maximum);
     return fmt::format("a {} of at least {}", kind, range.minimum);
 }
 

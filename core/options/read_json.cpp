@@ -76,7 +76,7 @@ Holder read_method(const JsonValue& json, std::string_view kind, const Path& pat
 template <class T>
 T read_value(const JsonValue& json, const Range& range, const Path& path) {
     if constexpr (!has_json_form<T>) {
-        path.refuse("is a callback, which has no JSON form");
+        path.refuse(why_no_json_form<T>);
     } else if constexpr (is_optional<T>) {
         if (std::holds_alternative<std::nullptr_t>(json)) return std::nullopt;
         return read_value<typename T::value_type>(json, range, path);

@@ -96,6 +96,58 @@ struct Schema<Ir> {
 };
 
 template <>
+struct Choices<Coarsening> {
+    static constexpr std::array names{Choice<Coarsening>{Coarsening::automatic, "automatic"},
+                                      Choice<Coarsening>{Coarsening::classical, "classical"},
+                                      Choice<Coarsening>{Coarsening::aggregation, "aggregation"}};
+};
+
+template <>
+struct Choices<Smoother> {
+    static constexpr std::array names{Choice<Smoother>{Smoother::automatic, "automatic"},
+                                      Choice<Smoother>{Smoother::chebyshev, "chebyshev"},
+                                      Choice<Smoother>{Smoother::l1_jacobi, "l1_jacobi"},
+                                      Choice<Smoother>{Smoother::gauss_seidel, "gauss_seidel"}};
+};
+
+template <>
+struct Choices<Cycle> {
+    static constexpr std::array names{Choice<Cycle>{Cycle::v, "v"}, Choice<Cycle>{Cycle::w, "w"},
+                                      Choice<Cycle>{Cycle::k, "k"}};
+};
+
+template <>
+struct Schema<Amg> {
+    static constexpr std::string_view name = "amg";
+    static constexpr std::string_view description =
+        "Algebraic multigrid, for matrices from elliptic problems";
+    static constexpr std::string_view chosen = "from the matrix";
+    static constexpr std::tuple fields{
+        Field{"stop", &Amg::stop, "When a solve ends"},
+        Field{"near_nullspace", &Amg::near_nullspace, "Vectors that the matrix nearly annihilates"},
+        Field{"block_size", &Amg::block_size, "The unknowns of a node", Range{.minimum = 1, .maximum = 32},
+              chosen},
+        Field{"coarsening", &Amg::coarsening, "How coarse levels are made"},
+        Field{"strength", &Amg::strength,
+              "The share of a row's strongest connection from which one is strong", Range{.maximum = 1},
+              chosen},
+        Field{"aggressive_levels", &Amg::aggressive_levels,
+              "Classical levels whose coarse points lie twice as far apart", Range{}, chosen},
+        Field{"interpolation_points", &Amg::interpolation_points,
+              "The most coarse points for one classical interpolation", Range{.minimum = 1, .maximum = 8}},
+        Field{"smoother", &Amg::smoother, "What damps the error that coarse levels cannot see"},
+        Field{"sweeps", &Amg::sweeps, "Smoothing steps on each side of the coarse correction",
+              Range{.minimum = 1, .maximum = 8}, chosen},
+        Field{"cycle", &Amg::cycle, "How often coarse levels are visited"},
+        Field{"coarsest_rows", &Amg::coarsest_rows, "The most rows of the level that is inverted",
+              Range{.minimum = 1, .maximum = 2000}, chosen},
+        Field{"max_levels", &Amg::max_levels, "The most levels", Range{.minimum = 1}},
+        Field{"precision", &Amg::precision, "The precision of the stored levels"},
+        Field{"values", &Amg::values, "When to look for changes in the matrix's values"},
+        Field{"packing", &Amg::packing, "Which layouts the matrix may be copied into"}};
+};
+
+template <>
 struct Schema<None> {
     static constexpr std::string_view name = "none";
     static constexpr std::string_view description = "No preconditioner";

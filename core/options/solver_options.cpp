@@ -13,7 +13,16 @@ Member& common_member(Options& options, Select select) {
 }
 
 constexpr auto select_stop = [](auto& method) { return &method.stop; };
-constexpr auto select_preconditioner = [](auto& method) { return &method.preconditioner; };
+template <class Member>
+auto select_preconditioner(Member& unused) {
+    return [&](auto& method) -> Member* {
+        if constexpr (requires { method.preconditioner; }) {
+            return &method.preconditioner;
+        } else {
+            return &unused;
+        }
+    };
+}
 
 }  // namespace
 
@@ -22,11 +31,11 @@ const Stop& SolverOptions::stop() const { return common_member<const Stop>(*this
 Stop& SolverOptions::stop() { return common_member<Stop>(*this, select_stop); }
 
 const Preconditioner& SolverOptions::preconditioner() const {
-    return common_member<const Preconditioner>(*this, select_preconditioner);
+    return common_member<const Preconditioner>(*this, select_preconditioner(unused_));
 }
 
 Preconditioner& SolverOptions::preconditioner() {
-    return common_member<Preconditioner>(*this, select_preconditioner);
+    return common_member<Preconditioner>(*this, select_preconditioner(unused_));
 }
 
 }  // namespace hornbeam

@@ -19,7 +19,8 @@ void check_preconditioner(const Preconditioner& preconditioner, const Path& path
 }
 
 bool contains(const Range& range, double value) {
-    return value >= range.minimum && (range.may_be_infinite || std::isfinite(value));
+    return value >= range.minimum && value <= range.maximum &&
+           (range.may_be_infinite || std::isfinite(value));
 }
 
 template <class T>
@@ -50,7 +51,11 @@ void check_fields(const Options& options, const Path& path) {
 }  // namespace
 
 void validate(const SolverOptions& options) {
-    const bool holds = visit_held<Methods>(options, [](const auto& held) { check_fields(held, Path()); });
+    const bool holds = visit_held<Methods>(options, [&]<class Options>(const Options& held) {
+        check_fields(held, Path());
+        if (Inverses::contains<Options> && options.preconditioner().get_if<None>() == nullptr)
+            throw InvalidInput(fmt::format("{} takes no preconditioner", Schema<Options>::name));
+    });
     if (!holds) throw InvalidInput("the options were moved from, and hold no method");
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hornbeam/options.hpp"
+#include "hornbeam/amg.hpp"
 
 namespace hornbeam::detail {
 

@@ -31,8 +31,11 @@ std::string write_preconditioner(const Preconditioner& preconditioner, const Pat
 /// Empty for a value that is written by leaving its key out.
 template <class T>
 std::string write_value(const T& value, const Path& path) {
-    if constexpr (!has_json_form<T>) {
-        if (value) path.refuse("is a callback, which has no JSON form");
+    if constexpr (std::same_as<T, Basis>) {
+        if (!value.empty()) path.refuse(why_no_json_form<T>);
+        return {};
+    } else if constexpr (!has_json_form<T>) {
+        if (value) path.refuse(why_no_json_form<T>);
         return {};
     } else if constexpr (is_optional<T>) {
         return value ? write_value(*value, path) : std::string();

@@ -46,6 +46,9 @@ public:
     [[nodiscard]] bool can_be_recorded() const override;
     [[nodiscard]] Index revision() const override { return loop_.revision(); }
     [[nodiscard]] Communicator* ranks() const override { return loop_.ranks(); }
+    void describe(Hierarchy& hierarchy) override {
+        if (preconditioning_.inverse) preconditioning_.inverse->describe(hierarchy);
+    }
     void distrust_callbacks() override;
     void lease(Lease& lease) override;
 

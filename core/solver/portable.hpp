@@ -37,7 +37,7 @@ public:
 
     [[nodiscard]] std::unique_ptr<Algorithm<T>> make_algorithm(const SolverOptions& options) const override {
         std::unique_ptr<Algorithm<T>> algorithm;
-        visit_held<Methods>(options, [&]<class Options>(const Options& held) {
+        visit_held<Iterations>(options, [&]<class Options>(const Options& held) {
             algorithm = std::make_unique<PortableAlgorithm<On, Options, T>>(on_, held);
         });
         return algorithm;

@@ -16,6 +16,15 @@ detail::SolverState<Native<V>>& state_of(const Solver<V>& solver) {
     return static_cast<detail::SolverState<Native<V>>&>(*Access::implementation<V>(solver));
 }
 
+template <Value V>
+Hierarchy hierarchy_of(const LinOp<V>& handle) {
+    detail::Lease lease;
+    Access::implementation(handle)->lease(lease);
+    Hierarchy hierarchy;
+    Access::implementation(handle)->describe(hierarchy);
+    return hierarchy;
+}
+
 void require_square(Size size) {
     if (size.rows != size.columns) {
         throw InvalidInput(fmt::format("the matrix must be square, but is {} x {}", size.rows, size.columns));
@@ -73,6 +82,16 @@ const SolverOptions& Solver<V>::options() const {
 template <Value V>
 SetupReport Solver<V>::setup_report() const {
     return state_of(*this).setup_report();
+}
+
+template <Value V>
+Hierarchy Solver<V>::hierarchy() const {
+    return hierarchy_of<V>(*this);
+}
+
+template <Value V>
+Hierarchy ApproximateInverse<V>::hierarchy() const {
+    return hierarchy_of<V>(*this);
 }
 
 template <Value V>

@@ -32,6 +32,7 @@ public:
     [[nodiscard]] bool can_be_recorded() const override { return setup_->engine.can_be_recorded(); }
     [[nodiscard]] Index revision() const override { return past_revisions_ + setup_->engine.revision(); }
     [[nodiscard]] Communicator* ranks() const override { return setup_->engine.ranks(); }
+    void describe(Hierarchy& hierarchy) override { setup_->engine.describe(hierarchy); }
     void distrust_callbacks() override { setup_->engine.distrust_callbacks(); }
     void lease(Lease& lease) override;
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include "hornbeam/algebra.hpp"
+#include "hornbeam/amg.hpp"
 #include "hornbeam/array.hpp"
+#include "hornbeam/basis.hpp"
 #include "hornbeam/csr.hpp"
 #include "hornbeam/dense.hpp"
 #include "hornbeam/errors.hpp"

@@ -13,6 +13,7 @@ struct Cg;
 struct Bicgstab;
 struct Gmres;
 struct Ir;
+struct Amg;
 
 /// No preconditioner.
 struct None {};
@@ -34,8 +35,14 @@ struct TypeList {
     }
 };
 
-/// The one list from which methods are instantiated, and named in JSON.
-using Methods = TypeList<Cg, Bicgstab, Gmres, Ir>;
+template <class... First, class... Second>
+TypeList<First..., Second...> join(TypeList<First...>, TypeList<Second...>);
+
+/// The one list from which each backend instantiates the iterative methods.
+using Iterations = TypeList<Cg, Bicgstab, Gmres, Ir>;
+/// These are preconditioners that also serve as solvers, by refinement.
+using Inverses = TypeList<Amg>;
+using Methods = decltype(join(Iterations{}, Inverses{}));
 using Preconditioners = TypeList<None, Jacobi>;
 
 template <class T>
@@ -143,7 +150,8 @@ public:
         return std::any_cast<T>(&held_);
     }
 
-    /// The fields that every method has. One that takes no preconditioner holds None.
+    /// The fields that every method has. One that takes no preconditioner holds None, and set-up refuses any
+    /// other.
     [[nodiscard]] const Stop& stop() const;
     [[nodiscard]] Stop& stop();
     [[nodiscard]] const Preconditioner& preconditioner() const;
@@ -153,6 +161,7 @@ private:
     friend Preconditioner;
 
     std::any held_;
+    Preconditioner unused_;  ///< For a method that takes none.
 };
 
 inline Preconditioner::Preconditioner(const SolverOptions& method) : held_(method.held_) {}

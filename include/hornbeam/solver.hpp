@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hornbeam/amg.hpp"
 #include "hornbeam/logger.hpp"
 #include "hornbeam/options.hpp"
 
@@ -47,6 +48,9 @@ public:
 
     [[nodiscard]] SetupReport setup_report() const;
 
+    /// Describes the Amg in this solver, if it has one, and runs a few cycles to time the levels.
+    [[nodiscard]] Hierarchy hierarchy() const;
+
 private:
     friend detail::Access;
     using LinOp<V>::LinOp;
@@ -78,6 +82,9 @@ public:
     /// Takes the matrix's values again. Call it after they change, before the next apply(). Throws
     /// SetupFailed as set-up does.
     void refresh() const;
+
+    /// As Solver::hierarchy().
+    [[nodiscard]] Hierarchy hierarchy() const;
 
 private:
     friend detail::Access;

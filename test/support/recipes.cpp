@@ -69,7 +69,7 @@ AnySolver Recipe::solver(const Executor& exec, const Matrix& matrix) const {
 
 std::vector<Recipe> methods() {
     std::vector<Recipe> all;
-    detail::Methods::for_each([&]<class Method>() {
+    detail::Iterations::for_each([&]<class Method>() {
         const auto add = [&](const std::string& variant, const Method& options) {
             const Recipe recipe{.name = short_name(typeid(Method)) + variant,
                                 .options = options,

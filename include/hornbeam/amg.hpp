@@ -1,0 +1,102 @@
+#pragma once
+
+#include <iosfwd>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "hornbeam/basis.hpp"
+#include "hornbeam/options.hpp"
+
+namespace hornbeam {
+
+enum class Coarsening {
+    automatic,    ///< Aggregation for blocks or a near-nullspace that is not constant, and else classical.
+    classical,    ///< PMIS with extended+i interpolation, for one unknown at each node.
+    aggregation,  ///< Smoothed aggregation.
+};
+
+enum class Smoother {
+    automatic,
+    chebyshev,     ///< For a symmetric or Hermitian matrix.
+    l1_jacobi,     ///< For any matrix.
+    gauss_seidel,  ///< Forward before the coarse correction, and backward after it. Slow on a GPU.
+};
+
+enum class Cycle {
+    v,
+    w,  ///< Visits coarse levels twice.
+    k,  ///< Takes two Krylov steps on coarse levels. The outer method becomes flexible by itself.
+};
+
+/// Algebraic multigrid, for a stored matrix without a zero on its diagonal. As a preconditioner it is one
+/// cycle, and refuses a `stop`. As a solver it repeats cycles, and follows changed values as Ir does.
+///
+/// Unset fields are chosen from the matrix, and later releases may choose better. refresh() keeps the coarse
+/// points or aggregates, and rebuild() finds them again.
+struct Amg {
+    Stop stop{};
+    /// Vectors that the matrix nearly annihilates, such as rigid_body_modes(); at most 32. By default, a
+    /// constant for each unknown of a node. They are read by make_solver, rebuild() and set_matrix().
+    Basis near_nullspace{};
+    /// The unknowns of a node, which are numbered together; at most 32.
+    std::optional<Index> block_size{};
+    Coarsening coarsening = Coarsening::automatic;
+    /// A connection is strong from this share of the strongest in its row, from 0 to 1.
+    std::optional<double> strength{};
+    /// Classical: how many of the finest levels take their coarse points twice as far apart.
+    std::optional<Index> aggressive_levels{};
+    /// Classical: the most coarse points that a point interpolates from, up to 8.
+    Index interpolation_points = 4;
+    Smoother smoother = Smoother::automatic;
+    /// Before the coarse correction, and again after it; at most 8. For Chebyshev, the degree.
+    std::optional<Index> sweeps{};
+    Cycle cycle = Cycle::v;
+    /// A level of no more rows than this is inverted; at most 2,000.
+    std::optional<Index> coarsest_rows{};
+    Index max_levels = 30;
+    /// In which the levels are stored and the cycle runs. They are computed in that of the matrix.
+    Precision precision = Precision::single;
+    Values values = Values::checked;
+    Packing packing = Packing::automatic;
+};
+
+struct HierarchyLevel {
+    Index rows = 0;
+    Index nonzeros = 0;
+    Index block_size = 1;
+    Layout layout = Layout::csr;
+    /// What the level holds on the executor, with the transfers to the next.
+    Index bytes = 0;
+    /// Its part of the last set-up or refresh, and of one cycle.
+    double setup_seconds = 0;
+    double cycle_seconds = 0;
+};
+
+/// What Amg built, in plain host values.
+struct Hierarchy {
+    /// The finest first. Empty if there is no Amg.
+    std::vector<HierarchyLevel> levels{};
+    Coarsening coarsening = Coarsening::automatic;
+    Smoother smoother = Smoother::automatic;
+    Index sweeps = 0;
+    /// The entries and the rows of all levels, over those of the finest.
+    double operator_complexity = 0;
+    double grid_complexity = 0;
+    Index bytes = 0;
+};
+
+std::string_view to_string(Coarsening coarsening);
+std::string_view to_string(Smoother smoother);
+
+/// Prints a table of the levels, without a final newline.
+std::ostream& operator<<(std::ostream& out, const Hierarchy& hierarchy);
+
+/// The translations and rotations of a body, for a matrix whose unknowns are the displacements of each node
+/// in turn. `coordinates` has a row for each node, and 2 or 3 columns; the result, a new block on the same
+/// executor, has 3 or 6. Throws InvalidInput for another shape, or a coordinate that is not finite.
+template <Value V>
+    requires std::floating_point<V>
+Dense<V> rigid_body_modes(const Dense<V>& coordinates);
+
+}  // namespace hornbeam

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <complex>
+#include <variant>
+
+#include "hornbeam/dense.hpp"
+
+namespace hornbeam {
+
+/// Some vectors for a field of options: the columns of a Dense, of any value type and on any executor. It
+/// shares them, and is empty by default. Real vectors also serve a complex system.
+class Basis {
+public:
+    Basis() = default;
+
+    template <Value V>
+    Basis(const Dense<V>& columns) : held_(columns) {}
+
+    [[nodiscard]] bool empty() const { return held_.index() == 0; }
+
+    /// The vectors, if their values are of type `V`, and otherwise null.
+    template <Value V>
+    [[nodiscard]] const Dense<V>* get_if() const {
+        return std::get_if<Dense<V>>(&held_);
+    }
+
+private:
+    std::variant<std::monostate, Dense<float>, Dense<double>, Dense<std::complex<float>>,
+                 Dense<std::complex<double>>>
+        held_;
+};
+
+}  // namespace hornbeam
