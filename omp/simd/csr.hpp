@@ -16,9 +16,7 @@ template <class T, class Column, bool Scattered>
     const auto* columns = static_cast<const Column*>(matrix.pattern.col_idxs.data);
     const T* values = matrix.values;
     const T* x = product.x.column(column);
-    T* y = product.y.column(column);
-    const T alpha = product.alpha;
-    const T beta = product.beta;
+    const bool direct = is_plain(product) && matrix.row_ids == nullptr;
 
     const auto term = [&](Index k) {
         if constexpr (Scattered) prefetch(x + (columns[smaller(k + ahead, last_entry)] - base), 0);
@@ -41,8 +39,16 @@ template <class T, class Column, bool Scattered>
         for (; k < end; ++k) sum += term(k);
         return sum;
     };
-    for (Index row = from.row; row < to.row; ++row) {
-        store_scaled(y[matrix.result_row(row)], alpha, sum_until(row_ptrs[row + 1]), beta);
+    Tile<T> tile;
+    for (Index first = from.row; first < to.row; first += tile_rows) {
+        const Index count = smaller(tile_rows, to.row - first);
+        T* sums = direct ? product.y.column(column) + first : tile.sums.data();
+        for (Index i = 0; i < count; ++i) sums[i] = sum_until(row_ptrs[first + i + 1]);
+        if (matrix.row_ids != nullptr) {
+            for (Index i = 0; i < count; ++i) product.store(matrix.row_ids[first + i], column, sums[i]);
+        } else if (!direct) {
+            tile.store_to(product, column, first, count);
+        }
     }
     return sum_until(to.entry);
 }

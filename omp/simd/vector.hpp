@@ -140,6 +140,12 @@ Pair<T> two_dots(const T* v, const T* u, const T* w, Index count) {
     return total;
 }
 
+/// Whether the product is y ← A · x.
+template <class T>
+bool is_plain(const Product<T>& product) {
+    return product.alpha == T{1} && product.beta == T{0} && product.gamma == 0;
+}
+
 /// A tile's row sums, before they are scaled and stored.
 template <class T>
 struct alignas(cache_line) Tile {
@@ -152,14 +158,28 @@ struct alignas(cache_line) Tile {
         return {conj(both[0]), both[1]};
     }
 
-    void store_to(const Product<T>& product, Index column, Index begin, Index count) const {
+    /// Product::store for `count` rows from `begin`.
+    [[gnu::noinline]] void store_to(const Product<T>& product, Index column, Index begin, Index count) const {
         T* y = product.y.column(column) + begin;
         const T alpha = product.alpha;
         const T beta = product.beta;
-        if (alpha == T{1} && beta == T{0}) {
-            for (Index i = 0; i < count; ++i) y[i] = sums[i];
+        const Real<T> gamma = product.gamma;
+        const T* addend = product.addend.data != nullptr ? product.addend.column(column) + begin : y;
+        const T* x = gamma != 0 ? product.x.column(column) + begin : nullptr;
+        const auto each = [&](auto result) {
+#pragma omp simd
+            for (Index i = 0; i < count; ++i) y[i] = result(i);
+        };
+        if (is_plain(product)) {
+            each([&](Index i) { return sums[i]; });
+        } else if (beta == T{0} && gamma == 0) {
+            each([&](Index i) { return alpha * sums[i]; });
+        } else if (beta == T{0}) {
+            each([&](Index i) { return alpha * sums[i] + gamma * x[i]; });
+        } else if (gamma == 0) {
+            each([&](Index i) { return alpha * sums[i] + beta * addend[i]; });
         } else {
-            for (Index i = 0; i < count; ++i) store_scaled(y[i], alpha, sums[i], beta);
+            each([&](Index i) { return alpha * sums[i] + beta * addend[i] + gamma * x[i]; });
         }
     }
 };
