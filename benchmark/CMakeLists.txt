@@ -9,7 +9,7 @@ add_subdirectory(workers)
 add_library(hornbeam_bench_parts STATIC
     bandwidth.cpp checks.cpp plan.cpp problem.cpp race.cpp report.cpp
     peers/child_process.cpp peers/eigen.cpp peers/plain_csr.cpp peers/textbook.cpp peers/workers.cpp
-    suites/methods.cpp suites/read.cpp suites/spmv.cpp suites/step.cpp suites/timestep.cpp)
+    suites/methods.cpp suites/read.cpp suites/solve.cpp suites/spmv.cpp suites/step.cpp suites/timestep.cpp)
 hornbeam_configure(hornbeam_bench_parts)
 target_link_libraries(hornbeam_bench_parts
     PUBLIC hornbeam::hornbeam

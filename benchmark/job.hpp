@@ -11,6 +11,9 @@ constexpr int gmres_restart = 30;
 /// A solve ends early only below this residual norm, where its next step would divide zero by zero.
 constexpr double vanishing_residual = 1e-100;
 
+/// The relative residual at which a system counts as solved.
+constexpr double solve_tolerance = 1e-8;
+
 /// One timed batch of products or of solves.
 struct Job {
     int repeats = 1;
@@ -21,6 +24,7 @@ struct Job {
 struct Timing {
     double seconds = 0;           ///< For the whole batch.
     std::int64_t iterations = 0;  ///< That the last solve took.
+    double setup_seconds = 0;     ///< The part of `seconds` spent on making solvers.
 };
 
 template <class Work>

@@ -1,9 +1,13 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <filesystem>
+#include <fstream>
 #include <iostream>
+#include <sstream>
 
 #include "benchmark/plan.hpp"
+#include "hornbeam/json.hpp"
 
 namespace hornbeam::bench {
 namespace {
@@ -17,6 +21,9 @@ constexpr auto footer = R"(Suites:
             times of pack() and refresh(), and a product with 8 right-hand sides.
   step      One of 100 Jacobi-preconditioned iterations: CG on a symmetric matrix, and
             BiCGSTAB and GMRES(30) on the others.
+  solve     A new multigrid-preconditioned solver and its solve to 1e-8: CG on a symmetric
+            matrix, and BiCGSTAB on the others. Also Hornbeam's refresh(), and its peak memory
+            beyond the caller's data, over the matrix's bytes.
   timestep  One of 20 solves from host arrays, with constant and with changing values,
             transfers included.
   read      Reading a Matrix Market file.
@@ -32,15 +39,29 @@ Implementations:
                                  update the search direction by geam, or by scal and axpy
   plain-csr, eigen               CPU: OpenMP loops, and Eigen
   mkl, petsc-aij, petsc-baij     CPU, where CMake found them; MKL only in spmv
+  hypre, gamg                    CPU, in solve: BoomerAMG and GAMG, where CMake found PETSc
 
 Every result is checked on the host. Skips and failures go to the standard error.
 Exit status: 0 done, 1 a measurement failed, 2 bad input, 3 could not run.
 )";
 
+std::pair<std::string, Amg> read_config(const std::filesystem::path& path) {
+    std::ostringstream text;
+    text << std::ifstream(path).rdbuf();
+    try {
+        const SolverOptions options = options_from_json(text.str());
+        if (const Amg* amg = options.get_if<Amg>()) return {path.stem().string(), *amg};
+        throw InvalidInput("the method must be amg, as the suite chooses the outer one");
+    } catch (const InvalidInput& error) {
+        throw InvalidInput("--config " + path.string() + ": " + error.what());
+    }
+}
+
 void declare_options(CLI::App& app, Settings& settings) {
     const std::vector<std::string> implementations{
-        "hornbeam",    "unmirrored", "cusparse-csr1", "cusparse-csr2", "cusparse-sell", "vendor-loop",
-        "vendor-axpy", "plain-csr",  "eigen",         "mkl",           "petsc-aij",     "petsc-baij"};
+        "hornbeam",    "unmirrored",  "cusparse-csr1", "cusparse-csr2", "cusparse-sell",
+        "vendor-loop", "vendor-axpy", "plain-csr",     "eigen",         "mkl",
+        "petsc-aij",   "petsc-baij",  "hypre",         "gamg"};
     const auto add_list = [&](const char* name, std::vector<std::string>& list, const char* help) {
         return app.add_option(name, list, help)->delimiter(',')->option_text("A,B,...");
     };
@@ -53,6 +74,15 @@ void declare_options(CLI::App& app, Settings& settings) {
     add_list("--methods", settings.methods,
              "Of cg, bicgstab and gmres. By default, those that suit the matrix")
         ->check(CLI::IsMember({"cg", "bicgstab", "gmres"}));
+    const auto read_configs = [&](const std::vector<std::string>& paths) {
+        for (const std::string& path : paths) settings.configs.push_back(read_config(path));
+    };
+    app.add_option_function<std::vector<std::string>>(
+           "--config", read_configs,
+           R"(In solve, also run as hornbeam:A with the options in A.json, such as {"method": "amg", "cycle": "w"})")
+        ->delimiter(',')
+        ->check(CLI::ExistingFile)
+        ->option_text("A.json,...");
     app.add_option("--threads", settings.threads, "CPU threads, for Hornbeam and its peers alike")
         ->check(CLI::Range(1, 4096))
         ->option_text("N");

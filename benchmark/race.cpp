@@ -11,12 +11,15 @@ constexpr double shortest_gpu_batch = 4e-3;
 constexpr double shortest_cpu_batch = 20e-3;
 constexpr int most_repeats = 1'000'000;
 
-double median(std::vector<double> samples) {
-    std::ranges::sort(samples);
-    return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
-}
-
 }  // namespace
+
+Timing typical_timing(const Executor& exec, std::vector<Timing> samples) {
+    std::ranges::sort(samples, {}, &Timing::seconds);
+    if (exec.is_host()) return samples.front();
+    const Timing& low = samples[(samples.size() - 1) / 2];
+    const Timing& high = samples[samples.size() / 2];
+    return {(low.seconds + high.seconds) / 2, low.iterations, (low.setup_seconds + high.setup_seconds) / 2};
+}
 
 Runner repeat_solves_on(const Executor& exec, std::function<Index(int)> solve) {
     return [exec, solve = std::move(solve)](const Job& job) {
@@ -70,7 +73,8 @@ void Race::sample(Contender& contender, const Rules& rules, bool last) const {
         contender.repeats = static_cast<int>(std::min<double>(enough, most_repeats));
         timing = contender.runner({contender.repeats, rules.iterations, last});
     }
-    contender.samples.push_back(timing.seconds / contender.repeats);
+    contender.samples.push_back(
+        {timing.seconds / contender.repeats, timing.iterations, timing.setup_seconds / contender.repeats});
     contender.score.iterations = timing.iterations;
     if (last) contender.score.residual = rules.check(contender.score.name);
 }
@@ -85,8 +89,9 @@ std::vector<Score> Race::run(const Rules& rules) {
     std::vector<Score> scores;
     for (const Contender& contender : contenders_) {
         Score score = contender.score;
-        score.seconds =
-            bench_.exec.is_host() ? std::ranges::min(contender.samples) : median(contender.samples);
+        const Timing timing = typical_timing(bench_.exec, contender.samples);
+        score.seconds = timing.seconds;
+        score.setup_seconds = timing.setup_seconds;
         const auto rival = std::ranges::find(scores, score.name, &Score::name);
         if (rival == scores.end()) {
             scores.push_back(score);

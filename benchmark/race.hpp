@@ -32,7 +32,11 @@ struct Score {
     double seconds = 0;  ///< For one product or one solve.
     Index iterations = 0;
     double residual = 0;  ///< What Rules::check returned.
+    double setup_seconds = 0;
 };
+
+/// The median on a GPU, and the minimum on a CPU, where other programs only ever add time.
+Timing typical_timing(const Executor& exec, std::vector<Timing> samples);
 
 struct Rules {
     int rounds = 1;  ///< Unless the command line says otherwise.
@@ -60,8 +64,7 @@ public:
     /// Drops each contender for which `trial` throws.
     void qualify(const std::function<void(const Runner&)>& trial);
 
-    /// Warms up, runs the rounds, and frees the contenders. A score is the median of its rounds on a GPU, and
-    /// the minimum on a CPU, where other programs only ever add time.
+    /// Warms up, runs the rounds, and frees the contenders. A score is the typical timing of its rounds.
     std::vector<Score> run(const Rules& rules);
 
 private:
@@ -69,7 +72,7 @@ private:
         Score score;
         Runner runner;
         int repeats = 1;
-        std::vector<double> samples{};
+        std::vector<Timing> samples{};
     };
 
     void for_each_contender(const std::function<void(Contender&)>& work);

@@ -16,7 +16,7 @@ constexpr auto table_row = "{:<9}{:<24} {:<9}{:<16}{:>10}{:>9}  {}";
 std::optional<double> best_peer_seconds(const std::vector<Record>& records) {
     std::optional<double> best;
     for (const Record& record : records) {
-        if (record.implementation == "hornbeam" || record.implementation == "unmirrored") continue;
+        if (record.implementation.starts_with("hornbeam") || record.implementation == "unmirrored") continue;
         best = std::min(record.seconds, best.value_or(record.seconds));
     }
     return best;

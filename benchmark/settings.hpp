@@ -4,7 +4,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
+
+#include "hornbeam/amg.hpp"
 
 namespace hornbeam::bench {
 
@@ -16,6 +19,8 @@ struct Settings {
     std::vector<std::string> problems{};
     std::vector<std::string> implementations{};
     std::vector<std::string> methods{};
+    /// Further options for the solve suite to try, each with its name.
+    std::vector<std::pair<std::string, Amg>> configs{};
     std::optional<int> rounds{};
     bool products_only = false;
     bool json = false;

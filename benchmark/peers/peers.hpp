@@ -29,6 +29,16 @@ struct SolveTask {
     bool reorthogonalise = false;  ///< Makes the textbook GMRES accurate, and not a peer to be timed.
 };
 
+/// A new multigrid-preconditioned solver, and its solve of Ax = b from zero, with the vectors on the
+/// executor. All implementations write to the same x.
+struct MultigridTask {
+    Problem<double> problem;
+    std::string method;
+    Dense<double> b;
+    Dense<double> x;
+    std::optional<Dense<double>> rigid_body_modes{};
+};
+
 /// The numbers of threads that a CPU peer tries: the executor's, and on a small matrix also one.
 template <Value V>
 std::vector<int> thread_counts(const Csr<V>& matrix) {
@@ -57,6 +67,9 @@ void enter_eigen(Race& race, const SolveTask& task);
 /// `mkl`, `petsc-aij` and `petsc-baij`, each in a program of its own, where that was built.
 void enter_workers(Race& race, const Settings& settings, const ProductTask<double>& task);
 void enter_workers(Race& race, const Settings& settings, const SolveTask& task);
+
+/// `hypre` and `gamg`, through PETSc's program.
+void enter_workers(Race& race, const Settings& settings, const MultigridTask& task);
 
 /// The functions from here on are defined only if this is true.
 constexpr bool built_with_cuda = HORNBEAM_BENCH_CUDA;

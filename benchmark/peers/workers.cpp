@@ -24,6 +24,7 @@ struct WorkerTask {
     Csr<double> matrix;
     Dense<double> input;
     Dense<double> output;
+    std::optional<Dense<double>> modes{};
 };
 
 class Worker {
@@ -49,7 +50,9 @@ public:
 private:
     static TaskFile write_task(const std::string& path, const WorkerTask& task, int block_size) {
         const CsrArrays<double> a(task.matrix);
-        TaskFile file = TaskFile::create(path, {a.rows, a.columns, a.nonzeros, block_size});
+        const int modes = task.modes ? static_cast<int>(task.modes->columns()) : 0;
+        TaskFile file = TaskFile::create(path, {a.rows, a.columns, a.nonzeros, block_size, modes});
+        if (task.modes) file.modes.write(task.modes->to_vector().data());
         file.row_ptrs.write(a.row_ptrs);
         file.col_idxs.write(a.col_idxs);
         file.values.write(a.values);
@@ -66,7 +69,8 @@ private:
         while (const std::optional<std::string> line = process_.read_line()) {
             if (!line->starts_with(reply_mark)) continue;
             Timing timing;
-            std::istringstream(line->substr(reply_mark.size())) >> timing.seconds >> timing.iterations;
+            std::istringstream(line->substr(reply_mark.size())) >> timing.seconds >> timing.iterations >>
+                timing.setup_seconds;
             return timing;
         }
         return std::nullopt;
@@ -94,20 +98,43 @@ void enter_worker(Race& race, const Settings& settings, const std::string& imple
                });
 }
 
+/// One rank for each of Hornbeam's threads, though Open MPI would count only whole cores.
+Command petsc_launcher(const WorkerTask& task, const std::string& options = "") {
+    return {"env",
+            "PETSC_OPTIONS=" + options,
+            "OMP_NUM_THREADS=1",
+            "OPENBLAS_NUM_THREADS=1",
+            "OMPI_MCA_hwloc_base_use_hwthreads_as_cpus=1",
+            HORNBEAM_BENCH_MPIEXEC,
+            "-n",
+            std::to_string(task.matrix.executor().threads())};
+}
+
 void enter_petsc(Race& race, const Settings& settings, const WorkerTask& task) {
-    // One rank for each of Hornbeam's threads, though Open MPI would count only whole cores.
-    const Command launcher{"env",
-                           "OMP_NUM_THREADS=1",
-                           "OPENBLAS_NUM_THREADS=1",
-                           "OMPI_MCA_hwloc_base_use_hwthreads_as_cpus=1",
-                           HORNBEAM_BENCH_MPIEXEC,
-                           "-n",
-                           std::to_string(task.matrix.executor().threads())};
+    const Command launcher = petsc_launcher(task);
     enter_worker(race, settings, "petsc-aij", "hornbeam-bench-petsc", launcher, task);
     if (!settings.wants("petsc-baij")) return;
     const int blocks = block_size(CsrArrays<double>(task.matrix));
     if (blocks > 1)
         enter_worker(race, settings, "petsc-baij", "hornbeam-bench-petsc", launcher, task, blocks);
+}
+
+/// The settings of these two are the fastest that a search found for the generated problems.
+std::string hypre_options(const MultigridTask& task) {
+    const bool jumps = task.problem.spec.starts_with("diffusion:");
+    std::string options = "-pc_type hypre";
+    for (const char* option : {"coarsen_type HMIS", "interp_type ext+i", "P_max 4", "agg_nl 1", "no_CF",
+                               "relax_type_down l1-Gauss-Seidel", "relax_type_up backward-l1-Gauss-Seidel",
+                               jumps ? "strong_threshold 0.5" : "strong_threshold 0.25"}) {
+        options += std::string(" -pc_hypre_boomeramg_") + option;
+    }
+    return options;
+}
+
+std::string gamg_options(const MultigridTask& task) {
+    return std::string("-pc_type gamg -mg_levels_ksp_max_it 1 ") +
+           (task.rigid_body_modes ? "-mg_levels_ksp_type chebyshev -pc_gamg_threshold 0"
+                                  : "-mg_levels_ksp_type richardson -mg_levels_pc_type sor");
 }
 
 }  // namespace
@@ -123,6 +150,15 @@ void enter_workers(Race& race, const Settings& settings, const ProductTask<doubl
 
 void enter_workers(Race& race, const Settings& settings, const SolveTask& task) {
     enter_petsc(race, settings, {task.method, task.problem.on_host, task.b, task.x});
+}
+
+void enter_workers(Race& race, const Settings& settings, const MultigridTask& task) {
+    constexpr auto program = "hornbeam-bench-petsc";
+    const int blocks = task.rigid_body_modes ? 3 : 1;
+    WorkerTask solve{std::string(new_solver_mark) + task.method, task.problem.on_host, task.b, task.x};
+    enter_worker(race, settings, "hypre", program, petsc_launcher(solve, hypre_options(task)), solve, blocks);
+    solve.modes = task.rigid_body_modes;
+    enter_worker(race, settings, "gamg", program, petsc_launcher(solve, gamg_options(task)), solve, blocks);
 }
 
 }  // namespace hornbeam::bench

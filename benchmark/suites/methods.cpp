@@ -14,11 +14,13 @@ std::vector<std::string> methods_for(const Settings& settings, const Csr<double>
     return {"bicgstab", "gmres"};
 }
 
-SolverOptions jacobi_method(const std::string& method, Values values, Packing packing) {
-    if (method == "cg") return Cg{.preconditioner = Jacobi{}, .values = values, .packing = packing};
+SolverOptions make_method(const std::string& method, const Preconditioner& preconditioner, Values values,
+                          Packing packing) {
+    if (method == "cg") return Cg{.preconditioner = preconditioner, .values = values, .packing = packing};
     if (method == "bicgstab")
-        return Bicgstab{.preconditioner = Jacobi{}, .values = values, .packing = packing};
-    return Gmres{.preconditioner = Jacobi{}, .restart = gmres_restart, .values = values, .packing = packing};
+        return Bicgstab{.preconditioner = preconditioner, .values = values, .packing = packing};
+    return Gmres{
+        .preconditioner = preconditioner, .restart = gmres_restart, .values = values, .packing = packing};
 }
 
 }  // namespace hornbeam::bench

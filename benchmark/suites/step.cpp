@@ -33,7 +33,7 @@ SolveTask host_task(const Problem<double>& problem, const std::vector<int>& diag
 
 Runner hornbeam_solver(const SolveTask& task, Packing packing) {
     const auto solver =
-        make_solver(task.problem.on_executor, jacobi_method(task.method, Values::checked, packing));
+        make_solver(task.problem.on_executor, make_method(task.method, Jacobi{}, Values::checked, packing));
     return repeat_solves_on(task.x.executor(), [task, solver](int limit) {
         task.x.fill(0);
         return solver.solve(task.b, task.x, {.tolerance = 0, .max_iterations = limit}).iterations;

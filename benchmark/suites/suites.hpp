@@ -15,6 +15,9 @@ void run_spmv(const Bench& bench, const AnyProblem& problem, double copy_bandwid
 /// One iteration of each Jacobi-preconditioned method that suits the matrix.
 void run_step(const Bench& bench, const AnyProblem& problem);
 
+/// From a matrix to a solution, by multigrid.
+void run_solve(const Bench& bench, const AnyProblem& problem);
+
 /// A simulation's time steps, from its own host arrays. `bus_bandwidth` is unused on a CPU.
 void run_timestep(const Bench& bench, const AnyProblem& problem, double bus_bandwidth);
 
@@ -28,7 +31,8 @@ const Problem<double>& real_problem(const AnyProblem& problem);
 std::vector<std::string> methods_for(const Settings& settings, const Csr<double>& matrix,
                                      const std::vector<int>& diagonal);
 
-/// The named method with Jacobi.
-SolverOptions jacobi_method(const std::string& method, Values values, Packing packing);
+/// The method of that name.
+SolverOptions make_method(const std::string& method, const Preconditioner& preconditioner, Values values,
+                          Packing packing);
 
 }  // namespace hornbeam::bench

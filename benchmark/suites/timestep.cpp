@@ -8,7 +8,6 @@ namespace hornbeam::bench {
 namespace {
 
 constexpr int time_steps = 20;
-constexpr double tolerance = 1e-8;
 
 /// Backward Euler for D u′ + A u = 1, where D is the diagonal of A, in a simulation's own pageable arrays.
 class Simulation {
@@ -65,14 +64,14 @@ void check_step(const Simulation& simulation, const SolveResult& result) {
     if (!result.converged()) throw Skipped(fmt::format("a solve ended as {}", to_string(result.status)));
     const double residual =
         relative_residual(CsrArrays<double>(simulation.matrix), simulation.b.data(), simulation.x.data());
-    if (residual <= 1.01 * tolerance) return;
+    if (residual <= 1.01 * solve_tolerance) return;
     throw WrongResult(fmt::format("a solve is called converged, but its residual is {:.2e}", residual));
 }
 
 /// Times refresh() and solve(), with all that they transfer, and not the assembly.
 Totals simulate(const Executor& exec, Simulation& simulation, const SolverOptions& options, bool changing) {
     constexpr double first_step = 10;
-    const Stop stop{.tolerance = tolerance};
+    const Stop stop{.tolerance = solve_tolerance};
     simulation.x.fill(0);
     simulation.assemble(first_step);
     const Solver<double> solver = make_solver(exec, simulation.matrix, options);
@@ -137,7 +136,7 @@ void run_timestep(const Bench& bench, const AnyProblem& problem, double bus_band
         for (const bool changing : {false, true}) {
             for (const Values values : {Values::checked, Values::on_refresh}) {
                 bench.report.attempt(subject, "hornbeam", [&] {
-                    const SolverOptions options = jacobi_method(method, values, Packing::automatic);
+                    const SolverOptions options = make_method(method, Jacobi{}, values, Packing::automatic);
                     const Totals totals = simulate(bench.exec, simulation, options, changing);
                     records.push_back(describe(totals, changing, values, real.on_host.rows(), bus_bandwidth));
                 });

@@ -45,6 +45,11 @@ class Case(unittest.TestCase):
         found = {r["implementation"] for r in records if (r["suite"], r["method"]) == (suite, method)}
         self.assertEqual(found, {"hornbeam", "unmirrored", *implementations})
 
+    def assert_solved(self, record):
+        self.assertAlmostEqual(record["setup_seconds"] + record["solve_seconds"], record["seconds"])
+        self.assertGreater(min(record["setup_seconds"], record["solve_seconds"], record["iterations"]), 0)
+        self.assertLess(record["relative_residual"], 1.05e-8)
+
 
 class Program(Case):
     def test_every_implementation_passes_its_checks(self):
@@ -62,6 +67,24 @@ class Program(Case):
         self.assertAlmostEqual(own["bandwidth_share"], own["bytes"] / own["seconds"] / own["copy_bandwidth"])
         for figure in ("pack_in_csr_products", "refresh_in_csr_products", "eight_columns_in_products"):
             self.assertGreater(own[figure], 0)
+
+    def test_time_to_solution(self):
+        (self.folder / "weak.json").write_text('{"method": "amg", "max_levels": 1, "coarsest_rows": 1}')
+        problems = {"poisson:14": "cg", "convection:14": "bicgstab", "elasticity:5": "cg"}
+        own = "--implementations hornbeam --config weak.json"
+        records = self.records(f"--suite solve --problems {','.join(problems)} {own}")
+        self.assertEqual(
+            [(r["problem"], r["method"], r["implementation"]) for r in records],
+            [(*problem, name) for problem in problems.items() for name in ("hornbeam", "hornbeam:weak")],
+        )
+        for record in records:
+            self.assert_solved(record)
+            self.assertNotIn("ratio", record, "other options are no peer")
+            self.assertGreater(record["refresh_seconds"], 0)
+            self.assertGreater(record["peak_memory_in_matrices"], 0.2)
+        for usual, weak in zip(records[::2], records[1::2]):
+            self.assertEqual(weak["levels"], 1)
+            self.assertLess(usual["iterations"], weak["iterations"])
 
     def test_time_steps_and_reading(self):
         *steps, read = self.records("--suite timestep,read --problems poisson:5")
@@ -81,10 +104,13 @@ class Program(Case):
             self.assertRegex(done.stderr, f"skipped .*{reason}")
 
     def test_bad_input_is_named(self):
+        (self.folder / "cg.json").write_text('{"method": "cg"}')
         for arguments, cause in {
             "--suite products": "products",
             "--implementations ours": "ours",
             "--problems absent.mtx": "absent.mtx",
+            "--config absent.json": "absent.json",
+            "--config cg.json": "cg.json: the method must be amg",
             "--json-file absent/out": "absent/out",
         }.items():
             self.assertIn(cause, self.bench(arguments, status=2).stderr)
@@ -94,6 +120,20 @@ class Program(Case):
         done = self.bench("--suite read --problems broken.mtx,poisson:3", status=1)
         self.assertIn("FAILED broken.mtx", done.stderr)
         self.assertIn("poisson:3", done.stdout)
+
+
+class Petsc(Case):
+    def test_the_multigrid_peers_solve(self):
+        if not PROGRAM.with_name("hornbeam-bench-petsc").exists():
+            self.skipTest("CMake did not find PETSc")
+        done = self.bench("--json --suite solve --problems convection:12,elasticity:6 --implementations hypre,gamg")
+        if "did not start" in done.stderr:
+            self.skipTest(done.stderr)
+        records = [json.loads(line) for line in done.stdout.splitlines()]
+        self.assertEqual([r["implementation"] for r in records], ["hypre", "gamg"] * 2)
+        for record in records:
+            self.assert_solved(record)
+            self.assertLess(record["iterations"], 40, "Jacobi would need more")
 
 
 class Gpu(Case):
@@ -109,6 +149,9 @@ class Gpu(Case):
         self.assert_measured(records, "step", "gmres", ["vendor-loop"])
         resident = next(r for r in records if (r.get("matrix"), r.get("values")) == ("constant", "on_refresh"))
         self.assertEqual(resident["transferred_bytes"], 3 * 8 * 11**3, "b and x go in, and x comes back")
+        solves = self.records("--suite solve --problems diffusion:16", "cuda")
+        self.assert_measured(solves, "solve", "cg", [])
+        self.assert_solved(solves[0])
 
 
 class Chart(Case):

@@ -1,8 +1,9 @@
-// The peers `petsc-aij` and `petsc-baij`. Each rank reads its own rows, and the first talks to
-// hornbeam-bench.
+// The peers `petsc-aij`, `petsc-baij`, `hypre` and `gamg`. Each rank reads its own rows, and the first talks
+// to hornbeam-bench.
 
 #include <petscksp.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "benchmark/workers/protocol.hpp"
@@ -69,10 +70,35 @@ Mat load_matrix(const TaskFile& file, Range rows, Range columns) {
     // The number of ranks decides which of the two applies. The other does nothing.
     check(MatSeqAIJSetPreallocationCSR(matrix, row_ptrs.data(), col_idxs.data(), values.data()));
     check(MatMPIAIJSetPreallocationCSR(matrix, row_ptrs.data(), col_idxs.data(), values.data()));
-    if (file.header.block_size > 1) check(MatConvert(matrix, MATBAIJ, MAT_INPLACE_MATRIX, &matrix));
     return matrix;
 }
 
+/// PETSc wants the vectors orthonormal.
+void set_near_nullspace(Mat matrix, const TaskFile& file, Range rows) {
+    std::vector<Vec> modes;
+    for (std::streamoff first = 0; first < file.modes.size; first += file.header.rows) {
+        Vec mode = nullptr;
+        PetscScalar* entries = nullptr;
+        check(MatCreateVecs(matrix, &mode, nullptr));
+        check(VecGetArray(mode, &entries));
+        std::ranges::copy(file.modes.read(first + rows.first, first + rows.last), entries);
+        check(VecRestoreArray(mode, &entries));
+        for (Vec earlier : modes) {
+            PetscScalar overlap = 0;
+            check(VecDot(mode, earlier, &overlap));
+            check(VecAXPY(mode, -overlap, earlier));
+        }
+        check(VecNormalize(mode, nullptr));
+        modes.push_back(mode);
+    }
+    MatNullSpace space = nullptr;
+    check(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_FALSE, file.header.modes, modes.data(), &space));
+    check(MatSetNearNullSpace(matrix, space));
+    check(MatNullSpaceDestroy(&space));
+    for (Vec& mode : modes) check(VecDestroy(&mode));
+}
+
+/// With Jacobi, unless PETSC_OPTIONS names another preconditioner.
 KSP make_solver(Mat matrix, const std::string& method) {
     KSP solver = nullptr;
     PC preconditioner = nullptr;
@@ -84,14 +110,13 @@ KSP make_solver(Mat matrix, const std::string& method) {
     check(KSPSetNormType(solver, KSP_NORM_UNPRECONDITIONED));
     check(KSPGetPC(solver, &preconditioner));
     check(PCSetType(preconditioner, PCJACOBI));
+    check(KSPSetFromOptions(solver));
     check(KSPSetUp(solver));
     return solver;
 }
 
 /// Multiplies where there is no solver.
 Timing run(const Job& job, Mat matrix, KSP solver, Vec input, Vec output) {
-    if (solver != nullptr)
-        check(KSPSetTolerances(solver, 0, vanishing_residual, PETSC_MAX_REAL, job.iterations));
     MPI_Barrier(PETSC_COMM_WORLD);
     const double seconds = seconds_of([&] {
         for (int repeat = 0; repeat < job.repeats; ++repeat) {
@@ -104,12 +129,34 @@ Timing run(const Job& job, Mat matrix, KSP solver, Vec input, Vec output) {
     return {seconds, iterations};
 }
 
+Timing run_new_solvers(const Job& job, Mat matrix, const std::string& method, Vec input, Vec output) {
+    Timing timing;
+    for (int repeat = 0; repeat < job.repeats; ++repeat) {
+        KSP solver = nullptr;
+        MPI_Barrier(PETSC_COMM_WORLD);
+        timing.setup_seconds += seconds_of([&] {
+            solver = make_solver(matrix, method);
+            MPI_Barrier(PETSC_COMM_WORLD);
+        });
+        check(KSPSetTolerances(solver, solve_tolerance, 0, PETSC_MAX_REAL, job.iterations));
+        const Timing solve = run({}, matrix, solver, input, output);
+        timing.seconds += solve.seconds;
+        timing.iterations = solve.iterations;
+        check(KSPDestroy(&solver));
+    }
+    timing.seconds += timing.setup_seconds;
+    return timing;
+}
+
 void serve(const TaskFile& file, const std::string& task) {
     check(PetscInitializeNoArguments());
     const Range rows = share_of(file.header.rows, file.header.block_size);
     const Range columns = share_of(file.header.columns, file.header.block_size);
     Mat matrix = load_matrix(file, rows, columns);
-    KSP solver = task == "product" ? nullptr : make_solver(matrix, task);
+    const bool anew = task.starts_with(new_solver_mark);
+    if (file.header.modes > 0) set_near_nullspace(matrix, file, rows);
+    if (!anew && file.header.block_size > 1) check(MatConvert(matrix, MATBAIJ, MAT_INPLACE_MATRIX, &matrix));
+    KSP solver = anew || task == "product" ? nullptr : make_solver(matrix, task);
 
     const std::vector<double> input_entries = file.input.read(columns.first, columns.last);
     std::vector<double> output_entries(rows.size());
@@ -124,7 +171,10 @@ void serve(const TaskFile& file, const std::string& task) {
         if (is_first_rank()) reply(timing);
         const std::optional<Job> job = next_job();
         if (!job) break;
-        timing = run(*job, matrix, solver, input, output);
+        if (solver != nullptr)
+            check(KSPSetTolerances(solver, 0, vanishing_residual, PETSC_MAX_REAL, job->iterations));
+        timing = anew ? run_new_solvers(*job, matrix, task.substr(new_solver_mark.size()), input, output)
+                      : run(*job, matrix, solver, input, output);
         if (job->checked) file.output.write(output_entries.data(), rows.first, rows.last);
     }
 

@@ -18,6 +18,9 @@ namespace hornbeam::bench {
 /// Marks a reply among whatever else a worker's libraries print.
 constexpr std::string_view reply_mark = "timing ";
 
+/// Before a method's name, it asks for a new solver in every repeat, and a solve to `solve_tolerance`.
+constexpr std::string_view new_solver_mark = "new-";
+
 inline std::string format_job(const Job& job) {
     return std::to_string(job.repeats) + ' ' + std::to_string(job.iterations) +
            (job.checked ? " 1\n" : " 0\n");
@@ -31,18 +34,21 @@ inline std::optional<Job> read_job() {
 
 inline void reply(const Timing& timing) {
     std::cout.precision(17);
-    std::cout << reply_mark << timing.seconds << ' ' << timing.iterations << std::endl;
+    std::cout << reply_mark << timing.seconds << ' ' << timing.iterations << ' ' << timing.setup_seconds
+              << std::endl;
 }
 
-/// A header, a CSR matrix, the input vector and the output vector. Several processes may read and write their
-/// own parts of it.
+/// A header, a CSR matrix, the input vector, the output vector and a near-nullspace. Several processes may
+/// read and write their own parts of it.
 class TaskFile {
 public:
     struct Header {
         int rows = 0;
         int columns = 0;
         int nonzeros = 0;
-        int block_size = 1;  ///< Above 1, it asks for a blocked format.
+        int block_size =
+            1;  ///< Above 1, it asks for a blocked format, or tells multigrid the unknowns of a node.
+        int modes = 0;
     };
 
     /// An array in the file. Both calls throw std::runtime_error if the file does not serve.
@@ -91,6 +97,7 @@ public:
     Part<double> values;
     Part<double> input;
     Part<double> output;
+    Part<double> modes;  ///< Column by column.
 
 private:
     static Part<Header> header_part(const std::string& path) { return {path, 0, 1}; }
@@ -101,7 +108,8 @@ private:
           col_idxs{path, row_ptrs.end(), sizes.nonzeros},
           values{path, col_idxs.end(), sizes.nonzeros},
           input{path, values.end(), sizes.columns},
-          output{path, input.end(), sizes.rows} {}
+          output{path, input.end(), sizes.rows},
+          modes{path, output.end(), std::streamoff{sizes.rows} * sizes.modes} {}
 };
 
 /// The main() of a worker: it calls `serve` with the file and the task, and prints what that throws.
