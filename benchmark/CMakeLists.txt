@@ -6,9 +6,11 @@ find_package(nlohmann_json REQUIRED)
 add_subdirectory(workers)
 
 # All but main(), so that the tests can reach it.
-add_library(hornbeam_bench_parts STATIC
-    bandwidth.cpp checks.cpp plan.cpp problem.cpp race.cpp report.cpp
-    peers/child_process.cpp peers/eigen.cpp peers/plain_csr.cpp peers/textbook.cpp peers/workers.cpp
+add_library(hornbeam_bench_parts STATIC peers/eigen.cpp peers/plain_csr.cpp report.cpp)
+hornbeam_add_group(hornbeam_bench_parts common
+    bandwidth.cpp checks.cpp plan.cpp problem.cpp race.cpp
+    peers/child_process.cpp peers/textbook.cpp peers/workers.cpp)
+hornbeam_add_group(hornbeam_bench_parts suites
     suites/methods.cpp suites/read.cpp suites/solve.cpp suites/spmv.cpp suites/step.cpp suites/timestep.cpp)
 hornbeam_configure(hornbeam_bench_parts)
 target_link_libraries(hornbeam_bench_parts
@@ -24,8 +26,8 @@ else()
     target_compile_options(hornbeam_bench_parts PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-Wno-unknown-pragmas;-Wno-unused>")
 endif()
 if(HORNBEAM_CUDA)
-    target_sources(hornbeam_bench_parts PRIVATE
-        peers/cuda_runtime.cpp peers/cusparse.cpp peers/entrywise_product.cu peers/vendor_loop.cpp)
+    target_sources(hornbeam_bench_parts PRIVATE peers/entrywise_product.cu)
+    hornbeam_add_group(hornbeam_bench_parts vendor peers/cuda_runtime.cpp peers/cusparse.cpp peers/vendor_loop.cpp)
     target_link_libraries(hornbeam_bench_parts PRIVATE CUDA::cublas CUDA::cudart CUDA::cusparse)
 endif()
 

@@ -22,9 +22,18 @@ function(hornbeam_library target)
     target_compile_features(${target} INTERFACE cxx_std_20)
     string(REGEX REPLACE "^hornbeam_" "" export_name ${target})
     set_target_properties(${target} PROPERTIES
+        DEFINE_SYMBOL "" # So that static and shared libraries are made of the same objects.
         VISIBILITY_INLINES_HIDDEN ON
         EXPORT_NAME ${export_name}
         VERSION ${PROJECT_VERSION}
         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
     set_property(GLOBAL APPEND PROPERTY HORNBEAM_LIBRARIES ${target})
+endfunction()
+
+# hornbeam_add_group(TARGET GROUP SOURCE...): adds sources that are compiled, and linted, as one file. Most of a short
+# file's time goes into the headers that it shares with the others. Their private names must differ.
+function(hornbeam_add_group target group)
+    target_sources(${target} PRIVATE ${ARGN})
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${HORNBEAM_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+    set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
 endfunction()

@@ -9,7 +9,7 @@
 namespace hornbeam::bench {
 namespace {
 
-constexpr int rounds = 3;
+constexpr int read_rounds = 3;
 
 template <Value V>
 bool same_matrix(const Csr<V>& left, const Csr<V>& right) {
@@ -39,7 +39,7 @@ void measure(const Bench& bench, const Problem<V>& problem) {
     };
     const auto bytes = static_cast<Index>(std::filesystem::file_size(path));
     for (const Score& score :
-         race.run({.rounds = rounds, .poison = [&] { matrix.reset(); }, .check = check})) {
+         race.run({.rounds = read_rounds, .poison = [&] { matrix.reset(); }, .check = check})) {
         const double megabytes = static_cast<double>(bytes) / 1e6;
         Record record = record_of(score);
         record.fields = {{"bytes", bytes}, {"nonzeros", problem.on_host.nonzeros()}};

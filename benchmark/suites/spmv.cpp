@@ -13,7 +13,7 @@ namespace {
 constexpr int product_rounds = 15;
 constexpr int cost_rounds = 5;
 constexpr Index block_columns = 8;
-constexpr double poison = std::numeric_limits<double>::quiet_NaN();
+constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 template <Value V>
 class ProductSuite {
@@ -50,7 +50,7 @@ private:
     /// For runners that all write the one product.
     [[nodiscard]] Rules product_rules(int rounds) const {
         return {.rounds = rounds,
-                .poison = [this] { task_.y.fill(poison); },
+                .poison = [this] { task_.y.fill(not_a_number); },
                 .check =
                     [this](const std::string&) {
                         check_(task_.y);
@@ -145,7 +145,7 @@ private:
         const Dense<V> y = new_block(matrix().rows());
         for (Index column = 0; column < block_columns; ++column)
             x.column(column).add(scale_of(column), task_.x);
-        y.fill(poison);
+        y.fill(not_a_number);
 
         Race race(bench_, subject_);
         race.add("one", product(packed_.at("hornbeam"), task_.x, task_.y));

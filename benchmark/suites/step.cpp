@@ -11,7 +11,7 @@
 namespace hornbeam::bench {
 namespace {
 
-constexpr int rounds = 5;
+constexpr int step_rounds = 5;
 constexpr int timed_iterations = 100;
 
 // Rounding lets two right implementations drift apart over many iterations. After a few, they agree closely.
@@ -111,7 +111,7 @@ void measure(const Bench& bench, const Subject& subject, const SolveTask& task, 
         return residual;
     };
     const std::vector<Score> scores =
-        race.run({rounds, timed_iterations, [&] { poison(task.x); }, true_residual});
+        race.run({step_rounds, timed_iterations, [&] { poison(task.x); }, true_residual});
 
     std::vector<Record> records;
     for (const Score& score : scores) {
