@@ -9,9 +9,10 @@
 namespace hornbeam::detail::cuda {
 namespace {
 
-__global__ void count_up(Index* positions, Index size) {
+template <class Place>
+__global__ void count_up(Place* positions, Index size) {
     const Index i = blockIdx.x * Index{block_size} + threadIdx.x;
-    if (i < size) positions[i] = i;
+    if (i < size) positions[i] = static_cast<Place>(i);
 }
 
 /// CUB is called twice: for the size of its scratch, and to work.
@@ -25,6 +26,20 @@ void with_scratch(Device& device, const char* what, Call call) {
     check(call(scratch.data(), bytes), what);
 }
 
+template <class Key, class Place>
+void sort_positions(Device& device, const Key* keys, Index size, Index bound, Key* sorted, Place* order) {
+    using Bits = std::make_unsigned_t<Key>;
+    if (size == 0) return;
+    const Buffer<Place> positions(device, size);
+    launch(device, count_up<Place>, blocks_for(size, block_size, most_blocks), block_size, positions.data(), size);
+    const int bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(bound)));
+    with_scratch(device, "a sort on the GPU", [&](void* scratch, std::size_t& bytes) {
+        return cub::DeviceRadixSort::SortPairs(scratch, bytes, reinterpret_cast<const Bits*>(keys),
+                                               reinterpret_cast<Bits*>(sorted), positions.data(), order, size, 0,
+                                               bits, device.queue());
+    });
+}
+
 }  // namespace
 
 void Device::scan(Index* counts, Index size) {
@@ -35,16 +50,12 @@ void Device::scan(Index* counts, Index size) {
 }
 
 void Device::sort(const Index* keys, Index size, Index bound, Index* order) {
-    if (size == 0) return;
-    const Buffer<Index> sorted_keys(*this, size);
-    const Buffer<Index> positions(*this, size);
-    launch(*this, count_up, blocks_for(size, block_size, most_blocks), block_size, positions.data(), size);
-    const int bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(bound)));
-    with_scratch(*this, "a sort on the GPU", [&](void* scratch, std::size_t& bytes) {
-        return cub::DeviceRadixSort::SortPairs(scratch, bytes, reinterpret_cast<const std::uint64_t*>(keys),
-                                               reinterpret_cast<std::uint64_t*>(sorted_keys.data()),
-                                               positions.data(), order, size, 0, bits, queue());
-    });
+    const Buffer<Index> sorted(*this, size);
+    sort_positions(*this, keys, size, bound, sorted.data(), order);
+}
+
+void Device::sort_narrow(const std::int32_t* keys, Index size, Index bound, std::int32_t* sorted, std::uint32_t* order) {
+    sort_positions(*this, keys, size, bound, sorted, order);
 }
 
 }  // namespace hornbeam::detail::cuda

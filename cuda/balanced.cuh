@@ -143,7 +143,7 @@ __global__ void __launch_bounds__(block_size, sizeof(T) + sizeof(Column) > 16 ? 
                 const Stretch stretch = first == 0 ? first_stretch : stretch_of(i);
                 const bool leads =
                     i < rows && (thread & ((1 << lanes_log) - 1)) == 0 && (row < to.row || stretch.shared);
-                const T partner = writer.partner(leads, row);
+                const T partner = writer.partner(leads, leads ? a.matrix.result_row(row) : 0);
                 RowSum<T> sum{sum_stretch(terms, stretch, 1 << lanes_log), leads};
                 if (leads && stretch.shared) sum = deliver_piece(a, tile, row, column, sum.value);
                 if (sum.whole) writer.write(a.matrix.result_row(row), column, sum.value, partner);

@@ -92,6 +92,8 @@ Device::Device(int device, const ExecutorOptions& options, std::shared_ptr<Backe
     install_dense(kernel_table(), *this);
     install_matrices(kernel_table(), *this);
     install_solvers(kernel_table(), *this);
+    install_sparse(kernel_table(), *this);
+    install_multigrid(kernel_table(), *this);
 
     constexpr Index part_bytes =
         Index{SumScratch::most_columns} * SumScratch::most_blocks * SumScratch::most_bytes;

@@ -47,6 +47,8 @@ public:
     void fetch(void* result, Index bytes, const std::function<void(void*)>& produce) override;
     void scan(Index* counts, Index size) override;
     void sort(const Index* keys, Index size, Index bound, Index* order) override;
+    /// As sort(), in a quarter of the memory. It also writes the sorted keys.
+    void sort_narrow(const std::int32_t* keys, Index size, Index bound, std::int32_t* sorted, std::uint32_t* order);
     [[nodiscard]] Index projection_scratch(Index rows, Index vectors) const override {
         return projection_blocks(rows) * vectors;
     }
@@ -89,6 +91,8 @@ private:
 // Each fills in its part of the table, from a file of its own so that they compile side by side.
 void install_dense(KernelTable& table, Device& device);
 void install_matrices(KernelTable& table, Device& device);
+void install_sparse(KernelTable& table, Device& device);
+void install_multigrid(KernelTable& table, Device& device);
 void install_solvers(KernelTable& table, Device& device);
 
 }  // namespace hornbeam::detail::cuda

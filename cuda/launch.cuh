@@ -12,14 +12,21 @@ inline constexpr int warps_per_block = block_size / warp_size;
 
 /// The one way in which kernels start. A launch that fails throws.
 template <class... Parameters, class... Arguments>
-void launch(const Device& device, void (*kernel)(Parameters...), dim3 blocks, dim3 threads,
-            const Arguments&... arguments) {
+void launch_shared(const Device& device, void (*kernel)(Parameters...), dim3 blocks, dim3 threads,
+            std::size_t shared_bytes, const Arguments&... arguments) {
     const OnDevice current(device.device());
     cudaLaunchConfig_t configuration{};
     configuration.gridDim = blocks;
     configuration.blockDim = threads;
+    configuration.dynamicSmemBytes = shared_bytes;
     configuration.stream = device.queue();
     check(cudaLaunchKernelEx(&configuration, kernel, arguments...), "a kernel launch");
+}
+
+template <class... Parameters, class... Arguments>
+void launch(const Device& device, void (*kernel)(Parameters...), dim3 blocks, dim3 threads,
+            const Arguments&... arguments) {
+    launch_shared(device, kernel, blocks, threads, 0, arguments...);
 }
 
 /// At least one block, and at most `most`.

@@ -2,6 +2,7 @@
 
 #include "core/pack/kernels.hpp"
 #include "cuda/graph.hpp"
+#include "cuda/lane_team.cuh"
 #include "cuda/project.cuh"
 
 namespace hornbeam::detail::cuda {
@@ -39,10 +40,17 @@ __global__ void run_teams(Index count, F f) {
     if (team < count) f(WarpTeam{}, team);
 }
 
+template <class F>
+__global__ void __launch_bounds__(block_size) run_rows(Index rows, int lane_bits, F f) {
+    const Index row = (blockIdx.x * Index{block_size} + threadIdx.x) >> lane_bits;
+    if (row < rows) f(LaneTeam(1 << lane_bits), row);
+}
+
 /// Grids of threads that stride over the rows.
 class Grid : public Launcher<Grid> {
 public:
     using Team = WarpTeam;
+    using RowTeam = LaneTeam;
     static constexpr LayoutPreferences layout_preferences{warp_size, 2'000'000, 2.2};
 
     explicit Grid(Device& device) : Launcher(device), device_(&device) {}
@@ -89,6 +97,21 @@ public:
         if (count > 0)
             launch(*device_, run_teams<F>, blocks_for(count, teams_per_block, most_blocks),
                    teams_per_block * warp_size, count, f);
+    }
+
+    template <class F>
+    void for_each_row(Index rows, Index entries, F f) const {
+        // Where the rows fill the device, fewer lanes for each waste less.
+        const bool many = rows > Index{device_->multiprocessors()} * 8 * block_size;
+        const int lanes = lanes_for(rows, many ? entries / 2 : entries);
+        if (rows > 0)
+            launch(*device_, run_rows<F>, blocks_for(rows * lanes, block_size, most_blocks), block_size, rows,
+                   std::countr_zero(static_cast<unsigned>(lanes)), f);
+    }
+
+    template <class F>
+    void for_each_task(Index count, F f) const {
+        for_each(count, f);
     }
 
     template <class Body>

@@ -17,13 +17,18 @@ class RowWriter {
 public:
     __device__ explicit RowWriter(const Product<T>& product) : product_(product) {}
 
-    /// To be asked for before the row's sum, so that the load is under way meanwhile.
+    /// The entry of w, or else of the first column that beta multiplies. It is to be asked for before the row's
+    /// sum, so that the load is under way meanwhile.
     [[nodiscard]] __device__ T partner(bool writes, Index row) const {
-        return load_if<Use::often>(writes && product_.dots != nullptr, product_.w + row);
+        const bool dots = product_.dots != nullptr;
+        return load_if<Use::often>(writes && (dots || product_.beta != T{0}), (dots ? product_.w : addend().data) + row);
     }
 
     __device__ void write(Index row, Index column, T sum, T partner) {
-        store_scaled(product_.y(row, column), product_.alpha, sum, product_.beta);
+        T result = product_.alpha * sum;
+        if (product_.beta != T{0}) result += product_.beta * (column == 0 ? partner : addend()(row, column));
+        if (product_.gamma != 0) result += product_.gamma * product_.x(row, column);
+        product_.y(row, column) = result;
         dots_ += dot_terms(partner, sum);
     }
 
@@ -34,6 +39,9 @@ public:
     }
 
 private:
+    /// in_column_groups() has set it.
+    [[nodiscard]] __device__ const Block<const T>& addend() const { return product_.addend; }
+
     const Product<T>& product_;
     ProductDots<T> dots_{};
 };
@@ -63,10 +71,11 @@ __device__ __forceinline__ T sum_of_parts(T own, int parts) {
 /// Calls launch_part with the product cut into groups of at most most_product_columns columns.
 template <class T, class LaunchPart>
 void in_column_groups(const Product<T>& product, LaunchPart launch_part) {
+    const Block<const T> addend = product.addend.data != nullptr ? product.addend : Block<const T>(product.y);
     for (Index first = 0; first < product.x.size.columns; first += most_product_columns) {
         const Index count = smaller<Index>(most_product_columns, product.x.size.columns - first);
         launch_part(Product<T>{product.x.columns(first, count), product.y.columns(first, count),
-                               product.alpha, product.beta, product.dots, product.w});
+                               product.alpha, product.beta, product.dots, product.w, addend.columns(first, count), product.gamma});
     }
 }
 

@@ -3,7 +3,7 @@ if(NOT HORNBEAM_OPENMP)
 endif()
 
 # The portable kernels come first: of an inline function that several files hold, the linker keeps the first.
-hornbeam_library(hornbeam_omp backend.cpp dense.cpp matrices.cpp solvers.cpp threads.cpp simd/kernels.cpp)
+hornbeam_library(hornbeam_omp backend.cpp dense.cpp matrices.cpp multigrid.cpp solvers.cpp sparse.cpp threads.cpp simd/kernels.cpp)
 target_link_libraries(hornbeam_omp PRIVATE hornbeam_core OpenMP::OpenMP_CXX)
 # A pass tests its options once, outside its loop, and a loop that cannot use vectors is no fault.
 target_compile_options(hornbeam_omp PRIVATE -fno-math-errno -fno-trapping-math

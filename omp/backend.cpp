@@ -50,6 +50,8 @@ public:
         install_dense(kernel_table(), on);
         install_matrices(kernel_table(), on);
         install_solvers(kernel_table(), on);
+        install_sparse(kernel_table(), on);
+        install_multigrid(kernel_table(), on);
     }
 
     [[nodiscard]] int threads() const override { return threads_.count(); }

@@ -7,6 +7,8 @@ namespace hornbeam::detail::omp {
 // Each fills in its part of the table, from a file of its own so that they compile side by side.
 void install_dense(KernelTable& table, const Parallel& on);
 void install_matrices(KernelTable& table, const Parallel& on);
+void install_sparse(KernelTable& table, const Parallel& on);
+void install_multigrid(KernelTable& table, const Parallel& on);
 void install_solvers(KernelTable& table, const Parallel& on);
 
 }  // namespace hornbeam::detail::omp

@@ -57,6 +57,7 @@ public:
         add_to_description("reference: sequential CPU code");
         const Sequential on(*this);
         kernel_table().pattern = std::make_shared<PortablePattern<Sequential>>(on);
+        install_multigrid(kernel_table(), on);
         kernel_table().for_each_type([&](auto& kernels) { install(kernels, on); });
     }
 

@@ -10,6 +10,7 @@ class Sequential : public Launcher<Sequential> {
 public:
     using Launcher::Launcher;
     using Team = SerialTeam;
+    using RowTeam = SerialTeam;
 
     template <class Kernel>
     void run(Size size, Kernel kernel) const {
@@ -48,6 +49,16 @@ public:
         for (Index i = 0; i < count; ++i) f(Team{}, i);
     }
 
+    template <class F>
+    void for_each_row(Index rows, Index /*entries*/, F f) const {
+        for_each_team(rows, f);
+    }
+
+    template <class F>
+    void for_each_task(Index count, F f) const {
+        for_each(count, f);
+    }
+
     template <class Body>
     void repeat(Loop& loop, const Body& body) const {
         while (loop.goes_on()) body();
@@ -68,5 +79,8 @@ private:
         return total;
     }
 };
+
+/// Also the sparse product, from a file of its own so that it compiles beside the rest.
+void install_multigrid(KernelTable& table, const Sequential& on);
 
 }  // namespace hornbeam::detail::reference

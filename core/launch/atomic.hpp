@@ -29,9 +29,10 @@ HB_KERNEL inline Word compare_and_swap(Word& word, Word expected, Word desired) 
 #endif
 }
 
-HB_KERNEL inline void atomic_increment(Word& word) {
+template <class Integer>
+HB_KERNEL void atomic_increment(Integer& word) {
 #ifdef __CUDACC__
-    atomicAdd(&word, 1);
+    atomicAdd(&word, Integer{1});
 #else
     ++std::atomic_ref(word);
 #endif

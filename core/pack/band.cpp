@@ -9,13 +9,13 @@ namespace {
 template <class T>
 class BandFormat final : public Format<T> {
 public:
-    BandFormat(Backend& backend, CsrData<T> source, const std::vector<std::int32_t>& offsets, bool mirrored)
+    BandFormat(Backend& backend, Pattern source, const std::vector<std::int32_t>& offsets, bool mirrored)
         : backend_(backend),
           source_(source),
           mirrored_(mirrored),
           offsets_(backend, offsets),
           first_(mirrored ? static_cast<int>(std::ranges::lower_bound(offsets, 0) - offsets.begin()) : 0),
-          stride_(padded_stride(source.pattern.size.rows)),
+          stride_(padded_stride(source.size.rows)),
           values_(backend, (offsets_.size() - first_) * stride_) {
         for (Index d = first_; d < offsets_.size(); ++d) {
             const Index shift = (d - first_) * stride_;
@@ -28,14 +28,14 @@ public:
     [[nodiscard]] Layout layout() const override { return mirrored_ ? Layout::mirrored : Layout::banded; }
 
     [[nodiscard]] Index bytes() const override {
-        return (offsets_.size() - first_) * source_.pattern.size.rows * Index{sizeof(T)} +
+        return (offsets_.size() - first_) * source_.size.rows * Index{sizeof(T)} +
                (remainder_ ? remainder_->bytes() : 0);
     }
 
-    [[nodiscard]] bool fill() override {
+    [[nodiscard]] bool fill(const T* values) override {
         const Diagonals diagonals{offsets_.data(), static_cast<int>(offsets_.size())};
         const BandFacts facts =
-            kernels().fill_band(source_, diagonals, {values_.data(), stride_, first_, mirrored_});
+            kernels().fill_band({source_, values}, diagonals, {values_.data(), stride_, first_, mirrored_});
         if (mirrored_ && !facts.symmetric && !facts.hermitian) return false;
         const bool conjugate = mirrored_ && !facts.symmetric;
         if (std::exchange(conjugate_, conjugate) != conjugate) {
@@ -43,10 +43,10 @@ public:
             ++revision_;
         }
         if (facts.strays > 0 && !remainder_) {
-            if (!affords_remainder(backend_, source_.pattern)) return false;
+            if (!affords_remainder(backend_, source_)) return false;
             remainder_.emplace(backend_, source_, Selection{diagonals});
         }
-        if (remainder_) remainder_->fill();
+        if (remainder_) remainder_->fill(values);
         return true;
     }
 
@@ -54,7 +54,7 @@ public:
 
     bool multiply(const Product<T>& product) override {
         return Remainder<T>::multiply(remainder_, product, [&](const Product<T>& main) {
-            kernels().multiply_band({source_.pattern.size, values_.data(), terms_}, main);
+            kernels().multiply_band({source_.size, values_.data(), terms_}, main);
         });
     }
 
@@ -62,7 +62,7 @@ private:
     [[nodiscard]] const PackedKernels<T>& kernels() const { return *backend_.kernels<T>().packed; }
 
     Backend& backend_;
-    CsrData<T> source_;
+    Pattern source_;
     bool mirrored_;
     Buffer<std::int32_t> offsets_;
     int first_;  ///< The first diagonal that is stored.
@@ -77,13 +77,13 @@ private:
 }  // namespace
 
 template <class T>
-std::unique_ptr<Format<T>> make_band(Backend& backend, CsrData<T> source, const Survey& survey,
+std::unique_ptr<Format<T>> make_band(Backend& backend, Pattern source, const Survey& survey,
                                      bool mirrored) {
     return std::make_unique<BandFormat<T>>(backend, source, survey.diagonals, mirrored);
 }
 
 #define HB_MAKE_BAND(V) \
-    template std::unique_ptr<Format<Native<V>>> make_band(Backend&, CsrData<Native<V>>, const Survey&, bool)
+    template std::unique_ptr<Format<Native<V>>> make_band(Backend&, Pattern, const Survey&, bool)
 HB_FOR_EACH_VALUE(HB_MAKE_BAND);
 
 }  // namespace hornbeam::detail

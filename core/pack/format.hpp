@@ -4,7 +4,7 @@
 
 namespace hornbeam::detail {
 
-/// A matrix in one layout. It reads its source again in fill(), so the source must outlive it.
+/// A matrix in one layout. It reads its pattern again in fill(), so the pattern must outlive it.
 template <class T>
 class Format : public Multiplier<T> {
 public:
@@ -12,21 +12,21 @@ public:
     /// What one product reads of it.
     [[nodiscard]] virtual Index bytes() const = 0;
 
-    /// Takes the source's values. Returns false if the matrix does not fit the layout, which then cannot be
+    /// Takes values for the pattern. Returns false if the matrix does not fit the layout, which then cannot be
     /// used.
-    [[nodiscard]] virtual bool fill() = 0;
+    [[nodiscard]] virtual bool fill(const T* values) = 0;
 
     /// Grows when fill() changes how products are launched.
     [[nodiscard]] virtual Index revision() const { return 0; }
 };
 
 template <class T>
-std::unique_ptr<Format<T>> make_band(Backend& backend, CsrData<T> source, const Survey& survey,
+std::unique_ptr<Format<T>> make_band(Backend& backend, Pattern source, const Survey& survey,
                                      bool mirrored);
 
 /// The cheapest of sliced, windowed and patterned, or null if the rows are too uneven for slices.
 template <class T>
-std::unique_ptr<Format<T>> make_slices(Backend& backend, CsrData<T> source, const Survey& survey);
+std::unique_ptr<Format<T>> make_slices(Backend& backend, Pattern source, const Survey& survey);
 
 inline bool affords_remainder(const Backend& backend, const Pattern& a) {
     return a.entries >= backend.layout_kernels()->preferences().fewest_entries_with_remainder;
@@ -36,12 +36,12 @@ inline bool affords_remainder(const Backend& backend, const Pattern& a) {
 template <class T>
 class Remainder {
 public:
-    Remainder(Backend& backend, CsrData<T> source, Selection selection)
+    Remainder(Backend& backend, Pattern source, Selection selection)
         : kernels_(*backend.kernels<T>().csr),
-          source_(source.values),
-          pattern_(backend.layout_kernels()->leftovers(source.pattern, selection)),
+          
+          pattern_(backend.layout_kernels()->leftovers(source, selection)),
           values_(backend, pattern_.sources.size()) {
-        const Pattern pattern{{pattern_.row_ids.size(), source.pattern.size.columns},
+        const Pattern pattern{{pattern_.row_ids.size(), source.size.columns},
                               values_.size(),
                               {pattern_.row_ptrs.data(), IndexType::int64},
                               {pattern_.col_idxs.data(), IndexType::int32}};
@@ -53,8 +53,8 @@ public:
                pattern_.row_ids.bytes();
     }
 
-    void fill() const {
-        kernels_.gather(source_, pattern_.sources.data(), values_.size(), false, values_.data());
+    void fill(const T* values) const {
+ kernels_.gather(values, pattern_.sources.data(), values_.size(), false, values_.data());
     }
 
     /// Runs `main`, the product with the layout, and adds the remainder's if there is one. Dot products need
@@ -69,7 +69,7 @@ public:
 
 private:
     const CsrKernels<T>& kernels_;
-    const T* source_;
+    
     Leftovers pattern_;
     Buffer<T> values_;
     std::unique_ptr<Multiplier<T>> multiplier_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/csr/resident.hpp"
-#include "core/pack/format.hpp"
+#include "core/pack/best_format.hpp"
 
 namespace hornbeam::detail {
 
@@ -16,7 +16,7 @@ public:
     [[nodiscard]] Index bytes() const { return format().bytes(); }
 
     /// Takes the values that the resident matrix has now.
-    void refill();
+    void refill() { best_.fill(matrix_->local().data().values); }
 
     void apply(Block<const T> x, Block<T> y) override { format().multiply({x, y}); }
     void apply_scaled(T alpha, Block<const T> x, T beta, Block<T> y) override {
@@ -31,22 +31,13 @@ public:
 
     [[nodiscard]] bool can_be_recorded() const override { return true; }
     [[nodiscard]] bool is_stored() const override { return true; }
-    [[nodiscard]] Index revision() const override { return revision_ + format().revision(); }
+    [[nodiscard]] Index revision() const override { return best_.revision(); }
 
 private:
-    [[nodiscard]] Format<T>& format() const { return packed_ ? *packed_ : *unpacked_; }
-    [[nodiscard]] bool values_allow_mirroring() const;
-    void pack(bool mirrored);
-    void drop_layout();
+    [[nodiscard]] Format<T>& format() const { return best_.format(); }
 
     std::shared_ptr<Resident<T>> matrix_;
-    std::optional<Survey> survey_;  ///< Empty if the matrix is not to be packed.
-    Buffer<std::int32_t> diagonals_;
-    /// The arrays as they are. They also serve if packing runs out of memory.
-    std::unique_ptr<Format<T>> unpacked_;
-    std::unique_ptr<Format<T>> packed_;
-    bool settled_ = false;  ///< Whether a layout has been chosen.
-    Index revision_ = 0;
+    BestFormat<T> best_;
 };
 
 }  // namespace hornbeam::detail

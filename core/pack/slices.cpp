@@ -94,12 +94,12 @@ private:
 template <class T>
 class SlicedFormat final : public Format<T> {
 public:
-    SlicedFormat(Backend& backend, CsrData<T> source, SlicedPattern pattern)
+    SlicedFormat(Backend& backend, Pattern source, SlicedPattern pattern)
         : kernels_(*backend.kernels<T>().packed),
           source_(source),
           pattern_(std::move(pattern)),
           values_(SlicedPattern::with_spare_entries<T>(backend, pattern_.entries())) {
-        if (pattern_.entries() < source.pattern.entries)
+        if (pattern_.entries() < source.entries)
             remainder_.emplace(backend, source, pattern_.selection());
     }
 
@@ -110,9 +110,9 @@ public:
                (remainder_ ? remainder_->bytes() : 0);
     }
 
-    [[nodiscard]] bool fill() override {
-        kernels_.fill_slices(source_, pattern_.selection(), pattern_.view(), values_.data());
-        if (remainder_) remainder_->fill();
+    [[nodiscard]] bool fill(const T* values) override {
+        kernels_.fill_slices({source_, values}, pattern_.selection(), pattern_.view(), values_.data());
+        if (remainder_) remainder_->fill(values);
         return true;
     }
 
@@ -124,7 +124,7 @@ public:
 
 private:
     const PackedKernels<T>& kernels_;
-    CsrData<T> source_;
+    Pattern source_;
     SlicedPattern pattern_;
     Buffer<T> values_;
     std::optional<Remainder<T>> remainder_;
@@ -133,14 +133,14 @@ private:
 }  // namespace
 
 template <class T>
-std::unique_ptr<Format<T>> make_slices(Backend& backend, CsrData<T> source, const Survey& survey) {
-    std::optional<SlicedPattern> pattern = SlicedPattern::analyse(backend, source.pattern, survey);
+std::unique_ptr<Format<T>> make_slices(Backend& backend, Pattern source, const Survey& survey) {
+    std::optional<SlicedPattern> pattern = SlicedPattern::analyse(backend, source, survey);
     if (!pattern) return nullptr;
     return std::make_unique<SlicedFormat<T>>(backend, source, std::move(*pattern));
 }
 
 #define HB_MAKE_SLICES(V) \
-    template std::unique_ptr<Format<Native<V>>> make_slices(Backend&, CsrData<Native<V>>, const Survey&)
+    template std::unique_ptr<Format<Native<V>>> make_slices(Backend&, Pattern, const Survey&)
 HB_FOR_EACH_VALUE(HB_MAKE_SLICES);
 
 }  // namespace hornbeam::detail

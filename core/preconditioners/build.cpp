@@ -1,5 +1,6 @@
 #include "core/preconditioners/build.hpp"
 
+#include "core/amg/multigrid.hpp"
 #include "core/dense/geometry.hpp"
 #include "core/instantiate.hpp"
 #include "core/operator/adapters.hpp"
@@ -19,6 +20,11 @@ template <class T>
 Preconditioning<T> build(const std::shared_ptr<System<T>>& system, const Jacobi& /*options*/) {
     const auto jacobi = std::make_shared<InverseDiagonal<T>>(*system);
     return {jacobi, [=] { jacobi->refresh(*system); }};
+}
+
+template <class T>
+Preconditioning<T> build(const std::shared_ptr<System<T>>& system, const Amg& options) {
+    return build_multigrid(system, options);
 }
 
 template <class T, Method Options>
@@ -89,7 +95,9 @@ Preconditioning<T> build_preconditioner(const std::shared_ptr<System<T>>& system
     if constexpr (std::is_same_v<Real<T>, double>) {
         // A diagonal is folded into the method's passes, which beats a round trip through single precision.
         const bool diagonal = options.get_if<None>() != nullptr || options.get_if<Jacobi>() != nullptr;
-        if (precision == Precision::single && !diagonal && system->stored() != nullptr) {
+        // Multigrid rounds its levels by itself, once it has computed them.
+        const bool rounds_itself = options.get_if<Amg>() != nullptr;
+        if (precision == Precision::single && !diagonal && !rounds_itself && system->stored() != nullptr) {
             return build_in_single(system, options);
         }
     }

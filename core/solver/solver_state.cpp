@@ -21,6 +21,20 @@ std::shared_ptr<System<T>> make_system(const Executor& exec, const std::shared_p
     return system;
 }
 
+/// A preconditioner that serves as a solver does so by refinement.
+SolverOptions as_iteration(const SolverOptions& options) {
+    SolverOptions iteration = options;
+    visit_held<Inverses>(options, [&](auto inverse) {
+        const Stop stop = std::exchange(inverse.stop, {});
+        iteration = Ir{stop, inverse, Precision::working, inverse.values, inverse.packing};
+    });
+    return iteration;
+}
+
+bool refines(const SolverOptions& options) {
+    return options.get_if<Ir>() != nullptr || visit_held<Inverses>(options, [](const auto& /*inverse*/) {});
+}
+
 }  // namespace
 
 template <class T>
@@ -30,7 +44,7 @@ SolverState<T>::Setup::Setup(SolverState& owner, const Source& a, const Source& 
       system(make_system(owner.executor(), a, owner.options_, owner.listener())),
       preconditioner_system(p == a ? system
                                    : make_system(owner.executor(), p, owner.options_, owner.listener())),
-      engine(system, preconditioner_system, owner.options_),
+      engine(system, preconditioner_system, as_iteration(owner.options_)),
       driver(engine) {}
 
 template <class T>
@@ -117,8 +131,8 @@ double SolverState<T>::follow_values() {
     if (stale) setup_->system->update();
     if (setup_->system->values() == Values::checked) distrust_callbacks();
     // Refinement has only its preconditioner to solve with, so that may not lag.
-    if ((stale || setup_->preconditioner_is_behind) && options_.get_if<Ir>() != nullptr)
-        refresh_preconditioner();
+    if ((stale || setup_->preconditioner_is_behind) && refines(options_))
+ refresh_preconditioner();
     return seconds;
 }
 

@@ -1,0 +1,153 @@
+#include "core/amg/coarsener.hpp"
+
+#include "core/amg/knob.hpp"
+#include "core/instantiate.hpp"
+
+namespace hornbeam::detail {
+namespace {
+
+/// A level that keeps more of the rows than this would cost more than it gives.
+constexpr double stalled_share = 0.8;
+
+template <class T>
+class OwnedShortRows {
+public:
+    OwnedShortRows(Backend& backend, Index rows, int width)
+        : width_(width), columns_(backend, rows * width), weights_(backend, rows * width) {}
+
+    [[nodiscard]] ShortRows<T> view() const { return {width_, columns_.data(), weights_.data()}; }
+
+private:
+    int width_;
+    Buffer<Node> columns_;
+    Buffer<T> weights_;
+};
+
+}  // namespace
+
+template <class T>
+Coarsener<T>::Coarsener(Backend& backend, Blocks<const T> a, int width, int distance)
+    : backend_(backend),
+      height_(a.height),
+      width_(width),
+      distance_(distance),
+      links_(backend, a.graph.entries),
+      depth_(backend, a.graph.rows),
+      numbers_(backend, a.graph.rows) {}
+
+template <class T>
+std::unique_ptr<Coarsener<T>> Coarsener<T>::choose(Backend& backend, const Plan& plan, Index level, Blocks<const T> a,
+                                                   Scaling<T> scaling, Buffer<T>& vectors) {
+    auto self = std::make_unique<Coarsener>(backend, a, plan.coarse_block, plan.distance(level));
+    self->kernels().mark_links(a, scaling, plan.strength_test(level), self->links_.data());
+    lap(backend, "links");
+    self->count_ = backend.coarsening_kernels().split(a.graph, self->distance_, self->splitting());
+    lap(backend, "split");
+    const double kept = static_cast<double>(self->count_) * self->width_ / a.graph.rows / a.height;
+    if (self->count_ == 0 || kept > stalled_share) return nullptr;
+    if (plan.coarsening == Coarsening::aggregation) self->aggregate(a, scaling, vectors);
+    return self;
+}
+
+template <class T>
+void Coarsener<T>::aggregate(Blocks<const T> a, Scaling<T> scaling, Buffer<T>& vectors) {
+    aggregates_ = backend_.coarsening_kernels().aggregate(a.graph, splitting(), count_);
+    depth_ = {};
+    numbers_ = {};
+    const Index rows = Index{a.graph.rows} * height_;
+    const Index coarse_rows = Index{count_} * width_;
+    tentative_ = Buffer<T>(backend_, aggregates_.entries * height_ * width_);
+    Buffer<T> coarse_vectors(backend_, coarse_rows * width_);
+    kernels().factor_aggregates({vectors.data(), {rows, width_}, rows}, scaling.dominant,
+                                backend_.graph_kernels().transpose(aggregates_).graph,
+                                {aggregates_, height_, width_, tentative_.data()},
+                                {coarse_vectors.data(), {coarse_rows, width_}, coarse_rows});
+    vectors = std::move(coarse_vectors);
+    lap(backend_, "aggregate");
+}
+
+template <class T>
+Buffer<T> Coarsener<T>::interpolate_classically(int points, Blocks<const T> a, Scaling<T> scaling) {
+    const Index rows = a.graph.rows;
+    const OwnedShortRows<T> rough(backend_, rows, knob("RW", std::max(points, 4)));
+    const Buffer<T> reach(backend_, rows);
+    const Interpolating<T> level{a, scaling, splitting(), rough.view(), reach.data()};
+    for (int depth = 1; depth <= distance_; ++depth) kernels().interpolate_roughly(level, depth);
+    lap(backend_, "rough");
+    if (has_patterns_) {
+        Buffer<T> values(backend_, p_.entries);
+        kernels().interpolate_again(level, {p_, 1, 1, values.data()});
+        return values;
+    }
+    const OwnedShortRows<T> found(backend_, rows, points);
+    const Buffer<Index> lengths(backend_, rows + 1);
+    kernels().interpolate(level, found.view(), lengths.data());
+    p_ = graph_with_lengths(backend_, lengths, count_);
+    Buffer<T> values(backend_, p_.entries);
+    kernels().compress(found.view(), p_, values.data());
+    return values;
+}
+
+/// One step of Jacobi on the tentative interpolation (Vaněk, Mandel and Brezina, 1996).
+template <class T>
+Buffer<T> Coarsener<T>::smooth_aggregates(bool filters, Blocks<const T> a, Scaling<T> scaling, double radius) {
+    const Filter filter{filters ? links_.data() : nullptr, Link::self};
+    if (!has_patterns_) p_ = multiply_graphs(backend_, {a.graph, aggregates_, filter});
+    Buffer<T> values(backend_, p_.entries * height_ * width_);
+    const Blocks<const T> tentative{aggregates_, height_, width_, tentative_.data()};
+    const Blocks<T> p{p_, height_, width_, values.data()};
+    backend_.kernels<T>().block->multiply(a, filter, tentative, p);
+    kernels().smooth(a, filter, scaling, static_cast<Real<T>>(knob("OM", 1.4) / radius), tentative, p);
+    return values;
+}
+
+template <class T>
+void Coarsener<T>::find_patterns(Graph a) {
+    r_ = backend_.graph_kernels().transpose(p_);
+    lap(backend_, "transpose");
+    ap_ = multiply_graphs(backend_, {a, p_, {}, RowOrder::any});
+    lap(backend_, "sAP");
+    coarse_ = multiply_graphs(backend_, {r_.graph, ap_});
+    lap(backend_, "sRAP");
+    whole_p_ = expand(backend_, p_, height_, width_);
+    whole_r_ = expand(backend_, r_.graph, width_, height_);
+    whole_coarse_ = expand(backend_, coarse_, width_, width_);
+    has_patterns_ = true;
+    if (knob("LAP", 0) > 0) std::printf("[P %.2f AP %.2f] ", 1.0 * p_.entries / a.rows, 1.0 * ap_.entries / a.rows);
+}
+
+template <class T>
+GalerkinValues<T> Coarsener<T>::compute(const Plan& plan, Blocks<const T> a, Scaling<T> scaling, double radius) {
+    GalerkinValues<T> values;
+    // Adding weak entries to the diagonal keeps a constant, and no other vector.
+    values.p = plan.coarsening == Coarsening::classical
+                   ? interpolate_classically(plan.interpolation_points, a, scaling)
+                   : smooth_aggregates(plan.block == 1 && !plan.has_vectors, a, scaling, radius);
+    lap(backend_, "P");
+    if (!has_patterns_) find_patterns(a.graph);
+
+    const BlockKernels<T>& kernels = *backend_.kernels<T>().block;
+    const Blocks<const T> p{p_, height_, width_, values.p.data()};
+    const Buffer<T> ap(backend_, ap_.entries * height_ * width_);
+    kernels.multiply(a, {}, p, {ap_, height_, width_, ap.data()});
+    lap(backend_, "AP");
+    values.r = Buffer<T>(backend_, p.count());
+    const Blocks<T> r{r_.graph, width_, height_, values.r.data()};
+    kernels.transpose(p, r_.order.data(), plan.conjugates, r);
+    values.coarse = Buffer<T>(backend_, coarse_.entries * width_ * width_);
+    kernels.multiply(r.read_only(), {}, {ap_, height_, width_, ap.data()}, {coarse_, width_, width_, values.coarse.data()});
+    lap(backend_, "RAP");
+    return values;
+}
+
+template <class T>
+Index Coarsener<T>::bytes() const {
+    Index sum = links_.bytes() + depth_.bytes() + numbers_.bytes() + tentative_.bytes() + r_.order.bytes();
+    for (const OwnedGraph* graph : {&aggregates_, &p_, &r_.graph, &ap_, &coarse_, &whole_p_, &whole_r_, &whole_coarse_})
+        sum += graph->bytes();
+    return sum;
+}
+
+HB_INSTANTIATE_NATIVE(Coarsener);
+
+}  // namespace hornbeam::detail

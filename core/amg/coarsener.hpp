@@ -1,0 +1,68 @@
+#pragma once
+
+#include "core/amg/plan.hpp"
+#include "core/sparse/graphs.hpp"
+
+namespace hornbeam::detail {
+
+/// The values of a Galerkin step: the coarse matrix is r · A · p.
+template <class T>
+struct GalerkinValues {
+    Buffer<T> p;
+    Buffer<T> r;
+    Buffer<T> coarse;
+};
+
+/// Makes the next level from one. It keeps what depends on the pattern and on the first values alone, so
+/// that new values need only the arithmetic.
+template <class T>
+class Coarsener {
+public:
+    /// Null if the level does not coarsen. `vectors` is the level's near-nullspace, column by column, and
+    /// becomes the next level's; classical coarsening has none.
+    static std::unique_ptr<Coarsener> choose(Backend& backend, const Plan& plan, Index level, Blocks<const T> a,
+                                             Scaling<T> scaling, Buffer<T>& vectors);
+
+    /// `radius` is the largest eigenvalue of the scaled matrix.
+    GalerkinValues<T> compute(const Plan& plan, Blocks<const T> a, Scaling<T> scaling, double radius);
+
+    // These hold from the first compute() on.
+    [[nodiscard]] Pattern p_pattern() const { return whole_p_.pattern(); }
+    [[nodiscard]] Pattern r_pattern() const { return whole_r_.pattern(); }
+    [[nodiscard]] Pattern coarse_pattern() const { return whole_coarse_.pattern(); }
+    [[nodiscard]] Blocks<const T> coarse_blocks(const T* values) const { return {coarse_, width_, width_, values}; }
+    [[nodiscard]] Index bytes() const;
+
+    Coarsener(Backend& backend, Blocks<const T> a, int width, int distance);
+
+private:
+    [[nodiscard]] Splitting splitting() const { return {links_.data(), depth_.data(), numbers_.data()}; }
+    [[nodiscard]] const InterpolationKernels<T>& kernels() const { return *backend_.kernels<T>().interpolation; }
+    void aggregate(Blocks<const T> a, Scaling<T> scaling, Buffer<T>& vectors);
+    [[nodiscard]] Buffer<T> interpolate_classically(int points, Blocks<const T> a, Scaling<T> scaling);
+    [[nodiscard]] Buffer<T> smooth_aggregates(bool filters, Blocks<const T> a, Scaling<T> scaling, double radius);
+    void find_patterns(Graph a);
+
+    Backend& backend_;
+    int height_;  ///< The unknowns of a node.
+    int width_;   ///< Those of a coarse node.
+    int distance_;
+    Node count_ = 0;
+    Buffer<std::uint8_t> links_;
+    Buffer<std::uint8_t> depth_;
+    Buffer<Node> numbers_;
+    OwnedGraph aggregates_;
+    Buffer<T> tentative_;
+
+    bool has_patterns_ = false;
+    OwnedGraph p_;
+    TransposedGraph r_;
+    OwnedGraph ap_;
+    OwnedGraph coarse_;
+    // The same without blocks.
+    OwnedGraph whole_p_;
+    OwnedGraph whole_r_;
+    OwnedGraph whole_coarse_;
+};
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,165 @@
+#pragma once
+
+#include "core/csr/kernels.hpp"
+#include "core/launch/rows.hpp"
+#include "core/sparse/graph.hpp"
+
+namespace hornbeam::detail {
+
+/// A mark on each entry of a level. The values from `strong` up rank the strong entries of a row.
+struct Link {
+    static constexpr std::uint8_t weak = 0;
+    static constexpr std::uint8_t fixed = 1;  ///< To a node that the smoother solves by itself.
+    static constexpr std::uint8_t self = 2;
+    static constexpr std::uint8_t strong = 3;
+    static constexpr int ranks = 250;
+};
+
+/// Which nodes go on to the next level.
+struct Splitting {
+    /// The depth of a node without strong links, which takes no coarse correction.
+    static constexpr std::uint8_t apart = 3;
+
+    const std::uint8_t* links;
+    std::uint8_t* depth;  ///< The strong links from a node to the nearest coarse one.
+    Node* coarse;         ///< A coarse node's number on the next level, and else −1.
+};
+
+class CoarseningKernels : public Interface {
+public:
+    /// Picks coarse nodes so that every other is within `distance` strong links of one. Returns their count.
+    [[nodiscard]] virtual Node split(Graph graph, int distance, Splitting splitting) const = 0;
+    /// Gives each node the number of a coarse node near it, and returns the graph from nodes to those.
+    [[nodiscard]] virtual OwnedGraph aggregate(Graph graph, Splitting splitting, Node count) const = 0;
+};
+
+/// diag(left) · A · diag(right) has ones on its diagonal, or for l1 scaling rows of about unit length. Both
+/// are zero for a coarse row whose diagonal is only rounding: that of a singular part.
+template <class T>
+struct Scaling {
+    T* left;
+    Real<T>* right;
+    std::uint8_t* dominant;  ///< Set for a row that is nearly all diagonal.
+};
+
+/// A few entries in each row. A column of −1 ends a row that has fewer than `width`.
+template <class T>
+struct ShortRows {
+    static constexpr int widest = 8;
+
+    int width = 0;
+    Node* columns = nullptr;
+    T* weights = nullptr;
+};
+
+template <class T>
+struct Interpolating {
+    Blocks<const T> a;
+    Scaling<T> scaling;
+    Splitting splitting;
+    /// A first interpolation, in which each node draws on its neighbours of less depth.
+    ShortRows<T> rough;
+    T* reach;  ///< The sum of a row's entries for those neighbours.
+};
+
+struct StrengthTest {
+    double share;
+    /// Whether only entries of the sign opposite to the diagonal's can be strong.
+    bool by_sign;
+    /// Whether entries are weighed by the diagonals at both ends.
+    bool symmetric;
+};
+
+template <class T>
+class InterpolationKernels : public Interface {
+public:
+    virtual void mark_links(Blocks<const T> a, Scaling<T> scaling, StrengthTest test, std::uint8_t* links) const = 0;
+
+    /// Fills in the rough rows of one depth. Those of less depth must be there.
+    virtual void interpolate_roughly(const Interpolating<T>& level, int depth) const = 0;
+    /// Finds the interpolation, and the length of each row.
+    virtual void interpolate(const Interpolating<T>& level, ShortRows<T> p, Index* lengths) const = 0;
+    /// The same on a pattern that is given.
+    virtual void interpolate_again(const Interpolating<T>& level, Blocks<T> p) const = 0;
+    virtual void compress(ShortRows<T> from, const OwnedGraph& graph, T* values) const = 0;
+
+    /// Factors each aggregate's rows of `vectors` as QR. Q goes to `tentative`, and R to `coarse_vectors`.
+    virtual void factor_aggregates(Block<const T> vectors, const std::uint8_t* dominant, Graph members,
+                                   Blocks<T> tentative, Block<T> coarse_vectors) const = 0;
+    /// With A · tentative in `p`, sets p ← tentative − weight · D⁻¹ · p. The entries that `filter` left out
+    /// of the product are first added to the diagonal.
+    virtual void smooth(Blocks<const T> a, Filter filter, Scaling<T> scaling, Real<T> weight,
+                        Blocks<const T> tentative, Blocks<T> p) const = 0;
+};
+
+/// How far a sample of entries is from their mirror images, and from those conjugated, against their rows.
+struct Asymmetry {
+    double plain;
+    double conjugated;
+};
+
+/// A matrix to be multiplied by diag(rows) and diag(columns), one of which may be inverted first.
+template <class T>
+struct ScaledMatrix {
+    enum class Invert { neither, rows, columns };
+
+    CsrData<T> matrix;
+    /// Of the rows' level and the columns'. A level's own matrix takes `left` and `right`, an interpolation
+    /// `right` twice, and a restriction `left` twice.
+    Scaling<T> rows;
+    Scaling<T> columns;
+    Invert invert;
+};
+
+/// The six dot products of two Krylov steps, for each column: see CycleKernels::combine_steps.
+template <class T>
+struct StepDots {
+    static constexpr int count = 6;
+
+    ProductDots<T>* dots;
+    Index columns;
+
+    [[nodiscard]] HB_INLINE ProductDots<T>* operator[](int which) const { return dots + which * columns; }
+};
+
+template <class T>
+using Wide = WithPrecision<T, double>;
+
+template <class T>
+class CycleKernels : public Interface {
+public:
+    [[nodiscard]] virtual Asymmetry asymmetry(CsrData<T> a) const = 0;
+
+    /// Of the finest level. Returns the first row that cannot be scaled, or the number of rows.
+    [[nodiscard]] virtual Index find_scaling(CsrData<T> a, bool l1, Scaling<T> scaling) const = 0;
+    /// A row's `mass` is what its diagonal would be if nothing had cancelled in the Galerkin products.
+    virtual void find_coarse_scaling(CsrData<T> a, bool l1, const Real<T>* mass, Scaling<T> scaling) const = 0;
+    /// `fine_mass` is null for the finest level.
+    virtual void restrict_mass(CsrData<T> r, Scaling<T> fine, const Real<T>* fine_mass, Real<T>* mass) const = 0;
+
+    /// These raise the flag for a value that is not finite.
+    virtual void scale(const ScaledMatrix<T>& from, T* to, Flag::Raiser overflow) const = 0;
+    virtual void scale(const ScaledMatrix<T>& from, OtherPrecision<T>* to, Flag::Raiser overflow) const = 0;
+
+    /// y ← diag(left) · x over each column's norm, and y ← diag(right) · x times it, to a power of two.
+    virtual void enter(Block<const T> x, const T* left, const SquareSum* norms, Block<OtherPrecision<T>> y) const = 0;
+    virtual void leave(Block<const OtherPrecision<T>> x, const Real<T>* right, const SquareSum* norms, Block<T> y) const = 0;
+
+    /// Turns `previous` into Lanczos vector k + 1, from vector k and its product. It reads dots[k] and
+    /// squares[k], and writes squares[k + 1].
+    virtual void lanczos_step(const T* vector, const T* product, T* previous, Index rows, int k,
+                              const ProductDots<T>* dots, ProductDots<T>* squares) const = 0;
+
+    /// One sweep from x to y, for a matrix with a unit diagonal. A null x is zero.
+    virtual void gauss_seidel(CsrData<T> a, bool forward, Block<const T> b, Block<const T> x, Block<T> y) const = 0;
+    /// y ← inverse · x, with the inverse stored row by row.
+    virtual void apply_inverse(const Wide<T>* inverse, Block<const T> x, Block<T> y) const = 0;
+
+    /// r ← b − (dots[1] / dots[0]) · v
+    virtual void first_step(StepDots<T> dots, Block<const T> b, Block<const T> v, Block<T> r) const = 0;
+    /// Replaces `second` by the best combination of the two corrections. With test vectors t and products v,
+    /// the dots are t₁·v₁, t₁·b, t₁·v₂, t₂·v₁, t₂·v₂ and t₂·r.
+    virtual void combine_steps(StepDots<T> dots, Block<const T> first, Block<T> second) const = 0;
+};
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,190 @@
+#include "core/amg/level.hpp"
+
+#include <numbers>
+
+#include "core/amg/knob.hpp"
+#include "core/amg/small_problems.hpp"
+#include "core/instantiate.hpp"
+
+namespace hornbeam::detail {
+
+template <class S>
+void LevelMatrix<S>::assign(Backend& backend, const Pattern& pattern, Buffer<S> values, Packing packing, bool keeps_values) {
+    backend_ = &backend;
+    pattern_ = pattern;
+    // A small matrix would not repay its analysis.
+    const Index least_packed = backend.is_host() ? knob("PACK", 2000) : knob("PACK", 500'000);
+    if (!best_) best_.emplace(backend, pattern, pattern.entries < least_packed ? Packing::none : packing);
+    if (values_.size() > 0) {
+        backend.copy(values_.data(), values.data(), values.bytes());
+    } else {
+        values_ = std::move(values);
+    }
+    best_->fill(values_.data());
+    if (!best_->borrows_values() && !keeps_values) values_ = {};
+}
+
+template <class S>
+void LevelMatrix<S>::multiply(const Product<S>& product) const {
+    if (!best_->format().multiply(product) && product.dots != nullptr)
+        backend_->kernels<S>().dense->dots(Block<const S>{product.w, product.y.size}, product.y, product.dots);
+}
+
+template <class S>
+Index LevelMatrix<S>::bytes() const {
+    return values_.bytes() + (best_ && !best_->borrows_values() ? best_->format().bytes() : 0);
+}
+
+template <class S>
+Index Level<S>::bytes() const {
+    Index sum = matrix_.bytes() + interpolation_.bytes() + restriction_.bytes() + inverse_.bytes();
+    for (const Vectors<S>* vectors : {&b_, &x_, &spare_, &first_, &first_product_, &residual_})
+        sum += vectors->block().stride * vectors->block().size.columns * Index{sizeof(S)};
+    return sum;
+}
+
+template <class S>
+bool Level<S>::reserve(Index columns, bool visited_twice) {
+    bool moved = false;
+    for (Vectors<S>* vectors : {&b_, &x_, &spare_}) moved = vectors->reserve(backend_, {rows_, columns}) || moved;
+    if (!visited_twice) return moved;
+    for (Vectors<S>* vectors : {&first_, &first_product_, &residual_})
+        moved = vectors->reserve(backend_, {rows_, columns}) || moved;
+    dots_.reserve(backend_, StepDots<S>::count * columns);
+    return moved;
+}
+
+/// A few steps of Lanczos, whose estimate is a little low.
+template <class S>
+double Level<S>::largest_eigenvalue() {
+    const int steps = knob("LZ", 8);
+    reserve(std::max<Index>(b().size.columns, 1), false);
+    Block<S> vector = b().columns(0, 1);
+    Block<S> previous = x_.block().columns(0, 1);
+    const Block<S> product = spare_.block().columns(0, 1);
+    const auto scalars = Buffer<ProductDots<S>>::zeros(backend_, 2 * steps);
+    ProductDots<S>* squares = scalars.data() + steps;
+    kernels().dense->fill_with_noise(vector, 0, 0);
+    kernels().dense->fill(previous, S{0});
+    kernels().dense->dots(vector, vector, squares);
+    for (int k = 0; k < steps; ++k) {
+        matrix_.multiply({.x = vector, .y = product, .dots = scalars.data() + k, .w = vector.data});
+        if (k + 1 < steps) kernels().cycle->lanczos_step(vector.data, product.data, previous.data, rows_, k, scalars.data(), squares);
+        std::swap(vector, previous);
+    }
+    const std::vector<ProductDots<S>> seen = scalars.to_vector();
+    std::vector<double> diagonal;
+    std::vector<double> squared_neighbours;
+    for (int k = 0; k < steps; ++k) {
+        const double square = real(seen[steps + k][0]);
+        if (!(square > 1e-8 && is_finite(square))) break;  // the space is exhausted
+        diagonal.push_back(real(seen[k][0]) / square);
+        squared_neighbours.push_back(k == 0 ? 0 : square);
+    }
+    return largest_tridiagonal_eigenvalue(diagonal, squared_neighbours);
+}
+
+template <class S>
+double Level<S>::tune_smoother(const Plan& plan, Index sweeps) {
+    double radius = plan.scales_by_l1() ? 1 : 2;
+    if (plan.hermitian) {
+        const double estimate = knob("SAFE", 1.08) * largest_eigenvalue();
+        if (estimate > 0 && is_finite(estimate)) radius = plan.scales_by_l1() ? std::min(estimate, 1.0) : std::max(estimate, 1.0);
+    }
+    gauss_seidel_ = plan.smoother == Smoother::gauss_seidel;
+    weights_.assign(sweeps, static_cast<Real<S>>(knob("JW", 1.5) / radius));
+    if (plan.smoother != Smoother::chebyshev) return radius;
+    // The inverse roots of the polynomial that is least on the upper part of the spectrum. A higher degree
+    // can cover more of it.
+    const auto degree = static_cast<double>(sweeps);
+    const double lowest = radius / (knob("C0", 2) + knob("C1", 1.5) * degree * degree);
+    for (Index k = 0; k < sweeps; ++k) {
+        // Short and long steps take turns, so that no iterate grows much on the way.
+        const Index root = k % 2 == 0 ? k / 2 : sweeps - 1 - k / 2;
+        const double cosine = std::cos(std::numbers::pi * (static_cast<double>(root) + 0.5) / degree);
+        weights_[k] = static_cast<Real<S>>(2 / (radius + lowest + (radius - lowest) * cosine));
+    }
+    if (knob("LAP", 0) > 0) std::printf("[radius %.2f] ", radius);
+    return radius;
+}
+
+template <class S>
+void Level<S>::relax(Index step, bool forward, Block<const S> b, Block<S>& x, Block<S>& spare) const {
+    if (gauss_seidel_) {
+        kernels().cycle->gauss_seidel(matrix_.data(), forward, b, x, spare);
+    } else {
+        matrix_.multiply({.x = x, .y = spare, .alpha = -weights_[step], .beta = weights_[step], .addend = b, .gamma = 1});
+    }
+    std::swap(x, spare);
+}
+
+template <class S>
+Block<S> Level<S>::cycle(Block<const S> b, Level* next, const std::function<Block<S>()>& solve_next) {
+    Block<S> x = x_.block();
+    Block<S> spare = spare_.block();
+    if (is_inverted()) {
+        kernels().cycle->apply_inverse(inverse_.data(), b, x);
+        return x;
+    }
+    // The iterate is `factor` times `iterate`. From zero, the first step is only a multiple of b, and needs
+    // no pass of its own.
+    const Index sweeps = std::ssize(weights_);
+    Block<const S> iterate = b;
+    Real<S> factor = weights_[0];
+    if (gauss_seidel_ || sweeps > 1) {
+        if (gauss_seidel_) {
+            kernels().cycle->gauss_seidel(matrix_.data(), true, b, {}, x);
+        } else {
+            matrix_.multiply({.x = b, .y = x, .alpha = -weights_[0] * weights_[1], .gamma = weights_[0] + weights_[1]});
+        }
+        for (Index step = gauss_seidel_ ? 1 : 2; step < sweeps; ++step) relax(step, true, b, x, spare);
+        iterate = x;
+        factor = 1;
+    }
+    if (next != nullptr) {
+        matrix_.multiply({.x = iterate, .y = spare, .alpha = -factor, .beta = S{1}, .addend = b});
+        restriction_.multiply({spare, next->b()});
+        interpolation_.multiply({.x = solve_next(), .y = x, .beta = factor, .addend = iterate});
+    } else if (iterate.data != x.data) {
+        kernels().dense->update(factor, iterate, S{0}, x);
+    }
+    for (Index step = 0; step < sweeps; ++step) relax(step, false, b, x, spare);
+    return x;
+}
+
+template <class S>
+Block<S> Level<S>::cycle_twice(bool krylov, bool hermitian, const std::function<Block<S>(Block<const S>)>& once) {
+    const DenseKernels<S>& dense = *kernels().dense;
+    const Block<S> first = first_.block();
+    const Block<S> residual = residual_.block();
+    dense.copy(once(b()), first);
+    if (!krylov) {
+        matrix_.multiply({.x = first, .y = residual, .alpha = S{-1}, .beta = S{1}, .addend = b()});
+        const Block<S> second = once(residual);
+        dense.update(S{1}, first, S{1}, second);
+        return second;
+    }
+    const StepDots<S> dots{dots_.data(), b().size.columns};
+    const Block<S> first_product = first_product_.block();
+    const Block<S> first_test = hermitian ? first : first_product;
+    matrix_.multiply({first, first_product});
+    dense.dots(first_test, first_product, dots[0]);
+    dense.dots(first_test, b(), dots[1]);
+    kernels().cycle->first_step(dots, b(), first_product, residual);
+
+    const Block<S> second = once(residual);
+    const Block<S> second_product = second.data == x_.block().data ? spare_.block() : x_.block();
+    const Block<S> second_test = hermitian ? second : second_product;
+    matrix_.multiply({second, second_product});
+    dense.dots(first_test, second_product, dots[2]);
+    dense.dots(second_test, first_product, dots[3]);
+    dense.dots(second_test, second_product, dots[4]);
+    dense.dots(second_test, residual, dots[5]);
+    kernels().cycle->combine_steps(dots, first, second);
+    return second;
+}
+
+HB_INSTANTIATE_NATIVE(LevelMatrix);
+HB_INSTANTIATE_NATIVE(Level);
+
+}  // namespace hornbeam::detail

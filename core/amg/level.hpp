@@ -1,0 +1,80 @@
+#pragma once
+
+#include "core/amg/plan.hpp"
+#include "core/operator/operator.hpp"
+#include "core/pack/best_format.hpp"
+
+namespace hornbeam::detail {
+
+/// A matrix of the cycle. It keeps its values only as long as its layout needs them.
+template <class S>
+class LevelMatrix {
+public:
+    /// The pattern must be the same each time, and outlive this.
+    void assign(Backend& backend, const Pattern& pattern, Buffer<S> values, Packing packing, bool keeps_values);
+
+    void multiply(const Product<S>& product) const;
+    /// Needs `keeps_values`.
+    [[nodiscard]] CsrData<S> data() const { return {pattern_, values_.data()}; }
+    [[nodiscard]] const Pattern& pattern() const { return pattern_; }
+    [[nodiscard]] Layout layout() const { return best_ ? best_->format().layout() : Layout::csr; }
+    [[nodiscard]] Index bytes() const;
+
+private:
+    Backend* backend_ = nullptr;
+    Pattern pattern_;
+    Buffer<S> values_;
+    std::optional<BestFormat<S>> best_;
+};
+
+/// One level of the cycle, scaled and in the cycle's precision.
+template <class S>
+class Level {
+public:
+    Level(Backend& backend, Index rows) : backend_(backend), rows_(rows) {}
+
+    [[nodiscard]] Index rows() const { return rows_; }
+    [[nodiscard]] LevelMatrix<S>& matrix() { return matrix_; }
+    /// From the next level, and to it.
+    [[nodiscard]] LevelMatrix<S>& interpolation() { return interpolation_; }
+    [[nodiscard]] LevelMatrix<S>& restriction() { return restriction_; }
+    [[nodiscard]] Index bytes() const;
+
+    /// Suits the smoother to the matrix. Returns the matrix's largest eigenvalue, or a bound on it.
+    double tune_smoother(const Plan& plan, Index sweeps);
+    /// Makes this the level that is solved exactly.
+    void set_inverse(Buffer<Wide<S>> inverse) { inverse_ = std::move(inverse); }
+    [[nodiscard]] bool is_inverted() const { return inverse_.size() > 0; }
+
+    /// Returns whether a vector moved.
+    bool reserve(Index columns, bool visited_twice);
+    /// Where the right-hand side is to be put.
+    [[nodiscard]] Block<S> b() const { return b_.block(); }
+
+    /// One cycle from zero. `solve_next`, if there is a next level, returns the solution for its b(). The
+    /// result is in this level's own vectors.
+    Block<S> cycle(Block<const S> b, Level* next, const std::function<Block<S>()>& solve_next);
+    /// Two cycles for b(), the second on the residual of the first. With `krylov` they are combined as by
+    /// flexible CG or GCR (Notay and Vassilevski, 2008).
+    Block<S> cycle_twice(bool krylov, bool hermitian, const std::function<Block<S>(Block<const S>)>& once);
+
+private:
+    [[nodiscard]] const Kernels<S>& kernels() const { return backend_.kernels<S>(); }
+    [[nodiscard]] double largest_eigenvalue();
+    void relax(Index step, bool forward, Block<const S> b, Block<S>& x, Block<S>& spare) const;
+
+    Backend& backend_;
+    Index rows_;
+    LevelMatrix<S> matrix_;
+    LevelMatrix<S> interpolation_;
+    LevelMatrix<S> restriction_;
+    Buffer<Wide<S>> inverse_;
+    bool gauss_seidel_ = false;
+    /// Step k of the smoother is x ← x + weights_[k] · (b − A x).
+    std::vector<Real<S>> weights_;
+    Vectors<S> b_, x_, spare_;
+    Vectors<S> first_, first_product_, residual_;
+    Buffer<ProductDots<S>> dots_;
+};
+
+}  // namespace hornbeam::detail

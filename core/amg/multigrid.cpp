@@ -1,0 +1,255 @@
+#include "core/amg/multigrid.hpp"
+
+#include "core/amg/coarsener.hpp"
+#include "core/amg/knob.hpp"
+#include "core/amg/level.hpp"
+#include "core/amg/near_nullspace.hpp"
+#include "core/amg/scaled_level.hpp"
+#include "core/instantiate.hpp"
+#include "core/stopwatch.hpp"
+
+namespace hornbeam::detail {
+namespace {
+
+/// Where coarsening has stalled, a level up to this size is still inverted. A larger one is only smoothed.
+constexpr Index most_inverted_rows = 400;
+/// A level is visited twice only if it has this many times fewer entries than the last that was, so that the
+/// work of a cycle stays bounded.
+constexpr double least_gain_between_doublings = 2.5;
+
+/// One cycle as an operator on vectors of type T. The levels are computed in T and stored in S.
+template <class T, class S>
+class Multigrid final : public Operator<T> {
+public:
+    Multigrid(std::shared_ptr<System<T>> system, Amg options)
+        : Operator<T>(system->executor(), system->size()), system_(std::move(system)), options_(std::move(options)) {
+        Backend& backend = this->backend();
+        lap(backend, "=before");
+        const Pattern a = matrix().pattern;
+        Buffer<T> vectors = given_near_nullspace<T>(this->executor(), options_.near_nullspace, a.size.rows);
+        finest_.emplace(backend, a, 1);
+        plan_.emplace(options_, MatrixTraits{a.size.rows, a.entries, backend.is_host(), kernels().asymmetry(matrix()),
+                                             vectors.size() / std::max<Index>(a.size.rows, 1),
+                                             [&] { return backend.graph_kernels().block_fill(finest_->graph()); }});
+        if (plan_->block > 1) finest_.emplace(backend, a, plan_->block);
+        if (plan_->coarsening == Coarsening::aggregation && !plan_->has_vectors)
+            vectors = constant_vectors<T>(backend, a.size.rows, plan_->block);
+        lap(backend, "plan");
+        descend(*plan_, &vectors);
+        choose_doubled_levels();
+    }
+
+    /// If the new values cannot be scaled, the old levels still serve.
+    void refresh() {
+        Plan plan = *plan_;
+        lap(this->backend(), "=before");
+        plan.follow_values(options_, kernels().asymmetry(matrix()), this->backend().is_host());
+        descend(plan, nullptr);
+    }
+
+    void prepare(Index columns) override {
+        ++revision_;  // in case this throws
+        bool moved = false;
+        for (const auto& stage : stages_) moved = stage->level.reserve(columns, stage->doubled) || moved;
+        norms_.reserve(this->backend(), columns);
+        if (!moved) --revision_;
+    }
+
+    void apply(Block<const T> x, Block<T> y) override {
+        if (stages_.empty()) return;
+        const Block<S> b = stages_[0]->level.b();
+        const DenseKernels<T>& dense = *Operator<T>::kernels().dense;
+        if constexpr (std::is_same_v<S, T>) {
+            dense.multiply_rows(scaling_.left.data(), x, b);
+            dense.weigh_rows(scaling_.right.data(), false, solve(0), y);
+        } else {
+            dense.square_sums(x, scaling_.right.data(), norms_.data());
+            kernels().enter(x, scaling_.left.data(), norms_.data(), b);
+            kernels().leave(solve(0), scaling_.right.data(), norms_.data(), y);
+        }
+    }
+
+    [[nodiscard]] bool is_linear() const override { return std::is_same_v<S, T> && options_.cycle != Cycle::k; }
+    [[nodiscard]] bool can_be_recorded() const override { return true; }
+    [[nodiscard]] Index revision() const override { return revision_; }
+    void lease(Lease& lease) override { in_use_.claim(lease); }
+
+    void describe(Hierarchy& hierarchy) override {
+        hierarchy = {.coarsening = plan_->coarsening, .smoother = plan_->smoother, .sweeps = plan_->sweeps};
+        if (stages_.empty()) return;
+        prepare(std::max<Index>(stages_[0]->level.b().size.columns, 1));
+        double visits = 1;
+        for (Index l = 0; l < std::ssize(stages_); ++l) {
+            Stage& stage = *stages_[l];
+            visits *= stage.doubled ? 2 : 1;
+            const Index bytes = stage.level.bytes() + (stage.coarsener ? stage.coarsener->bytes() : 0) +
+                                (l == 0 ? finest_->graph().bytes() + scaling_.left.bytes() + scaling_.right.bytes() : 0);
+            hierarchy.levels.push_back({stage.level.rows(), stage.entries, l == 0 ? plan_->block : plan_->coarse_block,
+                                        stage.level.matrix().layout(), bytes, stage.setup_seconds, visits * time_level(l)});
+            hierarchy.operator_complexity += static_cast<double>(stage.entries) / static_cast<double>(stages_[0]->entries);
+            hierarchy.grid_complexity += static_cast<double>(stage.level.rows()) / static_cast<double>(this->size().rows);
+            hierarchy.bytes += bytes;
+        }
+    }
+
+private:
+    struct Stage {
+        Stage(Backend& backend, const Pattern& a) : entries(a.entries), level(backend, a.size.rows) {}
+
+        Index entries;
+        std::unique_ptr<Coarsener<T>> coarsener;  ///< Null on the last level.
+        Level<S> level;
+        bool doubled = false;
+        double setup_seconds = 0;
+    };
+
+    [[nodiscard]] CsrData<T> matrix() const { return system_->stored()->data(); }
+    [[nodiscard]] const CycleKernels<T>& kernels() const { return *Operator<T>::kernels().cycle; }
+
+    /// Works out the values of every level. With the near-nullspace, it also chooses the levels.
+    void descend(const Plan& plan, Buffer<T>* vectors) {
+        Backend& backend = this->backend();
+        if (this->size().rows == 0) return;
+        Stopwatch clock;
+        scaling_ = scale_finest(backend, matrix(), plan.scales_by_l1());
+        plan_ = plan;
+        ++revision_;
+        ScaledLevel<T> fine{matrix(), {}, scaling_.view()};
+        fine.blocks = finest_->with_values(backend, matrix(), fine.values);
+        const Flag overflow(backend);
+        lap(backend, "scale");
+        for (Index l = 0;; ++l) {
+            if (vectors != nullptr) add_stage(fine, *vectors);
+            Stage& stage = *stages_[l];
+            const bool last = !stage.coarsener;
+            if (last && stage.level.rows() <= std::max(plan.coarsest_rows, most_inverted_rows)) {
+                stage.level.set_inverse(invert_level(backend, fine));
+            } else {
+                fine = fill_stage(stage, l, fine, overflow);
+            }
+            stage.setup_seconds = std::exchange(clock, {}).seconds();
+            lap(backend, "=level");
+            if (last) break;
+        }
+        if (overflow.raised()) {
+            throw SetupFailed(std::is_same_v<S, T>
+                                  ? "multigrid overflowed, as the matrix's entries dwarf its diagonal; choose another preconditioner"
+                                  : "the matrix's entries dwarf its diagonal by more than single precision can hold; use Precision::working");
+        }
+    }
+
+    void add_stage(const ScaledLevel<T>& fine, Buffer<T>& vectors) {
+        const Index l = std::ssize(stages_);
+        Stage& stage = *stages_.emplace_back(std::make_unique<Stage>(this->backend(), fine.whole.pattern));
+        if (stage.level.rows() > plan_->coarsest_rows && l + 1 < plan_->max_levels)
+            stage.coarsener = Coarsener<T>::choose(this->backend(), *plan_, l, fine.blocks, fine.scaling, vectors);
+    }
+
+    /// Returns the next level, if there is one.
+    ScaledLevel<T> fill_stage(Stage& stage, Index l, const ScaledLevel<T>& fine, const Flag& overflow) {
+        using Invert = typename ScaledMatrix<T>::Invert;
+        Backend& backend = this->backend();
+        const auto store = [&](LevelMatrix<S>& target, const ScaledMatrix<T>& source) {
+            Buffer<S> values(backend, source.matrix.pattern.entries);
+            kernels().scale(source, values.data(), overflow.raiser());
+            lap(backend, "sc");
+            const bool sweeps_rows = source.invert == Invert::neither && plan_->smoother == Smoother::gauss_seidel;
+            target.assign(backend, source.matrix.pattern, std::move(values), plan_->packing, sweeps_rows);
+            lap(backend, "pack");
+        };
+        store(stage.level.matrix(), {fine.whole, fine.scaling, fine.scaling, Invert::neither});
+        const double radius = stage.level.tune_smoother(*plan_, plan_->sweeps_on(l));
+        lap(backend, "lanczos");
+        if (!stage.coarsener) return {};
+
+        Coarsener<T>& coarsener = *stage.coarsener;
+        GalerkinValues<T> values = coarsener.compute(*plan_, fine.blocks, fine.scaling, radius);
+        const CsrData<T> r{coarsener.r_pattern(), values.r.data()};
+        const Index rows = r.pattern.size.rows;
+        ScaledLevel<T> coarse{{coarsener.coarse_pattern(), values.coarse.data()}, coarsener.coarse_blocks(values.coarse.data()),
+                              {}, std::move(values.coarse), {backend, rows}, {backend, rows}};
+        coarse.scaling = coarse.own_scaling.view();
+        kernels().restrict_mass(r, fine.scaling, fine.mass.data(), coarse.mass.data());
+        kernels().find_coarse_scaling(coarse.whole, plan_->scales_by_l1(), coarse.mass.data(), coarse.scaling);
+        lap(backend, "mass");
+        store(stage.level.restriction(), {r, coarse.scaling, fine.scaling, Invert::columns});
+        values.r = {};
+        store(stage.level.interpolation(), {{coarsener.p_pattern(), values.p.data()}, fine.scaling, coarse.scaling, Invert::rows});
+        return coarse;
+    }
+
+    void choose_doubled_levels() {
+        if (plan_->cycle == Cycle::v || stages_.empty()) return;
+        auto allowed = static_cast<double>(stages_[0]->entries) / least_gain_between_doublings;
+        for (const auto& stage : stages_) {
+            stage->doubled = !stage->level.is_inverted() && static_cast<double>(stage->entries) <= allowed;
+            if (stage->doubled) allowed /= least_gain_between_doublings;
+        }
+    }
+
+    [[nodiscard]] Level<S>* level_after(Index l) const { return stages_[l]->coarsener ? &stages_[l + 1]->level : nullptr; }
+
+    /// For the right-hand side that level l holds.
+    Block<S> solve(Index l) {
+        Level<S>& level = stages_[l]->level;
+        const auto once = [&](Block<const S> b) { return level.cycle(b, level_after(l), [&] { return solve(l + 1); }); };
+        return stages_[l]->doubled ? level.cycle_twice(plan_->cycle == Cycle::k, plan_->hermitian, once) : once(level.b());
+    }
+
+    /// The seconds of one visit, without the levels below.
+    double time_level(Index l) {
+        constexpr int visits = 3;
+        Level<S>& level = stages_[l]->level;
+        Level<S>* next = level_after(l);
+        const auto visit = [&] { level.cycle(level.b(), next, [&] { return next->b(); }); };
+        this->backend().template kernels<S>().dense->fill_with_noise(level.b(), 0, 0);
+        visit();
+        this->backend().synchronize();
+        const Stopwatch clock;
+        for (int k = 0; k < visits; ++k) visit();
+        this->backend().synchronize();
+        return clock.seconds() / visits;
+    }
+
+    std::shared_ptr<System<T>> system_;
+    Amg options_;
+    std::optional<BlockPattern> finest_;
+    std::optional<Plan> plan_;
+    OwnedScaling<T> scaling_;  ///< Of the finest level.
+    std::vector<std::unique_ptr<Stage>> stages_;
+    Buffer<SquareSum> norms_;
+    Index revision_ = 0;
+    Turnstile in_use_;
+};
+
+template <class T, class S>
+Preconditioning<T> build_stored_as(const std::shared_ptr<System<T>>& system, const Amg& options) {
+    const auto multigrid = std::make_shared<Multigrid<T, S>>(system, options);
+    return {multigrid, [=] { multigrid->refresh(); }};
+}
+
+}  // namespace
+
+template <class T>
+Preconditioning<T> build_multigrid(const std::shared_ptr<System<T>>& system, const Amg& options) {
+    const Stop& stop = options.stop;
+    if (stop.tolerance || stop.absolute_tolerance || stop.max_iterations || stop.time_limit || stop.relative_to ||
+        stop.scale_rows || stop.criterion) {
+        throw InvalidInput(
+            "as a preconditioner, Amg is one cycle and takes no stop; set that on the outer solver, or nest "
+            "Ir{.stop = ..., .preconditioner = Amg{}} for several cycles");
+    }
+    if (system->stored() == nullptr) {
+        throw Unsupported(
+            "Amg needs the matrix's entries, and this operator stores none; pass a Csr that approximates it as "
+            "make_solver's second matrix");
+    }
+    return options.precision == Precision::single ? build_stored_as<T, WithPrecision<T, float>>(system, options)
+                                                  : build_stored_as<T, T>(system, options);
+}
+
+#define HB_BUILD_MULTIGRID(V) \
+    template Preconditioning<Native<V>> build_multigrid(const std::shared_ptr<System<Native<V>>>&, const Amg&)
+HB_FOR_EACH_VALUE(HB_BUILD_MULTIGRID);
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,86 @@
+#include "core/amg/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/amg/knob.hpp"
+
+namespace hornbeam::detail {
+namespace {
+
+constexpr Index most_vectors = 32;
+/// Convection grows against diffusion on each coarser level, so little of it counts.
+constexpr double negligible_asymmetry = 1e-4;
+
+/// The size whose blocks are fullest, and of those the largest. Stencils with one unknown at each node fill
+/// about half of theirs. A near-nullspace of several vectors speaks for blocks, from which zeros may have
+/// been dropped.
+int find_block_size(const MatrixTraits& matrix) {
+    const std::vector<double> fill = matrix.block_fill();
+    const double best = *std::ranges::max_element(fill);
+    if (best < (matrix.vectors > 1 ? 0.55 : 0.85)) return 1;
+    int block = 1;
+    for (int size = 2; size < std::ssize(fill); ++size) {
+        // Two nodes with the same neighbours are still two nodes.
+        const bool allowed = matrix.vectors <= 1 || size <= matrix.vectors;
+        if (allowed && fill[size] >= 0.98 * best && 4 * size <= matrix.rows) block = size;
+    }
+    return block;
+}
+
+}  // namespace
+
+Plan::Plan(const Amg& options, const MatrixTraits& matrix)
+    : has_vectors(matrix.vectors > 0),
+      coarsening(options.coarsening),
+      strength(options.strength),
+      aggressive_levels(options.aggressive_levels.value_or(1)),
+      interpolation_points(static_cast<int>(options.interpolation_points)),
+      coarsest_rows(options.coarsest_rows.value_or(100)),
+      max_levels(options.max_levels),
+      cycle(options.cycle),
+      packing(options.packing) {
+    if (matrix.vectors > most_vectors) {
+        throw InvalidInput(fmt::format("near_nullspace has {} vectors, and may have {}", matrix.vectors, most_vectors));
+    }
+    if (options.block_size && matrix.rows % *options.block_size != 0) {
+        throw InvalidInput(fmt::format("block_size is {}, which does not divide the matrix's {} rows", *options.block_size, matrix.rows));
+    }
+    if (coarsening == Coarsening::classical && (has_vectors || options.block_size.value_or(1) > 1)) {
+        throw InvalidInput(
+            "classical coarsening takes no block_size and no near_nullspace but the constant; choose "
+            "aggregation, or leave coarsening automatic");
+    }
+    follow_values(options, matrix.asymmetry, matrix.on_host);
+    if (coarsening != Coarsening::classical)
+        block = options.block_size ? static_cast<int>(*options.block_size) : find_block_size(matrix);
+    coarse_block = has_vectors ? static_cast<int>(matrix.vectors) : block;
+    if (coarsening == Coarsening::automatic) {
+        // Signs mean nothing where the entries have phases of their own.
+        const bool has_phases = hermitian && matrix.asymmetry.plain > negligible_asymmetry;
+        coarsening = block > 1 || has_vectors || has_phases ? Coarsening::aggregation : Coarsening::classical;
+    }
+}
+
+void Plan::follow_values(const Amg& options, Asymmetry asymmetry, bool /*on_host*/) {
+    hermitian = asymmetry.conjugated <= negligible_asymmetry;
+    conjugates = asymmetry.conjugated <= asymmetry.plain;
+    smoother = options.smoother != Smoother::automatic ? options.smoother
+               : hermitian                             ? Smoother::chebyshev
+                                                       : Smoother::l1_jacobi;
+    sweeps = options.sweeps.value_or(smoother == Smoother::gauss_seidel ? 1 : 2);
+}
+
+int Plan::distance(Index level) const { return coarsening == Coarsening::aggregation || level < aggressive_levels ? 2 : 1; }
+
+StrengthTest Plan::strength_test(Index level) const {
+    if (coarsening == Coarsening::classical) return {level > 0 ? knob("TH1", strength.value_or(0.25)) : strength.value_or(0.25), true, false};
+    return {level > 0 ? knob("TH1", strength.value_or(0.25)) : strength.value_or(0.25), block == 1 && !has_vectors && !(hermitian && knob("PH", 0) > 0), true};
+}
+
+Index Plan::sweeps_on(Index level) const { return level > 0 ? knob("SW1", sweeps) : sweeps; }
+
+bool Plan::scales_by_l1() const { return smoother == Smoother::l1_jacobi || (smoother == Smoother::chebyshev && !hermitian); }
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/amg/kernels.hpp"
+#include "hornbeam/amg.hpp"
+
+namespace hornbeam::detail {
+
+/// What is known of a matrix before its levels are built.
+struct MatrixTraits {
+    Index rows;
+    Index entries;
+    bool on_host;
+    Asymmetry asymmetry;
+    /// The vectors of a near-nullspace that the caller gave, or 0 if there is none or it is one constant.
+    Index vectors;
+    /// Gives GraphKernels::block_fill.
+    std::function<std::vector<double>()> block_fill;
+};
+
+/// Options with every choice made.
+struct Plan {
+    /// Throws InvalidInput for options that do not suit the matrix or each other.
+    Plan(const Amg& options, const MatrixTraits& matrix);
+
+    /// Makes again the choices that new values may change.
+    void follow_values(const Amg& options, Asymmetry asymmetry, bool on_host);
+
+    /// In strong links, how far a fine node may be from a coarse one.
+    [[nodiscard]] int distance(Index level) const;
+    [[nodiscard]] StrengthTest strength_test(Index level) const;
+    [[nodiscard]] Index sweeps_on(Index level) const;
+    /// Whether levels are scaled by their rows' lengths, which bounds their spectra by 1.
+    [[nodiscard]] bool scales_by_l1() const;
+
+    int block = 1;
+    /// The unknowns of a coarse node.
+    int coarse_block = 1;
+    bool has_vectors;
+    Coarsening coarsening;
+    std::optional<double> strength;
+    Index aggressive_levels;
+    int interpolation_points;
+    Index coarsest_rows;
+    Index max_levels;
+    Cycle cycle;
+    Packing packing;
+
+    bool hermitian = false;
+    /// Whether restriction is the interpolation's adjoint, or its plain transpose.
+    bool conjugates = true;
+    Smoother smoother = Smoother::automatic;
+    Index sweeps = 0;
+};
+
+}  // namespace hornbeam::detail

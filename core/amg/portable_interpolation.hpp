@@ -1,0 +1,163 @@
+#pragma once
+
+#include "core/amg/classical_row.hpp"
+#include "core/launch/launcher.hpp"
+
+namespace hornbeam::detail {
+
+template <class T>
+HB_KERNEL bool is_dominant(const Scaling<T>& scaling, Index node, int block) {
+    bool all = true;
+    for (int i = 0; i < block; ++i) all = all && scaling.dominant[node * block + i] != 0;
+    return all;
+}
+
+/// How strongly a node depends on the one that entry k of its row names, squared.
+template <class T>
+HB_KERNEL Real<T> squared_coupling(const Blocks<const T>& a, const Scaling<T>& scaling, StrengthTest test, Index node, Index k) {
+    const Index other = a.graph.targets[a.graph.begin(node) + k];
+    if (a.height == 1) {
+        const T value = a.values[a.graph.begin(node) + k] * scaling.left[node] * scaling.right[test.symmetric ? other : node];
+        return test.by_sign ? squared(larger<Real<T>>(-real(value), 0)) : squared(value);
+    }
+    Real<T> sum = 0;
+    for (int i = 0; i < a.height; ++i) {
+        const T* values = a.line(node, i) + k * a.width;
+        for (int j = 0; j < a.width; ++j)
+            sum += squared(values[j] * (scaling.right[node * a.height + i] * scaling.right[other * a.width + j]));
+    }
+    return sum;
+}
+
+template <class On, class T>
+class PortableInterpolation final : public InterpolationKernels<T> {
+    using Team = typename On::RowTeam;
+    using R = Real<T>;
+
+public:
+    /// A classical weight below this share of its row's largest is dropped.
+    static constexpr double least_weight = 0.1;
+
+    explicit PortableInterpolation(On on) : on_(on) {}
+
+    void mark_links(Blocks<const T> a, Scaling<T> scaling, StrengthTest test, std::uint8_t* links) const override {
+        on_.for_each_row(a.graph.rows, a.graph.entries, [=] HB_KERNEL(Team team, Index node) {
+            const Node* others = a.graph.targets + a.graph.begin(node);
+            std::uint8_t* own = links + a.graph.begin(node);
+            const int length = a.graph.length(node);
+            const R top = team.template fold<Largest<R>>(length, [&](Largest<R>& most, Index k) {
+                const std::uint8_t link = others[k] == node ? Link::self : is_dominant(scaling, others[k], a.height) ? Link::fixed : Link::weak;
+                own[k] = link;
+                most += {link == Link::weak ? squared_coupling(a, scaling, test, node, k) : 0};
+            }).value;
+            const R inverse = 1 / top;
+            if (!is_finite(inverse) || is_dominant(scaling, node, a.height)) return;
+            // Just under the share, so that rounding does not decide for entries that lie exactly on it.
+            const auto least = static_cast<R>(larger(test.share * test.share * 0.9999, 1e-30));
+            team.for_each(length, [&](Index k) {
+                const R share = smaller<R>(squared_coupling(a, scaling, test, node, k) * inverse, 1);
+                const bool strong = own[k] == Link::weak && share >= least;
+                own[k] = strong ? Link::strong + static_cast<int>(share * Link::ranks + R{0.5}) : own[k];
+            });
+        });
+    }
+
+    void interpolate_roughly(const Interpolating<T>& level, int depth) const override {
+        on_.for_each_task(level.a.graph.rows, [=] HB_KERNEL(Index node) {
+            if (level.splitting.depth[node] != depth) return;
+            ClassicalRow<T> row(level, node, depth);
+            level.reach[node] = row.reach();
+            row.write(level.rough, 0);
+        });
+    }
+
+    void interpolate(const Interpolating<T>& level, ShortRows<T> p, Index* lengths) const override {
+        on_.for_each_task(level.a.graph.rows, [=] HB_KERNEL(Index node) {
+            lengths[node] = ClassicalRow<T>(level, node, Splitting::apart).write(p, R{least_weight});
+        });
+    }
+
+    void interpolate_again(const Interpolating<T>& level, Blocks<T> p) const override {
+        on_.for_each_task(level.a.graph.rows,
+                          [=] HB_KERNEL(Index node) { ClassicalRow<T>(level, node, Splitting::apart).write(p); });
+    }
+
+    void compress(ShortRows<T> from, const OwnedGraph& graph, T* values) const override {
+        const Position* starts = graph.starts;
+        Node* targets = graph.own_targets.data();
+        on_.for_each_row(graph.rows, graph.entries, [=] HB_KERNEL(Team team, Index row) {
+            team.for_each(starts[row + 1] - starts[row], [&](Index k) {
+                targets[starts[row] + k] = from.columns[row * from.width + k];
+                values[starts[row] + k] = from.weights[row * from.width + k];
+            });
+        });
+    }
+
+    /// Gram-Schmidt, twice over. A vector that the aggregate cannot tell from the others becomes zero.
+    void factor_aggregates(Block<const T> vectors, const std::uint8_t* dominant, Graph members, Blocks<T> tentative,
+                           Block<T> coarse_vectors) const override {
+        const int height = tentative.height;
+        const int width = tentative.width;
+        const R dependent = 1e4F * epsilon<T> * epsilon<T> + R{1e-16};
+        on_.for_each_row(members.rows, members.entries, [=] HB_KERNEL(Team team, Index aggregate) {
+            const Node* nodes = members.targets + members.begin(aggregate);
+            // A lane keeps to its own members, so no lane waits for another.
+            const auto sum_over_rows = [&](auto term) {
+                return team.template fold<T>(members.length(aggregate), [&](T& sum, Index m) {
+                    T* q = tentative.line(nodes[m], 0);
+                    for (int i = 0; i < height; ++i) sum += term(q + i * width, Index{nodes[m]} * height + i);
+                });
+            };
+            for (int j = 0; j < width; ++j) {
+                T* r = &coarse_vectors(aggregate * width, j);
+                for (int i = 0; i < width && team.leads(); ++i) r[i] = T{0};
+                // A penalty row would spoil every coarse unknown that it had a part in.
+                const R before = real(sum_over_rows([&](T* q, Index row) {
+                    q[j] = dominant[row] != 0 ? T{0} : vectors(row, j);
+                    return T{squared(q[j])};
+                }));
+                R after = before;
+                for (int step = 0; step < 2 * j; ++step) {
+                    const int i = step % j;
+                    const T part = sum_over_rows([&](T* q, Index /*row*/) { return conj(q[i]) * q[j]; });
+                    after = real(sum_over_rows([&](T* q, Index /*row*/) { return T{squared(q[j] -= part * q[i])}; }));
+                    if (team.leads()) r[i] += part;
+                }
+                const R norm = after > dependent * before ? std::sqrt(after) : 0;
+                sum_over_rows([&](T* q, Index /*row*/) { return q[j] = norm > 0 ? q[j] / norm : T{0}; });
+                if (team.leads()) r[j] = T{norm};
+            }
+        });
+    }
+
+    void smooth(Blocks<const T> a, Filter filter, Scaling<T> scaling, R weight, Blocks<const T> tentative,
+                Blocks<T> p) const override {
+        on_.for_each_row(p.graph.rows, p.graph.entries * p.width, [=] HB_KERNEL(Team team, Index node) {
+            T lumped{0};
+            if (filter.marks != nullptr) {
+                const Position begin = a.graph.begin(node);
+                lumped = team.template fold<T>(a.graph.length(node), [&](T& sum, Index k) {
+                    sum += filter.marks[begin + k] == Link::weak ? a.values[begin + k] : T{0};
+                });
+            }
+            const Node own = tentative.graph.length(node) > 0 ? tentative.graph.targets[tentative.graph.begin(node)] : -1;
+            team.for_each(p.graph.length(node), [&](Index k) {
+                const bool is_own = p.graph.targets[p.graph.begin(node) + k] == own;
+                for (int i = 0; i < p.height; ++i) {
+                    const Index row = node * p.height + i;
+                    const T step = weight * scaling.right[row] * scaling.left[row];
+                    T* values = p.line(node, i) + k * p.width;
+                    for (int j = 0; j < p.width; ++j) {
+                        const T start = is_own ? tentative.line(node, i)[j] : T{0};
+                        values[j] = start - step * (values[j] + lumped * start);
+                    }
+                }
+            });
+        });
+    }
+
+private:
+    On on_;
+};
+
+}  // namespace hornbeam::detail

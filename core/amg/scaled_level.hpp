@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/amg/kernels.hpp"
+
+namespace hornbeam::detail {
+
+template <class T>
+struct OwnedScaling {
+    OwnedScaling() = default;
+    OwnedScaling(Backend& backend, Index rows) : left(backend, rows), right(backend, rows), dominant(backend, rows) {}
+
+    [[nodiscard]] Scaling<T> view() const { return {left.data(), right.data(), dominant.data()}; }
+
+    Buffer<T> left;
+    Buffer<Real<T>> right;
+    Buffer<std::uint8_t> dominant;
+};
+
+/// A level in the working precision, which lasts until the next one has been made from it.
+template <class T>
+struct ScaledLevel {
+    CsrData<T> whole;
+    Blocks<const T> blocks;
+    Scaling<T> scaling;
+    // What of that it owns.
+    Buffer<T> values{};
+    OwnedScaling<T> own_scaling{};
+    Buffer<Real<T>> mass{};  ///< Empty on the finest level.
+};
+
+/// Throws SetupFailed, with the row, for a diagonal that is zero or an entry that is not finite.
+template <class T>
+OwnedScaling<T> scale_finest(Backend& backend, CsrData<T> matrix, bool l1);
+
+/// The inverse of the scaled matrix, row by row. It is worked out on the host.
+template <class T>
+Buffer<Wide<T>> invert_level(Backend& backend, const ScaledLevel<T>& level);
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,86 @@
+#include "core/sparse/graphs.hpp"
+
+#include <fmt/core.h>
+
+namespace hornbeam::detail {
+namespace {
+
+void require_countable(Size size, Index entries) {
+    constexpr Index most_nodes = std::numeric_limits<Node>::max();
+    constexpr Index most_entries = std::numeric_limits<Position>::max();
+    if (size.rows > most_nodes || size.columns > most_nodes || entries > most_entries) {
+        throw Unsupported(fmt::format(
+            "a {} x {} matrix of {} entries is too large for a sparse product, sum or multigrid level, which "
+            "end at {} rows and {} entries",
+            size.rows, size.columns, entries, most_nodes, most_entries));
+    }
+}
+
+OwnedGraph borrow(Graph graph) { return {graph}; }
+
+}  // namespace
+
+OwnedGraph allocate_graph(Backend& backend, Size size, Index entries) {
+    require_countable(size, entries);
+    Buffer<Position> starts(backend, size.rows + 1);
+    Buffer<Node> targets(backend, entries);
+    const Graph graph{static_cast<Node>(size.rows), static_cast<Node>(size.columns), entries, starts.data(),
+                      targets.data()};
+    return {graph, std::move(starts), std::move(targets)};
+}
+
+Index accumulate_lengths(Backend& backend, const Buffer<Index>& lengths) {
+    backend.zero(lengths.data() + lengths.size() - 1, sizeof(Index));
+    backend.scan(lengths.data(), lengths.size());
+    return lengths.read(lengths.size() - 1);
+}
+
+OwnedGraph graph_with_starts(Backend& backend, const Buffer<Index>& starts, Index columns, Index entries) {
+    OwnedGraph graph = allocate_graph(backend, {starts.size() - 1, columns}, entries);
+    backend.graph_kernels().narrow(starts.data(), starts.size(), graph.own_starts.data());
+    return graph;
+}
+
+OwnedGraph graph_with_lengths(Backend& backend, const Buffer<Index>& lengths, Index columns) {
+    return graph_with_starts(backend, lengths, columns, accumulate_lengths(backend, lengths));
+}
+
+OwnedGraph multiply_graphs(Backend& backend, const GraphProduct& product) {
+    const Buffer<Index> lengths(backend, Index{product.a.rows} + 1);
+    backend.graph_kernels().count_product(product, lengths.data());
+    OwnedGraph result = graph_with_lengths(backend, lengths, product.b.columns);
+    backend.graph_kernels().fill_product(product, result);
+    return result;
+}
+
+OwnedGraph tidy(Backend& backend, Graph graph) {
+    const OwnedGraph identity = allocate_graph(backend, {graph.rows, graph.rows}, graph.rows);
+    backend.graph_kernels().fill_identity(identity);
+    return multiply_graphs(backend, {identity, graph});
+}
+
+OwnedGraph expand(Backend& backend, Graph graph, int height, int width) {
+    if (height * width == 1) return borrow(graph);
+    OwnedGraph result = allocate_graph(backend, {Index{graph.rows} * height, Index{graph.columns} * width},
+                                       graph.entries * height * width);
+    backend.graph_kernels().fill_expanded(graph, height, width, result);
+    return result;
+}
+
+BlockPattern::BlockPattern(Backend& backend, const Pattern& a, int block) : block_(block) {
+    const GraphKernels& kernels = backend.graph_kernels();
+    const Size size{a.size.rows / block, a.size.columns / block};
+    require_countable(size, a.entries);
+    const bool sorted = kernels.is_sorted(a);
+    if (block == 1 && width_of(a.row_ptrs.type) == 4 && width_of(a.col_idxs.type) == 4 && a.row_ptrs.base == 0) {
+        graph_ = borrow({static_cast<Node>(size.rows), static_cast<Node>(size.columns), a.entries,
+                         static_cast<const Position*>(a.row_ptrs.data), static_cast<const Node*>(a.col_idxs.data)});
+    } else {
+        graph_ = allocate_graph(backend, size, a.entries);
+        kernels.fill_joined(a, block, graph_);
+    }
+    if (!sorted || block > 1) graph_ = tidy(backend, graph_);
+    same_order_ = sorted && graph_.entries * block * block == a.entries;
+}
+
+}  // namespace hornbeam::detail

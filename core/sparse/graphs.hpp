@@ -1,0 +1,50 @@
+#pragma once
+
+// Each of these throws Unsupported if its result has more rows or entries than a Graph can count.
+
+#include "core/sparse/kernels.hpp"
+
+namespace hornbeam::detail {
+
+/// With undefined contents.
+OwnedGraph allocate_graph(Backend& backend, Size size, Index entries);
+
+/// Turns the rows' lengths, with one spare element after them, into their starts. Returns the entries.
+Index accumulate_lengths(Backend& backend, const Buffer<Index>& lengths);
+/// With those starts, and undefined targets.
+OwnedGraph graph_with_starts(Backend& backend, const Buffer<Index>& starts, Index columns, Index entries);
+/// The two together.
+OwnedGraph graph_with_lengths(Backend& backend, const Buffer<Index>& lengths, Index columns);
+
+OwnedGraph multiply_graphs(Backend& backend, const GraphProduct& product);
+
+/// Sorts the rows of `graph`, and drops duplicates.
+OwnedGraph tidy(Backend& backend, Graph graph);
+
+/// The pattern of the whole matrix. For blocks of one entry it borrows `graph`.
+OwnedGraph expand(Backend& backend, Graph graph, int height, int width);
+
+/// Any CSR pattern as a Graph of square blocks. It borrows the arrays if they are one already.
+class BlockPattern {
+public:
+    BlockPattern(Backend& backend, const Pattern& a, int block);
+
+    [[nodiscard]] const OwnedGraph& graph() const { return graph_; }
+
+    /// The matrix in this form: its own values if they stand in the right order, and else a copy in `storage`.
+    template <class T>
+    Blocks<const T> with_values(Backend& backend, CsrData<T> matrix, Buffer<T>& storage) const {
+        if (same_order_) return {graph_, block_, block_, matrix.values};
+        storage = Buffer<T>::zeros(backend, graph_.entries * block_ * block_);
+        const Blocks<T> blocks{graph_, block_, block_, storage.data()};
+        backend.kernels<T>().block->accumulate(T{1}, matrix, blocks);
+        return blocks.read_only();
+    }
+
+private:
+    OwnedGraph graph_;
+    int block_;
+    bool same_order_ = false;
+};
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "core/sparse/graph.hpp"
+
+namespace hornbeam::detail {
+
+/// The order of a product's columns within a row.
+enum class RowOrder {
+    sorted,
+    any,  ///< One that this backend's own products can read and write.
+};
+
+/// The pattern of a · b. Rows of b may be unsorted and hold duplicates.
+struct GraphProduct {
+    Graph a;
+    Graph b;
+    Filter filter{};  ///< On a.
+    RowOrder order = RowOrder::sorted;
+};
+
+inline constexpr int largest_found_block = 8;
+
+class GraphKernels : public Interface {
+public:
+    // These three are each backend's own.
+    virtual void count_product(const GraphProduct& product, Index* lengths) const = 0;
+    virtual void fill_product(const GraphProduct& product, const OwnedGraph& result) const = 0;
+    [[nodiscard]] virtual TransposedGraph transpose(Graph graph) const = 0;
+
+    virtual void narrow(const Index* from, Index count, Position* to) const = 0;
+    virtual void fill_identity(const OwnedGraph& result) const = 0;
+
+    /// Whether every row ascends strictly.
+    [[nodiscard]] virtual bool is_sorted(Pattern a) const = 0;
+    /// Joins each `block` rows, and divides the columns by `block`. Duplicates stay.
+    virtual void fill_joined(Pattern a, int block, const OwnedGraph& result) const = 0;
+    /// Each row of a, followed by that of b.
+    virtual void fill_side_by_side(Pattern a, Pattern b, const OwnedGraph& result) const = 0;
+    /// The pattern of the whole matrix, from that of its blocks.
+    virtual void fill_expanded(Graph graph, int height, int width, const OwnedGraph& result) const = 0;
+    virtual void write_indices(Graph graph, NewIndices row_ptrs, NewIndices col_idxs) const = 0;
+
+    /// No more than the entries of a · b, if b has no duplicates.
+    [[nodiscard]] virtual Index least_product_entries(Graph a, Graph b) const = 0;
+    /// For each block size from 0 to largest_found_block, how full such blocks would be in a sample of rows.
+    [[nodiscard]] virtual std::vector<double> block_fill(Graph graph) const = 0;
+};
+
+template <class T>
+class BlockKernels : public Interface {
+public:
+    /// c ← a · b, on the pattern that GraphKernels found. Each backend's own.
+    virtual void multiply(Blocks<const T> a, Filter filter, Blocks<const T> b, Blocks<T> c) const = 0;
+
+    /// Adds factor · `from` to `to`, whose pattern holds that of `from`.
+    virtual void accumulate(T factor, CsrData<T> from, Blocks<T> to) const = 0;
+    virtual void transpose(Blocks<const T> from, const Position* order, bool conjugate, Blocks<T> to) const = 0;
+};
+
+}  // namespace hornbeam::detail

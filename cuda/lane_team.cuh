@@ -1,0 +1,52 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+
+#include "cuda/reduce.cuh"
+
+namespace hornbeam::detail::cuda {
+
+/// Some neighbouring lanes of a warp, a power of two, at work on one row. All of them must make each call.
+class LaneTeam {
+public:
+    __device__ explicit LaneTeam(int lanes)
+        : lanes_(lanes), mask_(all_lanes >> (warp_size - lanes) << (threadIdx.x % warp_size & ~(lanes - 1))) {}
+
+    [[nodiscard]] __device__ int lane() const { return static_cast<int>(threadIdx.x) & (lanes_ - 1); }
+    [[nodiscard]] __device__ bool leads() const { return lane() == 0; }
+    __device__ void wait() const { __syncwarp(mask_); }
+
+    template <class F>
+    __device__ void for_each(Index count, F f) const {
+        for (Index k = lane(); k < count; k += lanes_) f(k);
+    }
+
+    template <class S, class F>
+    __device__ S fold(Index count, F f) const {
+        S total{};
+        for_each(count, [&](Index k) { f(total, k); });
+        for (int apart = lanes_ / 2; apart > 0; apart /= 2) total += broadcast(total, lane() ^ apart);
+        return total;
+    }
+
+    /// The `value` of the team's lane `from`.
+    template <class S>
+    __device__ S broadcast(const S& value, int from) const {
+        int words[sizeof(S) / sizeof(int)];
+        memcpy(words, &value, sizeof(S));
+        return from_words<S>([&](int k) { return __shfl_sync(mask_, words[k], from, lanes_); });
+    }
+
+private:
+    int lanes_;
+    unsigned mask_;
+};
+
+/// The most lanes that each have two entries of the mean row.
+inline int lanes_for(Index rows, Index entries) {
+    const Index half = entries / std::max<Index>(2 * rows, 1);
+    return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp<Index>(half, 1, warp_size))));
+}
+
+}  // namespace hornbeam::detail::cuda

@@ -1,0 +1,8 @@
+#include "core/amg/portable.hpp"
+#include "cuda/launcher.cuh"
+
+namespace hornbeam::detail::cuda {
+
+void install_multigrid(KernelTable& table, Device& device) { install_portable_multigrid(table, Grid(device)); }
+
+}  // namespace hornbeam::detail::cuda

@@ -1,0 +1,60 @@
+#include "core/sparse/graphs.hpp"
+#include "core/sparse/portable.hpp"
+#include "cuda/block_product.cuh"
+#include "cuda/graph_product.cuh"
+
+namespace hornbeam::detail::cuda {
+namespace {
+
+class DeviceGraph final : public PortableGraph<Grid> {
+public:
+    using PortableGraph::PortableGraph;
+
+    void count_product(const GraphProduct& product, Index* lengths) const override {
+        find_product_pattern(on().device(), product, {lengths});
+    }
+
+    void fill_product(const GraphProduct& product, const OwnedGraph& result) const override {
+        find_product_pattern(on().device(), product, {nullptr, result.starts, result.own_targets.data()});
+    }
+
+    [[nodiscard]] TransposedGraph transpose(Graph graph) const override {
+        Device& device = on().device();
+        TransposedGraph result{allocate_graph(device, {graph.columns, graph.rows}, graph.entries), {device, graph.entries}};
+        Position* starts = result.graph.own_starts.data();
+        Node* targets = result.graph.own_targets.data();
+        const Position* order = result.order.data();
+        // The targets first hold the sorted columns.
+        device.sort_narrow(graph.targets, graph.entries, graph.columns, targets, result.order.data());
+        on().for_each(Index{graph.columns} + 1, [=] __device__(Index column) {
+            starts[column] = static_cast<Position>(first_where(graph.entries, [&](Index k) { return targets[k] >= column; }));
+        });
+        const Buffer<Node> buffer(device, graph.entries);
+        Node* row_of = buffer.data();
+        on().for_each_row(graph.rows, graph.entries, [=] __device__(LaneTeam team, Index row) {
+            team.for_each(graph.length(row), [&](Index k) { row_of[graph.begin(row) + k] = static_cast<Node>(row); });
+        });
+        on().for_each(graph.entries, [=] __device__(Index k) { targets[k] = row_of[order[k]]; });
+        return result;
+    }
+};
+
+template <class T>
+class DeviceBlock final : public PortableBlock<Grid, T> {
+public:
+    using PortableBlock<Grid, T>::PortableBlock;
+
+    void multiply(Blocks<const T> a, Filter filter, Blocks<const T> b, Blocks<T> c) const override {
+        multiply_blocks_on(this->on().device(), a, filter, b, c);
+    }
+};
+
+}  // namespace
+
+void install_sparse(KernelTable& table, Device& device) {
+    table.graph = std::make_shared<DeviceGraph>(Grid(device));
+    table.for_each_type(
+        [&]<class T>(Kernels<T>& kernels) { kernels.block = std::make_shared<DeviceBlock<T>>(Grid(device)); });
+}
+
+}  // namespace hornbeam::detail::cuda
