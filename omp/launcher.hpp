@@ -42,6 +42,13 @@ private:
     std::array<std::array<typename S::value_type, lanes>, S::count> sums_{};
 };
 
+template <class S>
+S total_of(const std::array<S, Segments::most>& parts, const Segments& segments) {
+    S total{};
+    for (Index s = 0; s < segments.count(); ++s) total += parts[s];
+    return total;
+}
+
 /// Threads over fixed segments of the rows, and vector instructions within them.
 class Parallel : public Launcher<Parallel> {
 public:
@@ -84,13 +91,11 @@ public:
     template <class S, class F>
     [[nodiscard]] S sum_segments(Index rows, bool shared, const F& f) const {
         const Segments segments(rows);
-        std::vector<S> parts(segments.count());
+        std::array<S, Segments::most> parts;
         threads_.share(segments.count(), shared, [&](Index first, Index last) {
             for (Index s = first; s < last; ++s) parts[s] = f(segments.begin(s), segments.begin(s + 1));
         });
-        S total{};
-        for (const S& part : parts) total += part;
-        return total;
+        return total_of(parts, segments);
     }
 
     template <class T, class Kernel, class Spans>
@@ -142,18 +147,45 @@ private:
     // Each of these binds its own copy of the kernel, which the compiler then knows that no store can change.
 
     template <class Kernel>
-    [[gnu::flatten]] static void run_rows(const Kernel& kernel, Index column, Index begin, Index end) {
-        const auto f = kernel.bind(column);
+    void run_rows(const Kernel& kernel, Index column, Index begin, Index end) const {
+        vectorised<Kernel>([=, &kernel] {
+            const auto f = kernel.bind(column);
 #pragma omp simd
-        for (Index row = begin; row < end; ++row) f(row);
+            for (Index row = begin; row < end; ++row) f(row);
+        });
     }
 
     template <class S, class Kernel>
-    [[gnu::flatten]] static S sum_rows(const Kernel& kernel, Index column, Index begin, Index end) {
-        LaneSums<S> sums;
-        sums.add_rows(begin, end, kernel.bind(column));
-        return sums.total();
+    [[nodiscard]] S sum_rows(const Kernel& kernel, Index column, Index begin, Index end) const {
+        return vectorised<Kernel>([=, &kernel] {
+            LaneSums<S> sums;
+            sums.add_rows(begin, end, kernel.bind(column));
+            return sums.total();
+        });
     }
+
+    /// Only a method's passes repay the time to compile them twice.
+    template <class Kernel, class Rows>
+    auto vectorised(Rows rows) const {
+#if defined(__x86_64__) && !defined(__AVX2__)
+        if constexpr (requires(Kernel kernel) { kernel.scalars; }) {
+            if (simd_->has_avx2) return with_avx2(rows);
+        }
+#endif
+        return with_baseline(rows);
+    }
+
+    template <class Rows>
+    [[gnu::flatten]] static auto with_baseline(Rows rows) {
+        return rows();
+    }
+
+#ifdef __x86_64__
+    template <class Rows>
+    [[gnu::flatten, gnu::target("avx2")]] static auto with_avx2(Rows rows) {
+        return rows();
+    }
+#endif
 
     template <class T, class F>
     [[gnu::flatten]] void project_rows(F f, const Span<T>& span, Index begin, Index end,

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <mutex>
 
 #include "core/csr/portable.hpp"
 #include "core/pack/portable_fill.hpp"
 #include "omp/install.hpp"
+#include "omp/slicing.hpp"
 
 namespace hornbeam::detail::omp {
 namespace {
@@ -16,20 +18,24 @@ public:
         const Index work = std::clamp<Index>((a.entries + a.size.rows) / 256, 2048, 16384);
         const Tiling tiling{work, work / 2};
         for (Index tile = 0; tile <= tiling.tiles(a); ++tile) cuts_.push_back(tiling.cut(a, tile));
+        cuts_rows_ = std::ranges::any_of(cuts_, [&](Cut cut) { return cut.entry > a.row_ptrs[cut.row]; });
     }
 
     bool multiply(const Product<T>& product) override {
         const Index tiles = std::ssize(cuts_) - 1;
         const Index columns = product.x.size.columns;
-        std::vector<T> carries(tiles * columns);
-        const bool shared = matrix_.pattern.entries * columns >= Threads::least_shared_entries;
+        std::vector<T> carries(cuts_rows_ ? tiles * columns : 0);
+        const Index work = (matrix_.pattern.entries + matrix_.pattern.size.rows) * columns;
+        const bool shared = Threads::gather_cost * work >= Threads::least_shared_entries;
         on_.threads().share(tiles, shared, [&](Index first, Index last) {
-            for (Index k = first * columns; k < last * columns; ++k) {
-                carries[k] = on_.simd<T>().csr(matrix_, product, k % columns, cuts_[k / columns],
-                                               cuts_[k / columns + 1]);
+            for (Index tile = first; tile < last; ++tile) {
+                for (Index column = 0; column < columns; ++column) {
+                    const T carry = on_.simd<T>().csr(matrix_, product, column, cuts_[tile], cuts_[tile + 1]);
+                    if (cuts_rows_) carries[tile * columns + column] = carry;
+                }
             }
         });
-        for (Index k = 0; k < tiles * columns; ++k) {
+        for (Index k = 0; k < std::ssize(carries); ++k) {
             if (carries[k] == T{0}) continue;
             product.y(matrix_.result_row(cuts_[k / columns + 1].row), k % columns) +=
                 product.alpha * carries[k];
@@ -41,6 +47,7 @@ private:
     Parallel on_;
     CsrData<T> matrix_;
     std::vector<Cut> cuts_;
+    bool cuts_rows_ = false;
 };
 
 template <class T>
@@ -65,34 +72,57 @@ public:
         const Index rows = matrix.pattern.size.rows;
         const bool shared =
             rows >= Threads::least_shared_rows || matrix.pattern.entries >= Threads::least_shared_entries;
-        return facts_of<T>(
-            this->on().template sum_segments<BandSums>(rows, shared, [&](Index begin, Index end) {
-                return this->on().template simd<T>().fill_band(matrix, index, target, begin, end);
-            }));
+        const Segments segments(rows);
+        // These sums are integers, so their order does not matter.
+        BandSums total{};
+        std::mutex mutex;
+        this->on().threads().share(segments.count(), shared, [&](Index first, Index last) {
+            const BandSums own = this->on().template simd<T>().fill_band(
+                matrix, index, target, segments.begin(first), segments.begin(last));
+            const std::scoped_lock lock(mutex);
+            total += own;
+        });
+        return facts_of<T>(total);
     }
 
-    void multiply_band(const Band<T>& band, const Product<T>& product) const override {
-        over_rows(product, band.size.rows * std::ssize(band.terms), [&](Index begin, Index end) {
-            return this->on().template simd<T>().band(band, product, begin, end);
+    void fill_slices(CsrData<T> matrix, Selection selection, Slices slices, T* values) const override {
+        for_held_entries(this->on().threads(), matrix.pattern, selection, slices, [&](Index /*window*/) {
+            return [=](Index entry, Index position) { values[position] = matrix.values[entry]; };
         });
+    }
+
+    /// Shares the rows as the vector passes do, so that each thread keeps to its own.
+    void multiply_band(const Band<T>& band, const Product<T>& product) const override {
+        const Index rows = band.size.rows;
+        const auto dots = this->on().template sum_segments<ProductDots<T>>(
+            rows, is_shared(product, rows * std::ssize(band.terms)), [&](Index begin, Index end) {
+                return this->on().template simd<T>().band(band, product, begin, end);
+            });
+        if (product.dots != nullptr) *product.dots = dots;
     }
 
     void multiply_slices(const Slices& slices, const T* values, const Product<T>& product) const override {
-        // A gathered entry costs about as much as three on a diagonal.
-        over_rows(product, 3 * slices.entries, [&](Index begin, Index end) {
-            return this->on().template simd<T>().slices(slices, values, product, begin, end);
-        });
+        const Segments segments(slices.rows, window_rows);
+        const auto cost_before = [&](Index segment) {
+            const Index row = segments.begin(segment);
+            return Threads::gather_cost * (slices.starts[divide_up(row, slice_rows)] + row);
+        };
+        std::array<ProductDots<T>, Segments::most> parts;
+        this->on().threads().share_by_cost(
+            segments.count(), is_shared(product, cost_before(segments.count())), cost_before,
+            [&](Index first, Index last) {
+                for (Index s = first; s < last; ++s)
+                    parts[s] = this->on().template simd<T>().slices(slices, values, product,
+                                                                    segments.begin(s), segments.begin(s + 1));
+            });
+        if (product.dots != nullptr) *product.dots = total_of(parts, segments);
     }
 
 private:
-    /// Shares the rows as the vector passes do, so that each thread keeps to its own.
-    template <class Rows>
-    void over_rows(const Product<T>& product, Index entries, const Rows& rows) const {
+    static bool is_shared(const Product<T>& product, Index entries) {
         const Size size = product.y.size;
-        const bool shared = size.rows >= Threads::least_shared_rows ||
-                            entries * size.columns >= Threads::least_shared_entries;
-        const auto dots = this->on().template sum_segments<ProductDots<T>>(size.rows, shared, rows);
-        if (product.dots != nullptr) *product.dots = dots;
+        return size.rows >= Threads::least_shared_rows ||
+               entries * size.columns >= Threads::least_shared_entries;
     }
 };
 
@@ -100,7 +130,7 @@ private:
 
 void install_matrices(KernelTable& table, const Parallel& on) {
     table.pattern = std::make_shared<PortablePattern<Parallel>>(on);
-    table.layout = std::make_shared<PortableLayout<Parallel>>(on);
+    table.layout = std::make_shared<WindowLayout>(on);
     table.for_each_type([&]<class T>(Kernels<T>& kernels) {
         kernels.csr = std::make_shared<ParallelCsr<T>>(on);
         kernels.packed = std::make_shared<ParallelPacked<T>>(on);

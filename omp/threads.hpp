@@ -10,7 +10,10 @@ namespace hornbeam::detail::omp {
 /// order, so they have the same bits for any number of threads.
 class Segments {
 public:
-    explicit Segments(Index rows) : rows_(rows), length_(round_up(divide_up(rows + 1, 1024), 512)) {}
+    static constexpr Index most = 1024;
+
+    explicit Segments(Index rows, Index granule = 512)
+        : rows_(rows), length_(round_up(divide_up(rows + 1, most), granule)) {}
 
     [[nodiscard]] Index count() const { return divide_up(rows_, length_); }
     [[nodiscard]] Index begin(Index segment) const { return smaller(segment * length_, rows_); }
@@ -26,6 +29,8 @@ public:
     /// With less than this to do, starting the threads costs more than they give.
     static constexpr Index least_shared_rows = 8192;
     static constexpr Index least_shared_entries = 40'000;
+    /// An entry whose x is gathered costs as much as this many that need no index.
+    static constexpr Index gather_cost = 3;
 
     /// 0 takes OpenMP's setting.
     explicit Threads(int count);
@@ -40,6 +45,19 @@ public:
             (*static_cast<const Work*>(context))(first, last);
         };
         share_erased(tasks, worthwhile, call, &work);
+    }
+
+    /// As share(), for tasks of unequal cost. `cost_before(task)` is that of all earlier ones together.
+    template <class Cost, class Work>
+    void share_by_cost(Index tasks, bool worthwhile, const Cost& cost_before, const Work& work) const {
+        const auto boundary = [&](Index part) {
+            if (part == 0 || part == count_) return part == 0 ? 0 : tasks;
+            const Index twice_due = 2 * cost_before(tasks) / count_ * part;
+            return first_where(
+                tasks, [&](Index task) { return cost_before(task) + cost_before(task + 1) >= twice_due; });
+        };
+        share(count_, worthwhile && tasks > 1,
+              [&](Index first, Index last) { work(boundary(first), boundary(last)); });
     }
 
     /// Hands out tasks as threads come free, and passes on the first exception.

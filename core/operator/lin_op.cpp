@@ -5,6 +5,12 @@
 namespace hornbeam {
 namespace {
 
+template <Value V>
+bool is_ready_for(const detail::Backend& backend, const Dense<V>& argument) {
+    return &detail::backend_of(argument.executor()) == &backend &&
+           detail::has_contiguous_columns(argument.size(), argument.strides());
+}
+
 /// Checks a user's x and y for an operator of this size, and runs `work` on them where the operator lives.
 template <class T, Value V, class Work>
 void with_arguments(detail::Operator<T>& op, Size size, const Dense<V>& x, const Dense<V>& y, bool reads_y,
@@ -14,8 +20,14 @@ void with_arguments(detail::Operator<T>& op, Size size, const Dense<V>& x, const
     detail::require_apart(x, y, "x and y");
     detail::Lease lease;
     op.lease(lease);
+    detail::Backend& backend = op.backend();
+    // The stages would do no more than this, at a cost that a small product notices.
+    if (x.columns() > 0 && is_ready_for(backend, x) && is_ready_for(backend, y)) {
+        work(detail::Block<const T>{detail::native(x.data()), x.size(), x.strides().column},
+             detail::Block<T>{detail::native(y.mutable_data()), y.size(), y.strides().column});
+        return;
+    }
     op.arguments().with_one([&](auto& stages) {
-        detail::Backend& backend = op.backend();
         const detail::Block<T> output = stages.y.write(backend, y, reads_y, "y", {});
         if (x.columns() == 0) return;
         work(stages.x.read(backend, x, "x", {}), output);

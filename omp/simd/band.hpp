@@ -93,6 +93,9 @@ template <class T, int Columns>
     const bool from_memory =
         first_column == 0 && band.size.rows * std::ssize(band.terms) * Index{sizeof(T)} > cache_bytes;
     const Block<const T> x{product.x.column(first_column), product.x.size, product.x.stride};
+    const T* other_input = product.dots != nullptr          ? product.w
+                           : product.addend.data != nullptr ? product.addend.data
+                                                            : product.y.data;
     std::array<Tile<T>, Columns> tiles;
     // The processor follows only so many streams, so a wide band takes several sweeps over the tile.
     constexpr Index most_terms = 16;
@@ -103,6 +106,13 @@ template <class T, int Columns>
         const Band<T> part{band.size, band.values,
                            band.terms.subspan(first, terms * (sweep + 1) / sweeps - first)};
         for (Index row = begin; row < begin + count; row += Chunk::rows) {
+            // Asked for now, so that memory is not idle while the tile is stored.
+            if (from_memory && sweep == sweeps - 1) {
+                unrolled<divide_up(Chunk::rows * sizeof(T), cache_line)>([&](int line) {
+                    prefetch(product.y.data + row, line * cache_line);
+                    prefetch(other_input + row, line * cache_line);
+                });
+            }
             Chunk chunk;
             if (row >= inner.begin && row + Chunk::rows <= inner.end) {
                 chunk.add_inner(part, x, row, from_memory);

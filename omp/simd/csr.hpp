@@ -11,16 +11,18 @@ template <class T, class Column, bool Scattered>
                                            Cut from, Cut to) {
     constexpr Index ahead = 48;
     const Indices row_ptrs = matrix.pattern.row_ptrs;
-    const Index base = row_ptrs.base;
     const Index last_entry = matrix.pattern.entries - 1;
     const auto* columns = static_cast<const Column*>(matrix.pattern.col_idxs.data);
     const T* values = matrix.values;
-    const T* x = product.x.column(column);
+    // As an address, since a pointer before the array would be undefined.
+    const auto origin =
+        reinterpret_cast<std::uintptr_t>(product.x.column(column)) - row_ptrs.base * sizeof(T);
+    const auto x_for = [&](Index k) { return reinterpret_cast<const T*>(origin + columns[k] * sizeof(T)); };
     const bool direct = is_plain(product) && matrix.row_ids == nullptr;
 
     const auto term = [&](Index k) {
-        if constexpr (Scattered) prefetch(x + (columns[smaller(k + ahead, last_entry)] - base), 0);
-        return values[k] * x[columns[k] - base];
+        if constexpr (Scattered) prefetch(x_for(smaller(k + ahead, last_entry)), 0);
+        return values[k] * *x_for(k);
     };
     Index k = from.entry;
     const auto sum_until = [&](Index end) {
@@ -40,10 +42,12 @@ template <class T, class Column, bool Scattered>
         return sum;
     };
     Tile<T> tile;
+    std::array<Index, tile_rows> ends;
     for (Index first = from.row; first < to.row; first += tile_rows) {
         const Index count = smaller(tile_rows, to.row - first);
         T* sums = direct ? product.y.column(column) + first : tile.sums.data();
-        for (Index i = 0; i < count; ++i) sums[i] = sum_until(row_ptrs[first + i + 1]);
+        for (Index i = 0; i < count; ++i) ends[i] = row_ptrs[first + i + 1];
+        for (Index i = 0; i < count; ++i) sums[i] = sum_until(ends[i]);
         if (matrix.row_ids != nullptr) {
             for (Index i = 0; i < count; ++i) product.store(matrix.row_ids[first + i], column, sums[i]);
         } else if (!direct) {
@@ -57,11 +61,12 @@ template <class T, class Column, bool Scattered>
 template <class T>
 bool is_scattered(const Pattern& a, Cut from, Cut to) {
     constexpr Index cache_entries = (Index{1} << 20) / sizeof(T);
+    if (a.size.columns <= cache_entries) return false;
     int far = 0;
     for (Index k = from.entry + 1; k < smaller(from.entry + 16, to.entry); ++k) {
         far += std::abs(a.col_idxs[k] - a.col_idxs[k - 1]) > cache_entries / 64 ? 1 : 0;
     }
-    return a.size.columns > cache_entries && far >= 8;
+    return far >= 8;
 }
 
 template <class T>

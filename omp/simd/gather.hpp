@@ -16,122 +16,176 @@ struct SliceVectors {
     static constexpr int bytes = smaller<int>(vector_bytes, slice_rows * sizeof(T));
     static constexpr int width = bytes / sizeof(T);
     static constexpr int count = slice_rows / width;
-    static constexpr int parts_per_value = is_complex<T> ? 2 : 1;
     using V = Vector<T, bytes>;
 
     V vectors[count];  // as an argument of std::array, V would lose its attribute
 };
 
-/// Loads the lanes' entries one by one: on many processors, the cure for the Downfall flaw has made the
-/// gather instructions several times slower than that.
-template <class T, Layout Kind>
-class Gather {
+/// Set bits for the first `live` lanes and clear ones for the others, at `LaneBytes` for each.
+template <int LaneBytes>
+const std::uint8_t* live_mask(int live) {
+    static constexpr auto ramp = [] {
+        std::array<std::uint8_t, std::size_t{2} * slice_rows * LaneBytes> bytes{};
+        for (int k = 0; k < slice_rows * LaneBytes; ++k) bytes[k] = 0xff;
+        return bytes;
+    }();
+    return ramp.data() + Index{slice_rows - live} * LaneBytes;
+}
+
+/// Loads each *place(lane) by itself: on many processors the gather instructions are slower than that.
+template <class T, class Place>
+SliceVectors<T> gather(Place place) {
     using Result = SliceVectors<T>;
-    using Columns = std::array<std::uint32_t, slice_rows>;
-    using Wide = VectorOf<std::uint32_t, sizeof(Columns)>::type;
+    // A complex number in single precision moves as one word.
+    using Word = std::conditional_t<sizeof(T) == 4, float, double>;
+    using Words = typename VectorOf<Word, Result::bytes>::type;
+    constexpr int parts = sizeof(T) == 16 ? 2 : 1;
+    Result result{};
+    unrolled<Result::count>([&](int v) {
+        result.vectors[v] = reinterpret_cast<typename Result::V>(generate<Words>([&](int i) {
+            const T* entry = place(v * Result::width + i / parts);
+            return load<Word>(reinterpret_cast<const Word*>(entry) + i % parts);
+        }));
+    });
+    return result;
+}
 
-public:
-    Gather(const Slices& slices, Index first)
-        : table_(slices.table), codes_(slices.codes), lanes_(slices.lanes + first) {
-        if constexpr (Kind == Layout::windowed) table_ += first / window_rows * window_pages;
-#ifdef __AVX2__
-        lengths_ = _mm_srli_epi16(load<__m128i>(lanes_), 8);
-        if constexpr (Kind == Layout::windowed) {
-            low_pages_ = load<__m256i>(table_);
-            high_pages_ = load<__m256i>(table_ + window_pages / 2);
-        }
-#endif
-        if constexpr (Kind == Layout::patterned) {
-            unrolled<slice_rows>([&](int lane) {
-                offsets_[lane] = table_ + Index{codes_[first + lane]} * pattern_step;
-                rows_[lane] = static_cast<std::uint32_t>(first) + lanes_[lane].row;
-            });
-        }
-    }
+template <class T, class Column>
+SliceVectors<T> gather(const T* x, Column column) {
+    return gather<T>([&](int lane) { return x + column(lane); });
+}
 
-    /// Counts without a branch, since lengths are no guide for a predictor.
-    [[nodiscard]] int live_lanes(int step) const {
-#ifdef __AVX2__
-        return __builtin_popcount(_mm_movemask_epi8(live_mask(step))) / 2;
-#else
-        int live = 0;
-        unrolled<slice_rows>([&](int lane) { live += lanes_[lane].length > step ? 1 : 0; });
-        return live;
-#endif
-    }
+/// Takes the columns from a vector through memory, at half the instructions of extracting each.
+template <class Column, class T, class Columns>
+SliceVectors<T> gather_by_vector(const T* x, Columns columns) {
+    volatile Columns stored = columns;
+    return gather(x, [&](int lane) { return reinterpret_cast<volatile Column*>(&stored)[lane]; });
+}
+
+using Codes = VectorOf<std::uint16_t, slice_rows * sizeof(std::uint16_t)>::type;
+
+/// A lane that has ended reads on into other entries, perhaps of another window, so it gets the code 0.
+inline Codes live_codes(const std::uint16_t* codes, int live) {
+    return load<Codes>(codes) & load<Codes>(live_mask<sizeof(*codes)>(live));
+}
+
+// Each of these has fetch<AllLive>(position, step, live), and look_ahead(position) for its own stream.
+
+template <class T>
+struct WholeColumns {
+    const T* x;
+    const std::int32_t* columns;
+
+    void look_ahead(Index position) const { prefetch(columns + position, 1024); }
 
     template <bool AllLive>
-    [[nodiscard]] Result fetch(const T* x, Index position, int step, int live) const {
-        const Columns places = columns<AllLive>(position, step, live);
-        Result result{};
-        unrolled<Result::count>([&](int part) {
-            result.vectors[part] = generate<typename Result::V>([&](int i) {
-                const T entry = x[places[part * Result::width + i / Result::parts_per_value]];
-                return i % Result::parts_per_value == 0 ? real(entry) : imag(entry);
-            });
+    [[nodiscard]] SliceVectors<T> fetch(Index position, int /*step*/, int /*live*/) const {
+        return gather(x, [&](int lane) { return columns[position + lane]; });
+    }
+};
+
+/// For a window whose pages are consecutive.
+template <class T>
+struct NearColumns {
+    const T* first_page;
+    const std::uint16_t* codes;
+
+    void look_ahead(Index position) const { prefetch(codes + position, 512); }
+
+    template <bool AllLive>
+    [[nodiscard]] SliceVectors<T> fetch(Index position, int /*step*/, int live) const {
+        if constexpr (AllLive) {
+            return gather(first_page, [&](int lane) { return codes[position + lane]; });
+        } else {
+            return gather_by_vector<std::uint16_t>(first_page, live_codes(codes + position, live));
+        }
+    }
+};
+
+template <class T>
+struct PagedColumns {
+    const T* x;
+    const std::uint16_t* codes;
+    const std::int32_t* pages;
+
+    void look_ahead(Index position) const { prefetch(codes + position, 512); }
+
+    template <bool AllLive>
+    [[nodiscard]] SliceVectors<T> fetch(Index position, int /*step*/, int live) const {
+        const Codes own = AllLive ? load<Codes>(codes + position) : live_codes(codes + position, live);
+#ifdef __AVX2__
+        using Columns = VectorOf<std::uint32_t, 32>::type;
+        const __m256i wide = _mm256_cvtepu16_epi32(reinterpret_cast<__m128i>(own));
+        const auto among = [&](const std::int32_t* half) {
+            return _mm256_permutevar8x32_ps(load<__m256>(half), _mm256_srli_epi32(wide, page_bits));
+        };
+        // The code's top bit, moved to the sign, chooses between the halves.
+        const __m256 firsts = _mm256_blendv_ps(among(pages), among(pages + window_pages / 2),
+                                               _mm256_castsi256_ps(_mm256_slli_epi32(wide, 16)));
+        return gather_by_vector<std::uint32_t>(
+            x, reinterpret_cast<Columns>(firsts) | (reinterpret_cast<Columns>(wide) & (page_columns - 1U)));
+#else
+        return gather(x,
+                      [&](int lane) { return pages[own[lane] / page_columns] + own[lane] % page_columns; });
+#endif
+    }
+};
+
+template <class T>
+class PatternColumns {
+public:
+    PatternColumns(const T* x, const Slices& slices, Index first_lane) : x_(x) {
+        unrolled<slice_rows>([&](int lane) {
+            rows_[lane] = window_start(first_lane) + slices.lanes[first_lane + lane].row;
+            offsets_[lane] = slices.table + Index{slices.codes[rows_[lane]]} * pattern_step;
         });
-        return result;
+    }
+
+    void look_ahead(Index /*position*/) const {}
+
+    template <bool AllLive>
+    [[nodiscard]] SliceVectors<T> fetch(Index /*position*/, int step, int live) const {
+        return gather(x_,
+                      [&](int lane) { return (rows_[lane] + offsets_[lane][step]) & -Index{lane < live}; });
     }
 
 private:
-    /// A lane that has ended reads on into other entries. Unless these name whole columns, it takes one that
-    /// exists.
-    template <bool AllLive>
-    [[nodiscard]] Columns columns(Index position, int step, int live) const {
-        Columns places;
-#ifdef __AVX2__
-        if constexpr (Kind == Layout::windowed) {
-            // Through memory, which takes half the instructions of extracting each lane.
-            volatile Wide decoded = decode_pages<AllLive>(position, step);
-            unrolled<slice_rows>(
-                [&](int lane) { places[lane] = reinterpret_cast<volatile std::uint32_t*>(&decoded)[lane]; });
-            return places;
-        }
-#endif
-        unrolled<slice_rows>([&](int lane) {
-            const std::uint32_t keep = lane < live ? ~0U : 0U;
-            if constexpr (Kind == Layout::windowed) {
-                const std::uint32_t code = codes_[position + lane];
-                places[lane] = (table_[code / page_columns] + code % page_columns) & keep;
-            } else if constexpr (Kind == Layout::patterned) {
-                places[lane] = (rows_[lane] + offsets_[lane][step]) & keep;
-            } else {
-                places[lane] = table_[position + lane];
-            }
-        });
-        return places;
-    }
-
-#ifdef __AVX2__
-    [[nodiscard]] __m128i live_mask(int step) const {
-        return _mm_cmpgt_epi16(lengths_, _mm_set1_epi16(static_cast<short>(step)));
-    }
-
-    template <bool AllLive>
-    [[nodiscard]] Wide decode_pages(Index position, int step) const {
-        auto narrow = load<__m128i>(codes_ + position);
-        if constexpr (!AllLive) narrow &= live_mask(step);
-        const __m256i codes = _mm256_cvtepu16_epi32(narrow);
-        const __m256i pages = _mm256_srli_epi32(codes, page_bits);
-        const auto among = [&](__m256i half) {
-            return _mm256_permutevar8x32_ps(_mm256_castsi256_ps(half), pages);
-        };
-        // The code's top bit, moved to the sign, chooses between the halves.
-        const __m256 firsts = _mm256_blendv_ps(among(low_pages_), among(high_pages_),
-                                               _mm256_castsi256_ps(_mm256_slli_epi32(codes, 16)));
-        return reinterpret_cast<Wide>(firsts) | (reinterpret_cast<Wide>(codes) & (page_columns - 1U));
-    }
-
-    __m128i lengths_;
-    __m256i low_pages_{};
-    __m256i high_pages_{};
-#endif
-
-    const std::int32_t* table_;
-    const std::uint16_t* codes_;
-    const Lane* lanes_;
+    const T* x_;
     std::array<const std::int32_t*, slice_rows> offsets_{};
-    std::array<std::uint32_t, slice_rows> rows_{};
+    std::array<Index, slice_rows> rows_{};
+};
+
+/// For rows of one pattern.
+template <class T>
+struct SharedPatternColumns {
+    std::array<const T*, slice_rows> rows;
+    const std::int32_t* offsets;
+
+    void look_ahead(Index /*position*/) const {}
+
+    template <bool AllLive>
+    [[nodiscard]] SliceVectors<T> fetch(Index /*position*/, int step, int /*live*/) const {
+        return gather<T>([&](int lane) { return rows[lane] + offsets[step]; });
+    }
+};
+
+/// For consecutive rows of one pattern.
+template <class T>
+struct StencilColumns {
+    const T* first_row;
+    const std::int32_t* offsets;
+
+    void look_ahead(Index /*position*/) const {}
+
+    template <bool AllLive>
+    [[nodiscard]] SliceVectors<T> fetch(Index /*position*/, int step, int /*live*/) const {
+        using Result = SliceVectors<T>;
+        Result result{};
+        unrolled<Result::count>([&](int v) {
+            result.vectors[v] = load<typename Result::V>(first_row + offsets[step] + v * Result::width);
+        });
+        return result;
+    }
 };
 
 }  // namespace hornbeam::detail::omp::HORNBEAM_ISA

@@ -25,6 +25,8 @@ constexpr std::string_view name = vector_bytes == 64   ? "AVX-512"
 
 // A constant, so that no code for this instruction set runs when the library is loaded.
 constinit const SimdTable table{
-    name, {kernels<float>(), kernels<double>(), kernels<Complex<float>>(), kernels<Complex<double>>()}};
+    name,
+    vector_bytes >= 32,
+    {kernels<float>(), kernels<double>(), kernels<Complex<float>>(), kernels<Complex<double>>()}};
 
 }  // namespace hornbeam::detail::omp::HORNBEAM_ISA

@@ -4,13 +4,32 @@
 
 namespace hornbeam::detail::omp::HORNBEAM_ISA {
 
+/// Counts without a branch, since lengths are no guide for a predictor.
+inline int live_lanes(const Lane* lanes, int step) {
+#ifdef __AVX2__
+    const __m128i lengths = _mm_srli_epi16(load<__m128i>(lanes), 8);
+    const __m128i live = _mm_cmpgt_epi16(lengths, _mm_set1_epi16(static_cast<short>(step)));
+    return __builtin_popcount(_mm_movemask_epi8(live)) / 2;
+#else
+    int live = 0;
+    unrolled<slice_rows>([&](int lane) { live += lanes[lane].length > step ? 1 : 0; });
+    return live;
+#endif
+}
+
+inline bool have_one_pattern(const Lane* lanes, const std::uint16_t* codes_by_row) {
+    int differences = lanes[slice_rows - 1].length ^ lanes[0].length;
+    unrolled<slice_rows>(
+        [&](int lane) { differences |= codes_by_row[lanes[lane].row] ^ codes_by_row[lanes[0].row]; });
+    return differences == 0;
+}
+
 /// The sums of a slice's lanes.
 template <class T>
 class SliceSums {
     using Vectors = SliceVectors<T>;
     using V = typename Vectors::V;
-    using Bits = std::conditional_t<sizeof(Real<T>) == 4, std::int32_t, std::int64_t>;
-    using Mask = typename VectorOf<Bits, Vectors::bytes>::type;
+    using Bits = typename VectorOf<std::uint64_t, Vectors::bytes>::type;
     static constexpr int width = Vectors::width;
 
 public:
@@ -20,17 +39,20 @@ public:
         unrolled<Vectors::count>([&](int part) {
             V terms = times(load<V>(values + part * width), xs.vectors[part]);
             if constexpr (!AllLive) {
-                const Mask lanes =
-                    generate<Mask>([&](int i) { return Bits{part * width + i / Vectors::parts_per_value}; });
-                terms = lanes < Bits{live} ? terms : V{};
+                const auto mask = load<Bits>(live_mask<sizeof(T)>(live) + part * Vectors::bytes);
+                terms = reinterpret_cast<V>(reinterpret_cast<Bits>(terms) & mask);
             }
             sums_.vectors[part] += terms;
         });
     }
 
+    void store_to(T* by_lane) const {
+        unrolled<Vectors::count>([&](int part) { store(by_lane + part * width, sums_.vectors[part]); });
+    }
+
     void store_to(T* by_row, const Lane* lanes) const {
         std::array<T, slice_rows> by_lane;
-        unrolled<Vectors::count>([&](int part) { store(&by_lane[part * width], sums_.vectors[part]); });
+        store_to(by_lane.data());
         unrolled<slice_rows>([&](int lane) { by_row[lanes[lane].row] = by_lane[lane]; });
     }
 
@@ -49,52 +71,85 @@ private:
     Vectors sums_{};
 };
 
-template <class T, Layout Kind>
-[[gnu::flatten, gnu::noinline]] void slices_tile(const Slices& slices, const T* values, const T* x,
-                                                 Index begin, Index count, Tile<T>& tile) {
-    for (Index first = begin; first < begin + count; first += slice_rows) {
-        const Lane* lanes = slices.lanes + first;
-        const Gather<T, Kind> gather(slices, first);
-        Index position = slices.starts[first / slice_rows];
-        const auto look_ahead = [&] {
-            unrolled<divide_up(slice_rows * sizeof(T), cache_line)>(
-                [&](int line) { prefetch(values + position, 2048 + line * cache_line); });
-            if constexpr (Kind == Layout::windowed) prefetch(slices.codes + position, 512);
-            if constexpr (Kind == Layout::sliced) prefetch(slices.table + position, 1024);
-        };
-        SliceSums<T> sums;
-        int step = 0;
+/// Multiplies by the slice whose entries begin at `position`, and moves that past them. `Even` says
+/// that its lanes have one length.
+template <bool Even = false, class T, class Columns>
+SliceSums<T> multiply_slice(const Lane* lanes, const T* values, const Columns& columns, Index& position) {
+    SliceSums<T> sums;
+    int step = 0;
+    const auto advance = [&]<bool AllLive>(std::bool_constant<AllLive> /*tag*/, int live) {
+        unrolled<divide_up(slice_rows * sizeof(T), cache_line)>(
+            [&](int line) { prefetch(values + position, 2048 + line * cache_line); });
+        columns.look_ahead(position);
+        sums.template add<AllLive>(values + position, columns.template fetch<AllLive>(position, step, live),
+                                   live);
+        position += live;
+    };
+    for (const int shortest = lanes[slice_rows - 1].length; step < shortest; ++step)
+        advance(std::true_type{}, slice_rows);
+    if constexpr (!Even) {
+        for (const int longest = lanes[0].length; step < longest; ++step)
+            advance(std::false_type{}, live_lanes(lanes, step));
+    }
+    return sums;
+}
 
-        for (const int shortest = lanes[slice_rows - 1].length; step < shortest;
-             ++step, position += slice_rows) {
-            look_ahead();
-            sums.template add<true>(values + position,
-                                    gather.template fetch<true>(x, position, step, slice_rows), slice_rows);
+/// The sums of the window's rows from `begin` to `end`.
+template <class T, class Columns>
+[[gnu::flatten, gnu::noinline]] void multiply_window(const Slices& slices, const T* values,
+                                                     const Columns columns, Index begin, Index end, T* sums) {
+    Index position = slices.starts[begin / slice_rows];
+    for (const Lane *lanes = slices.lanes + begin, *last = lanes + round_up(end - begin, slice_rows);
+         lanes < last; lanes += slice_rows)
+        multiply_slice(lanes, values, columns, position).store_to(sums, lanes);
+}
+
+template <class T>
+[[gnu::flatten, gnu::noinline]] void multiply_patterned_window(const Slices slices, const T* values,
+                                                               const T* x, Index begin, Index end, T* sums) {
+    Index position = slices.starts[begin / slice_rows];
+    for (Index first = begin; first < end; first += slice_rows) {
+        const Lane* lanes = slices.lanes + first;
+        const std::uint16_t* codes = slices.codes + begin;
+        const std::int32_t* offsets = slices.table + Index{codes[lanes[0].row]} * pattern_step;
+        if (is_stencil(slices, first)) {
+            const StencilColumns<T> columns{x + begin + lanes[0].row, offsets};
+            multiply_slice<true>(lanes, values, columns, position).store_to(sums + lanes[0].row);
+        } else if (have_one_pattern(lanes, codes)) {
+            SharedPatternColumns<T> columns{{}, offsets};
+            unrolled<slice_rows>([&](int lane) { columns.rows[lane] = x + begin + lanes[lane].row; });
+            multiply_slice<true>(lanes, values, columns, position).store_to(sums, lanes);
+        } else {
+            multiply_slice(lanes, values, PatternColumns<T>(x, slices, first), position)
+                .store_to(sums, lanes);
         }
-        for (const int longest = lanes[0].length; step < longest; ++step) {
-            const int live = gather.live_lanes(step);
-            look_ahead();
-            sums.template add<false>(values + position, gather.template fetch<false>(x, position, step, live),
-                                     live);
-            position += live;
-        }
-        sums.store_to(&tile.sums[first - begin], lanes);
+    }
+}
+
+template <class T>
+void window_sums(const Slices& slices, const T* values, const T* x, Index begin, Index end, T* sums) {
+    const auto with = [&](auto columns) { multiply_window(slices, values, columns, begin, end, sums); };
+    if (slices.layout == Layout::patterned) {
+        multiply_patterned_window(slices, values, x, begin, end, sums);
+    } else if (slices.layout == Layout::sliced) {
+        with(WholeColumns<T>{x, slices.table});
+    } else if (const std::int32_t* pages = pages_of_window(slices.table, begin); are_consecutive(pages)) {
+        with(NearColumns<T>{x + pages[0], slices.codes});
+    } else {
+        with(PagedColumns<T>{x, slices.codes, pages});
     }
 }
 
 template <class T>
 ProductDots<T> multiply_slices(const Slices& slices, const T* values, const Product<T>& product, Index begin,
                                Index end) {
-    const auto kernel = slices.layout == Layout::windowed    ? slices_tile<T, Layout::windowed>
-                        : slices.layout == Layout::patterned ? slices_tile<T, Layout::patterned>
-                                                             : slices_tile<T, Layout::sliced>;
     ProductDots<T> dots{};
     Tile<T> tile;
-    for (Index row = begin; row < end; row += tile_rows) {
-        const Index count = smaller(tile_rows, end - row);
-        // Later columns find the tile's entries in cache.
+    for (Index row = begin; row < end; row += window_rows) {
+        const Index count = smaller<Index>(window_rows, end - row);
+        // Later columns find the window's entries in cache.
         for (Index column = 0; column < product.x.size.columns; ++column) {
-            kernel(slices, values, product.x.column(column), row, count, tile);
+            window_sums(slices, values, product.x.column(column), row, row + count, tile.sums.data());
             if (product.dots != nullptr) dots += tile.dots(product, row, count);
             tile.store_to(product, column, row, count);
         }

@@ -7,14 +7,14 @@
 #include "core/launch/launcher.hpp"
 #include "core/pack/symmetry.hpp"
 #include "omp/simd/diagonal_index.hpp"
+#include "omp/simd/window.hpp"
 
 namespace hornbeam::detail::omp {
 
 /// The rows that a kernel keeps in the first-level cache at a time.
 inline constexpr Index tile_rows = 512;
-inline constexpr int slice_rows = 8;
 
-/// One thread's part of the matrix kernels, for one instruction set. `begin` is a multiple of tile_rows.
+/// One thread's part of the matrix kernels, for one instruction set. `begin` is a multiple of window_rows.
 template <class T>
 struct SimdKernels {
     /// Returns its rows' part of the dot products.
@@ -38,6 +38,7 @@ struct SimdKernels {
 
 struct SimdTable {
     std::string_view name;
+    bool has_avx2;
     std::tuple<SimdKernels<float>, SimdKernels<double>, SimdKernels<Complex<float>>,
                SimdKernels<Complex<double>>>
         typed;

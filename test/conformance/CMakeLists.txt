@@ -1,6 +1,7 @@
 hornbeam_test_suite(hornbeam_conformance
     array_test.cpp cases_test.cpp changes_test.cpp csr_test.cpp dense_test.cpp loggers_test.cpp memory_test.cpp
     methods_test.cpp mishaps_test.cpp operators_test.cpp packed_test.cpp real_matrices_test.cpp stop_test.cpp threads_test.cpp)
+target_sources(hornbeam_conformance PRIVATE layout_edges_test.cpp)
 target_link_libraries(hornbeam_conformance PRIVATE hornbeam_test_main)
 if(HORNBEAM_OPENMP)
     target_sources(hornbeam_conformance PRIVATE parallel_region_test.cpp)
