@@ -18,7 +18,7 @@ endfunction()
 
 add_program(run-if-available)
 
-foreach(example IN ITEMS simple-solver own-arrays mixed-precision-ir matrix-free custom-logger)
+foreach(example IN ITEMS simple-solver own-arrays mixed-precision-ir matrix-free custom-logger elasticity)
     add_program(${example})
     foreach(executor IN ITEMS reference omp cuda)
         set(test example.${example}.${executor})
