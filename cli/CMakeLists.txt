@@ -4,9 +4,9 @@ find_package(nlohmann_json 3.10 REQUIRED)
 find_package(Threads REQUIRED)
 
 # The library has the target name hornbeam.
-add_executable(hornbeam_cli
-    arguments.cpp choose_options.cpp convert.cpp devices.cpp files.cpp help.cpp info.cpp main.cpp
-    matrix_facts.cpp progress.cpp report.cpp solve.cpp)
+add_executable(hornbeam_cli arguments.cpp choose_options.cpp report.cpp)
+hornbeam_add_group(hornbeam_cli commands
+    convert.cpp devices.cpp files.cpp help.cpp info.cpp main.cpp matrix_facts.cpp progress.cpp solve.cpp)
 hornbeam_configure(hornbeam_cli)
 set_target_properties(hornbeam_cli PROPERTIES OUTPUT_NAME hornbeam)
 target_compile_definitions(hornbeam_cli PRIVATE HORNBEAM_CLI_VERSION="${PROJECT_VERSION}")

@@ -41,13 +41,17 @@ CLI::App* add_solve(CLI::App& program, SolveCommand& command) {
     add_executor(app, command.executor);
     add_text(app, "--solver", "NAME", flags.solver, "One of the solvers below (default: gmres)");
     add_text(app, "--preconditioner", "NAME", flags.preconditioner,
-             "A preconditioner or a solver below (default: jacobi; ir has its own)");
+             "A preconditioner or a solver below (default: jacobi; ir has its own, amg none)");
     add_text(app, "--config", "FILE", flags.config, "Options as JSON, which the other flags override");
     add_text(app, "--precision", "float|double", command.precision,
              "Of the matrix and the vectors (default: double)")
         ->check(CLI::IsMember({"float", "double"}).description(""));
     add_text(app, "--tol", "T", flags.tolerance, "Sets stop.tolerance");
     add_text(app, "--max-iterations", "N", flags.max_iterations, "Sets stop.max_iterations");
+    add_text(app, "--block-size", "N", flags.block_size, "Sets amg's block_size");
+    add_text(app, "--near-nullspace", "FILE", command.near_nullspace,
+             "For amg, a vector in each column (default: constants; elasticity:N has its own)");
+    app.add_flag("--hierarchy", command.hierarchy, "Also print amg's levels");
     add_text(app, "--output", "FILE", command.output,
              "Write x, converged or not; gzipped if FILE ends in .gz");
     add_json(app, command.json);

@@ -1,4 +1,4 @@
-// Flags edit the JSON form, so that no method is named here and the library checks every value.
+// Flags edit the JSON form, so that the library checks every value.
 
 #include "cli/choose_options.hpp"
 
@@ -25,6 +25,11 @@ SolverOptions as_options(const Json& json) {
 
 std::string method_of(const Json& json) { return json.is_string() ? json : json.at("method"); }
 
+/// The last method of a chain. Amg takes no preconditioner, so it can stand only there.
+Json& innermost(Json& json) {
+    return json.contains("preconditioner") ? innermost(json["preconditioner"]) : json;
+}
+
 SolverOptions read_config(const std::string& path) {
     // One byte past the library's limit, so that an endless file is refused too.
     std::string text((std::size_t{1} << 20) + 1, '\0');
@@ -50,10 +55,10 @@ Json as_number(const std::string& text) {
     throw InvalidInput("not a finite number");
 }
 
-/// The method `name`, with the default preconditioner unless it brings one of its own.
+/// The method `name`, with the default preconditioner unless it brings its own or takes none.
 SolverOptions default_solver(const std::string& name) {
     SolverOptions options = as_options(name);
-    if (options.preconditioner().get_if<None>() != nullptr) {
+    if (as_json(options).value("preconditioner", Json()) == "none") {
         options.preconditioner() = SolverOptions().preconditioner();
     }
     return options;
@@ -62,6 +67,7 @@ SolverOptions default_solver(const std::string& name) {
 /// The method `name`, with those fields of `options` that it has too.
 SolverOptions with_solver(const SolverOptions& options, const std::string& name) {
     const Json before = as_json(options);
+    if (method_of(before) == name) return options;
     Json after = as_json(as_options(name));
     for (const auto& [key, value] : before.items()) {
         if (key != "method" && after.contains(key)) after[key] = value;
@@ -72,6 +78,10 @@ SolverOptions with_solver(const SolverOptions& options, const std::string& name)
 /// Naming the preconditioner that is there already keeps its fields.
 SolverOptions with_preconditioner(const SolverOptions& options, const std::string& name) {
     Json json = as_json(options);
+    if (!json.contains("preconditioner")) {
+        if (name == "none") return options;
+        throw InvalidInput(method_of(json) + " takes no preconditioner");
+    }
     if (method_of(json["preconditioner"]) != name) json["preconditioner"] = name;
     return as_options(json);
 }
@@ -79,6 +89,13 @@ SolverOptions with_preconditioner(const SolverOptions& options, const std::strin
 SolverOptions with_stop(const SolverOptions& options, const char* key, const std::string& number) {
     Json json = as_json(options);
     json["stop"][key] = as_number(number);
+    return as_options(json);
+}
+
+SolverOptions with_block_size(const SolverOptions& options, const std::string& number) {
+    if (!has_amg(options)) throw InvalidInput(std::string(only_with_amg));
+    Json json = as_json(options);
+    innermost(json)["block_size"] = as_number(number);
     return as_options(json);
 }
 
@@ -102,7 +119,24 @@ SolverOptions choose_options(const OptionFlags& flags) {
     apply("--tol", flags.tolerance, [&](Text number) { return with_stop(options, "tolerance", number); });
     apply("--max-iterations", flags.max_iterations,
           [&](Text number) { return with_stop(options, "max_iterations", number); });
+    apply("--block-size", flags.block_size, [&](Text number) { return with_block_size(options, number); });
     return options;
+}
+
+bool has_amg(const SolverOptions& options) {
+    Json json = as_json(options);
+    return method_of(innermost(json)) == "amg";
+}
+
+SolverOptions with_near_nullspace(const SolverOptions& options, const Basis& vectors) {
+    SolverOptions changed = options;
+    if (Amg* amg = changed.get_if<Amg>()) {
+        amg->near_nullspace = vectors;
+    } else {
+        changed.preconditioner() =
+            with_near_nullspace(as_options(as_json(options).at("preconditioner")), vectors);
+    }
+    return changed;
 }
 
 std::string summarize(const SolverOptions& options) {

@@ -14,6 +14,7 @@ struct OptionFlags {
     std::optional<std::string> preconditioner;
     std::optional<std::string> tolerance;
     std::optional<std::string> max_iterations;
+    std::optional<std::string> block_size;
 };
 
 /// What --rhs takes in place of a file, for b = A·1.
@@ -23,10 +24,12 @@ struct SolveCommand {
     std::string matrix;
     std::optional<std::string> rhs;
     std::optional<std::string> guess;
+    std::optional<std::string> near_nullspace;
     std::optional<std::string> output;
     std::string executor = "auto";
     std::string precision = "double";
     OptionFlags options;
+    bool hierarchy = false;
     bool json = false;
 };
 

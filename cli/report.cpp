@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "cli/choose_options.hpp"
 #include "hornbeam/json.hpp"
@@ -24,6 +25,26 @@ Json outcome(const ColumnResult& result) {
             {"final_residual", result.final_residual},
             {"message", result.message},
             {"warning", result.warning}};
+}
+
+Json describe(const Hierarchy& hierarchy) {
+    Json levels = Json::array();
+    for (const HierarchyLevel& level : hierarchy.levels) {
+        levels.push_back({{"rows", level.rows},
+                          {"nonzeros", level.nonzeros},
+                          {"block_size", level.block_size},
+                          {"layout", to_string(level.layout)},
+                          {"bytes", level.bytes},
+                          {"setup_seconds", level.setup_seconds},
+                          {"cycle_seconds", level.cycle_seconds}});
+    }
+    return {{"coarsening", to_string(hierarchy.coarsening)},
+            {"smoother", to_string(hierarchy.smoother)},
+            {"sweeps", hierarchy.sweeps},
+            {"operator_complexity", hierarchy.operator_complexity},
+            {"grid_complexity", hierarchy.grid_complexity},
+            {"bytes", hierarchy.bytes},
+            {"levels", levels}};
 }
 
 template <class T>
@@ -53,6 +74,7 @@ std::string as_text(const SolveReport& report) {
     text += line("relative residual", fmt::format("{:.3e}", result.relative_residual));
     if (!result.message.empty()) text += line("message", result.message);
     if (!result.warning.empty()) text += line("warning", result.warning);
+    if (report.hierarchy) text += (std::ostringstream() << '\n' << *report.hierarchy << '\n').str();
     return text;
 }
 
@@ -70,6 +92,7 @@ std::string as_json(const SolveReport& report) {
     json["complex"] = report.is_complex;
     Json& each = json["right_hand_sides"] = Json::array();
     for (const ColumnResult& column : report.result.columns) each.push_back(outcome(column));
+    if (report.hierarchy) json["hierarchy"] = describe(*report.hierarchy);
     return one_line(json);
 }
 

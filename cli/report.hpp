@@ -3,7 +3,7 @@
 #include <string>
 
 #include "cli/matrix_facts.hpp"
-#include "hornbeam/options.hpp"
+#include "hornbeam/amg.hpp"
 #include "hornbeam/result.hpp"
 
 namespace hornbeam::cli {
@@ -18,6 +18,7 @@ struct SolveReport {
     SolverOptions options;
     double setup_seconds = 0;
     SolveResult result;
+    std::optional<Hierarchy> hierarchy;
 };
 
 struct InfoReport {

@@ -14,15 +14,20 @@ struct System {
     explicit System(const SolveCommand& command) : matrix(command.matrix) {
         if (command.rhs && *command.rhs != row_sums) rhs.emplace(*command.rhs);
         if (command.guess) guess.emplace(*command.guess);
+        if (command.near_nullspace) near_nullspace.emplace(*command.near_nullspace);
     }
 
     [[nodiscard]] bool is_complex() const {
-        return matrix.is_complex() || (rhs && holds_complex(*rhs)) || (guess && holds_complex(*guess));
+        const auto is = [](const std::optional<MatrixMarketReader>& file) {
+            return file && holds_complex(*file);
+        };
+        return matrix.is_complex() || is(rhs) || is(guess) || is(near_nullspace);
     }
 
     MatrixSource matrix;
     std::optional<MatrixMarketReader> rhs;
     std::optional<MatrixMarketReader> guess;
+    std::optional<MatrixMarketReader> near_nullspace;
 };
 
 void check_output(const SolveCommand& command, const std::string& output) {
@@ -30,6 +35,7 @@ void check_output(const SolveCommand& command, const std::string& output) {
     check_distinct(output, command.matrix, "the matrix");
     if (command.rhs && *command.rhs != row_sums) check_distinct(output, *command.rhs, "the right-hand side");
     if (command.options.config) check_distinct(output, *command.options.config, "the options");
+    if (command.near_nullspace) check_distinct(output, *command.near_nullspace, "the near-nullspace");
 }
 
 void check_shapes(const SolveCommand& command, const System& system, Size matrix) {
@@ -48,6 +54,12 @@ void check_shapes(const SolveCommand& command, const System& system, Size matrix
         throw InvalidInput(fmt::format("{}: the guess is {} x {}, but the right-hand side is {} x {}",
                                        command.guess.value_or(""), x.rows, x.columns, b.rows, b.columns));
     }
+    const Size modes = system.near_nullspace ? system.near_nullspace->header().size : b;
+    if (modes.rows != matrix.rows || modes.columns == 0) {
+        throw InvalidInput(
+            fmt::format("{}: the near-nullspace is {} x {}, but needs {} rows and a column or more",
+                        command.near_nullspace.value_or(""), modes.rows, modes.columns, matrix.rows));
+    }
 }
 
 template <Value V>
@@ -63,7 +75,16 @@ Dense<V> right_hand_side(const SolveCommand& command, const System& system, cons
 }
 
 template <Value V>
-SolveReport solve(const SolveCommand& command, const System& system, const SolverOptions& options) {
+SolverOptions with_vectors(const SolverOptions& options, const SolveCommand& command, const System& system,
+                           const Executor& exec) {
+    if (system.near_nullspace)
+        return with_near_nullspace(options, system.near_nullspace->read_dense<V>(exec));
+    if (!command.matrix.starts_with("elasticity:") || !has_amg(options)) return options;
+    return with_near_nullspace(options, problem_near_nullspace(exec, command.matrix));
+}
+
+template <Value V>
+SolveReport solve(const SolveCommand& command, const System& system, SolverOptions options) {
     Progress progress;
     const Executor exec = make_executor(command.executor);
     const Csr<V> matrix = system.matrix.load<V>(exec, progress);
@@ -72,9 +93,12 @@ SolveReport solve(const SolveCommand& command, const System& system, const Solve
     progress.begin("reading the vectors");
     const Dense<V> b = right_hand_side(command, system, matrix);
     const Dense<V> x = system.guess ? system.guess->read_dense<V>(exec) : Dense<V>(exec, b.size());
+    const SolverOptions full_options = with_vectors<V>(options, command, system, exec);
 
     progress.begin("setting up");
-    const Solver<V> solver = make_solver(exec, matrix, options);
+    const Solver<V> solver = make_solver(exec, matrix, full_options);
+    // The report's options are to have a JSON form, and so stay without the vectors.
+    options.stop() = solver.options().stop();
     if (progress.on_terminal()) {
         solver.add_logger({.on_iteration = [&](const Iteration& iteration) { progress.show(iteration); }});
     }
@@ -91,9 +115,10 @@ SolveReport solve(const SolveCommand& command, const System& system, const Solve
             .precision = command.precision,
             .is_complex = is_complex<V>,
             .executor = exec,
-            .options = solver.options(),
+            .options = options,
             .setup_seconds = solver.setup_report().seconds,
-            .result = std::move(result)};
+            .result = std::move(result),
+            .hierarchy = command.hierarchy ? std::optional(solver.hierarchy()) : std::nullopt};
 }
 
 template <class R>
@@ -109,6 +134,10 @@ SolveReport solve_in_precision(const SolveCommand& command, const SolverOptions&
 
 ExitStatus run(const SolveCommand& command) {
     const SolverOptions options = choose_options(command.options);
+    if ((command.near_nullspace || command.hierarchy) && !has_amg(options)) {
+        throw InvalidInput(
+            fmt::format("{}: {}", command.hierarchy ? "--hierarchy" : "--near-nullspace", only_with_amg));
+    }
     if (command.output) check_output(command, *command.output);
     const SolveReport report = command.precision == "float" ? solve_in_precision<float>(command, options)
                                                             : solve_in_precision<double>(command, options);

@@ -17,7 +17,7 @@ class Usage(ProgramTest):
             self.assertIn(command, self.output("--help"))
             self.assertIn(f"hornbeam {command}", self.output(command, "--help"))
         text = self.output("solve", "--help")
-        for word in ("--rhs", "row-sums", "bicgstab", "jacobi", "restart", "diffusion:N", "Exit status"):
+        for word in ("--rhs", "row-sums", "bicgstab", "jacobi", "restart", "coarsening", "diffusion:N", "Exit status"):
             self.assertIn(word, text)
         self.assertEqual(text.count("stop.time_limit"), 1)
         self.assertRegex(self.output("--version"), r"\Ahornbeam \d+\.\d+\.\d+\n\Z")
@@ -89,6 +89,33 @@ class Options(ProgramTest):
         self.write("c.json", {"method": "ir", "preconditioner": {"method": "gmres", "restart": 5}})
         options = self.chosen("--config", "c.json", "--preconditioner", "gmres")
         self.assertEqual(options["preconditioner"]["restart"], 5)
+
+    def test_amg_as_a_solver_takes_no_preconditioner(self):
+        self.assertNotIn("preconditioner", self.chosen("--solver", "amg"))
+        self.assertNotIn("preconditioner", self.chosen("--solver", "amg", "--preconditioner", "none"))
+        self.assert_refused("solve T.mtx --solver amg --preconditioner jacobi", "amg takes no preconditioner")
+        self.write("c.json", {"method": "amg", "sweeps": 3})
+        self.assertEqual(self.chosen("--config", "c.json", "--solver", "amg")["sweeps"], 3)
+
+    def test_amg_as_a_preconditioner_takes_no_stop(self):
+        self.write("c.json", {"method": "cg", "preconditioner": {"method": "amg", "stop": {"max_iterations": 2}}})
+        self.assert_refused("solve T.mtx --config c.json", "stop")
+
+    def test_the_block_size_reaches_amg_at_any_depth(self):
+        self.assertEqual(self.chosen("--solver", "amg", "--block-size", "3")["block_size"], 3)
+        self.write("c.json", {"method": "ir", "preconditioner": {"method": "cg", "preconditioner": "amg"}})
+        options = self.chosen("--config", "c.json", "--block-size", "3")
+        self.assertEqual(options["preconditioner"]["preconditioner"]["block_size"], 3)
+
+    def test_flags_for_amg_are_checked(self):
+        for flag, value in (("--block-size", "3"), ("--near-nullspace", "T.mtx"), ("--hierarchy", "")):
+            self.assert_refused(f"solve T.mtx {flag} {value}", f"{flag}.*needs --preconditioner amg")
+        for number in ("0", "33", "1.5", "three"):
+            self.assert_refused(f"solve T.mtx --solver amg --block-size {number}", f"--block-size {number}: ")
+        self.assert_refused("solve T.mtx --solver amg --block-size 2", "block.size")
+        self.assert_refused("solve T.mtx --solver amg --near-nullspace absent.mtx", "absent.mtx")
+        self.assert_refused("solve poisson:2 --solver amg --near-nullspace T.mtx", "T.mtx: .* needs 8 rows")
+        self.assert_refused("solve poisson:2 --solver amg --near-nullspace T.mtx --output T.mtx", "overwrite the near")
 
     def test_bad_configs_name_the_file(self):
         self.write("key.json", {"method": "cg", "stop": {"tolerence": 1}})
