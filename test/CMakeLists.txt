@@ -29,13 +29,13 @@ endfunction()
 
 add_subdirectory(support)
 
-hornbeam_test_suite(hornbeam_unit_tests
-    unit/c_headers_test.cpp unit/executor_test.cpp unit/printing_test.cpp unit/types_test.cpp)
+hornbeam_test_suite(hornbeam_unit_tests unit/c_headers_test.cpp)
+hornbeam_add_group(hornbeam_unit_tests unit unit/executor_test.cpp unit/printing_test.cpp unit/types_test.cpp)
 set_source_files_properties(unit/c_headers_test.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(hornbeam_unit_tests PRIVATE hornbeam_test_support GTest::gtest_main)
 hornbeam_add_test(unit unit hornbeam_unit_tests)
 
-foreach(part IN ITEMS conformance cuda programs io problems options cli core docs)
+foreach(part IN ITEMS conformance amg cuda programs io problems options cli core docs)
     if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
         add_subdirectory(${part})
     endif()

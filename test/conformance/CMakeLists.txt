@@ -1,6 +1,10 @@
-hornbeam_test_suite(hornbeam_conformance
-    array_test.cpp cases_test.cpp changes_test.cpp csr_test.cpp dense_test.cpp loggers_test.cpp memory_test.cpp
-    methods_test.cpp mishaps_test.cpp operators_test.cpp packed_test.cpp real_matrices_test.cpp stop_test.cpp threads_test.cpp)
+hornbeam_test_suite(hornbeam_conformance)
+# The last file of each group has a constant `n`, which the others would shadow.
+hornbeam_add_group(hornbeam_conformance containers
+    algebra_test.cpp array_test.cpp csr_test.cpp dense_test.cpp memory_test.cpp)
+hornbeam_add_group(hornbeam_conformance operators packed_test.cpp real_matrices_test.cpp operators_test.cpp)
+hornbeam_add_group(hornbeam_conformance cases cases_test.cpp changes_test.cpp mishaps_test.cpp loggers_test.cpp)
+hornbeam_add_group(hornbeam_conformance methods methods_test.cpp threads_test.cpp stop_test.cpp)
 target_sources(hornbeam_conformance PRIVATE layout_edges_test.cpp)
 target_link_libraries(hornbeam_conformance PRIVATE hornbeam_test_main)
 if(HORNBEAM_OPENMP)
@@ -17,11 +21,12 @@ function(add_conformance_test executor part filter)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endfunction()
 
-# Between them, the three parts hold every test once.
+# Between them, the four parts hold every test once.
 set(matrices "*Csr.*:*Packed.*")
 foreach(executor IN ITEMS reference omp cuda)
     add_conformance_test(${executor} matrices "${matrices}-Long*")
-    add_conformance_test(${executor} solvers "-${matrices}:Long*")
+    add_conformance_test(${executor} multigrid "Amg*-${matrices}")
+    add_conformance_test(${executor} solvers "-${matrices}:Amg*:Long*")
     add_conformance_test(${executor} long "Long*")
 endforeach()
 foreach(isa IN ITEMS portable avx2)

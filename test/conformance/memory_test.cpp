@@ -1,5 +1,6 @@
 #include <optional>
 
+#include "test/support/allocations.hpp"
 #include "test/support/suite.hpp"
 
 namespace hornbeam::test {
@@ -31,17 +32,11 @@ TEST(Memory, LimitCountsOnlyLiveObjects) {
 }
 
 TEST(Memory, RequestBeyondTheMachineIsRefused) {
-#ifdef __SANITIZE_ADDRESS__
-    GTEST_SKIP() << "AddressSanitizer ends the program on such a request";
-#endif
     const Executor executor = fresh_executor();
     EXPECT_ERROR(OutOfMemory, Array<char>(executor, Index{1} << 50));
     EXPECT_EQ(executor.memory_in_use(), 0);
     EXPECT_EQ(dense(executor, {3, 4}).norm(), 5);
 }
-
-/// Lifts the memory in use above every earlier peak, so that peak_memory() shows the next allocation.
-Array<char> ballast(const Executor& executor) { return {executor, 2 * executor.peak_memory() + (1 << 20)}; }
 
 TEST_EACH(Memory, SecondSolveAllocatesNothing, recipe, methods()) {
     const Matrix model = grid(1001);
@@ -73,40 +68,6 @@ TEST_EACH(Memory, PackingNoneMakesNoSecondMatrix, recipe, plain_methods()) {
     const AnySolver solver(executor, heavy, recipe.with(Packing::none).options);
     EXPECT_TRUE(solver.solve(Block(Size{300, 1}, 1)).result.converged());
     EXPECT_LT(executor.peak_memory() - before, std::ssize(full.values) * 4);
-}
-
-/// Something that allocates, and a check that the objects involved work.
-struct Trial {
-    std::function<void()> attempt;
-    std::function<void()> check;
-};
-
-/// Lowers the limit to just below each peak that the attempt reaches, so that every allocation that a limit
-/// can refuse is refused once. The same objects must then succeed, and nothing may leak.
-void refuse_each_allocation(const std::function<Trial(const Executor&)>& prepare) {
-    int refusals = 0;
-    for (std::optional<Index> limit; !testing::Test::HasFailure();) {
-        SCOPED_TRACE(testing::Message() << "memory_limit " << limit.value_or(-1));
-        const Executor executor = fresh_executor({.memory_limit = limit});
-        Index floor = 0;
-        Index peak = 0;
-        {
-            const Trial trial = prepare(executor);
-            std::optional<Array<char>> held = ballast(executor);
-            floor = executor.memory_in_use();
-            const bool refused = message_of<OutOfMemory>(trial.attempt).has_value();
-            peak = executor.peak_memory();
-            held.reset();
-            refusals += refused ? 1 : 0;
-            if (refused) trial.attempt();
-            trial.check();
-        }
-        EXPECT_EQ(executor.memory_in_use(), 0);
-        EXPECT_LE(peak, limit.value_or(peak));
-        if (peak == floor) break;
-        limit = peak - 1;
-    }
-    EXPECT_GT(refusals, 0);
 }
 
 constexpr Index n = 301;

@@ -1,1 +1,1 @@
-target_sources(hornbeam_unit_tests PRIVATE json_test.cpp round_trip_test.cpp)
+hornbeam_add_group(hornbeam_unit_tests options json_test.cpp round_trip_test.cpp)

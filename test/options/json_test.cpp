@@ -83,6 +83,46 @@ TEST(OptionsJson, ReadsEveryKeyOfTheFirstRelease) {
     EXPECT_NE(cg->preconditioner.get_if<Jacobi>(), nullptr);
 }
 
+TEST(OptionsJson, ReadsEveryKeyOfAmg) {
+    const SolverOptions options = options_from_json(R"({
+        "method": "amg", "stop": {"max_iterations": 9}, "block_size": 3, "coarsening": "aggregation",
+        "strength": 0.5, "aggressive_levels": 2, "interpolation_points": 6, "smoother": "l1_jacobi", "sweeps": 5,
+        "cycle": "k", "coarsest_rows": 70, "max_levels": 8, "precision": "working", "values": "on_refresh",
+        "packing": "none"})");
+    EXPECT_EQ(to_json(options), to_json(Amg{.stop = {.max_iterations = 9},
+                                            .block_size = 3,
+                                            .coarsening = Coarsening::aggregation,
+                                            .strength = 0.5,
+                                            .aggressive_levels = 2,
+                                            .interpolation_points = 6,
+                                            .smoother = Smoother::l1_jacobi,
+                                            .sweeps = 5,
+                                            .cycle = Cycle::k,
+                                            .coarsest_rows = 70,
+                                            .max_levels = 8,
+                                            .precision = Precision::working,
+                                            .values = Values::on_refresh,
+                                            .packing = Packing::none}));
+    EXPECT_EQ(
+        to_json(options_from_json(R"({"method":"amg","coarsening":"classical","smoother":"chebyshev"})")),
+        to_json(Amg{.coarsening = Coarsening::classical, .smoother = Smoother::chebyshev}));
+    EXPECT_EQ(to_json(options_from_json(R"({"method":"amg","smoother":"gauss_seidel","cycle":"w"})")),
+              to_json(Amg{.smoother = Smoother::gauss_seidel, .cycle = Cycle::w}));
+}
+
+TEST(OptionsJson, AMaximumHoldsExactlyWhereStated) {
+    for (const auto& [key, most] : {std::pair{"block_size", 32},
+                                    {"strength", 1},
+                                    {"interpolation_points", 8},
+                                    {"sweeps", 8},
+                                    {"coarsest_rows", 2000}}) {
+        const std::string start = std::string(R"({"method":"amg",")") + key + "\":";
+        EXPECT_NO_THROW(static_cast<void>(options_from_json(start + std::to_string(most) + "}"))) << key;
+        EXPECT_TRUE(
+            read_refuses(start + std::to_string(most + 1) + "}", " to " + std::to_string(most) + ", but is"));
+    }
+}
+
 TEST(OptionsJson, WritesEveryFieldInOrder) {
     EXPECT_EQ(to_json(Gmres{.stop = {.tolerance = 1e-6, .max_iterations = 50}, .preconditioner = Jacobi{}}),
               R"({"method":"gmres","stop":{"tolerance":1e-06,"max_iterations":50},"preconditioner":"jacobi",)"
@@ -199,6 +239,22 @@ TEST(OptionsJson, OperatorsAreValidButHaveNoJsonForm) {
     const SolverOptions options = Cg{.preconditioner = identity};
     EXPECT_NO_THROW(detail::validate(options));
     EXPECT_TRUE(write_refuses(options, "'preconditioner' is an operator"));
+}
+
+TEST(OptionsJson, VectorsAreValidButHaveNoJsonForm) {
+    const SolverOptions options =
+        Cg{.preconditioner = Amg{.near_nullspace = Dense<float>(make_executor("reference"), {2, 1})}};
+    EXPECT_NO_THROW(detail::validate(options));
+    EXPECT_TRUE(write_refuses(options, "'preconditioner.near_nullspace' holds vectors"));
+    EXPECT_TRUE(read_refuses(R"({"method":"amg","near_nullspace":[1,1]})", "'near_nullspace' holds vectors"));
+}
+
+TEST(OptionsValidation, AmgTakesNoPreconditioner) {
+    SolverOptions options = Amg{};
+    EXPECT_NE(options.preconditioner().get_if<None>(), nullptr);
+    options.preconditioner() = Jacobi{};
+    EXPECT_TRUE(write_refuses(options, "amg takes no preconditioner"));
+    EXPECT_TRUE(read_refuses(R"({"method":"amg","preconditioner":"jacobi"})", "unknown amg key"));
 }
 
 TEST(OptionsValidation, RefusesValuesThatJsonCannotSpell) {

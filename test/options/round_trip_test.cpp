@@ -6,6 +6,7 @@
 #include <bit>
 #include <random>
 
+#include "hornbeam/amg.hpp"
 #include "hornbeam/json.hpp"
 
 namespace hornbeam {
@@ -16,13 +17,15 @@ public:
     explicit RandomOptions(unsigned seed) : engine_(seed) {}
 
     SolverOptions solver() {
-        switch (below(4)) {
+        switch (below(5)) {
             case 0:
                 return with_common_fields(Cg{});
             case 1:
                 return with_common_fields(Bicgstab{});
             case 2:
                 return with_common_fields(Gmres{.restart = count() | 1, .flexible = below(2) == 0});
+            case 3:
+                return with_common_fields(amg());
             default:
                 return with_common_fields(Ir{.precision = static_cast<Precision>(below(2))});
         }
@@ -42,6 +45,22 @@ private:
         return std::bit_cast<double>(engine_() % 0x7ff0'0000'0000'0000U);
     }
 
+    Index from_one_to(std::size_t most) { return static_cast<Index>(1 + below(most)); }
+
+    Amg amg() {
+        return {.block_size = maybe(from_one_to(32)),
+                .coarsening = static_cast<Coarsening>(below(3)),
+                .strength = maybe(1 / (1 + number())),
+                .aggressive_levels = maybe(count()),
+                .interpolation_points = from_one_to(8),
+                .smoother = static_cast<Smoother>(below(4)),
+                .sweeps = maybe(from_one_to(8)),
+                .cycle = static_cast<Cycle>(below(3)),
+                .coarsest_rows = maybe(from_one_to(2000)),
+                .max_levels = count() | 1,
+                .precision = static_cast<Precision>(below(2))};
+    }
+
     template <class T>
     std::optional<T> maybe(T value) {
         return below(2) == 0 ? std::optional<T>(value) : std::nullopt;
@@ -55,8 +74,10 @@ private:
                         .time_limit = maybe(number()),
                         .relative_to = maybe(static_cast<RelativeTo>(below(2))),
                         .scale_rows = maybe(below(2) == 0)};
-        options.preconditioner = below(2) == 0 ? Preconditioner(None{}) : Jacobi{};
-        if (below(3) == 0) options.preconditioner = solver();
+        if constexpr (!std::same_as<Options, Amg>) {
+            options.preconditioner = below(2) == 0 ? Preconditioner(None{}) : Jacobi{};
+            if (below(3) == 0) options.preconditioner = solver();
+        }
         options.values = static_cast<Values>(below(2));
         options.packing = static_cast<Packing>(below(3));
         return options;
@@ -74,6 +95,12 @@ auto plain_fields(const Options& options) {
                     stop.relative_to, stop.scale_rows, options.values, options.packing);
 }
 
+auto own_fields(const Amg& amg) {
+    return std::tie(amg.block_size, amg.coarsening, amg.strength, amg.aggressive_levels,
+                    amg.interpolation_points, amg.smoother, amg.sweeps, amg.cycle, amg.coarsest_rows,
+                    amg.max_levels, amg.precision);
+}
+
 template <class Options>
 bool same_as(const Preconditioner& a, const Preconditioner& b) {
     const auto* x = a.get_if<Options>();
@@ -85,7 +112,9 @@ bool same_as(const Preconditioner& a, const Preconditioner& b) {
     if constexpr (std::same_as<Options, Ir>) {
         if (x->precision != y->precision) return false;
     }
-    if constexpr (detail::Method<Options>) {
+    if constexpr (std::same_as<Options, Amg>) {
+        return plain_fields(*x) == plain_fields(*y) && own_fields(*x) == own_fields(*y);
+    } else if constexpr (detail::Method<Options>) {
         return plain_fields(*x) == plain_fields(*y) && same(x->preconditioner, y->preconditioner);
     }
     return true;
@@ -93,7 +122,7 @@ bool same_as(const Preconditioner& a, const Preconditioner& b) {
 
 bool same(const Preconditioner& a, const Preconditioner& b) {
     return same_as<None>(a, b) || same_as<Jacobi>(a, b) || same_as<Cg>(a, b) || same_as<Bicgstab>(a, b) ||
-           same_as<Gmres>(a, b) || same_as<Ir>(a, b);
+           same_as<Gmres>(a, b) || same_as<Ir>(a, b) || same_as<Amg>(a, b);
 }
 
 TEST(OptionsRoundTrip, KeepsEveryBitOfEveryField) {
@@ -137,11 +166,13 @@ TEST(OptionsRoundTrip, EveryListedMethodReadsAndWritesItsListedOptions) {
         EXPECT_NE(json.rfind('"' + method.name + '"'), std::string::npos);
         for (const OptionInfo& option : method.options) {
             EXPECT_FALSE(option.default_value.empty()) << option.name;
-            if (option.name.starts_with("stop.")) continue;
+            const bool is_unset =
+                option.name.starts_with("stop.") || option.default_value == "from the matrix";
+            if (is_unset) continue;
             EXPECT_NE(json.find('"' + option.name + "\":"), std::string::npos) << option.name;
         }
     }
-    EXPECT_EQ(names, "cg* bicgstab* gmres* ir* none jacobi ");
+    EXPECT_EQ(names, "cg* bicgstab* gmres* ir* amg* none jacobi ");
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <typeinfo>
 
 #include "core/options/visit.hpp"
+#include "test/support/multigrid.hpp"
 
 namespace hornbeam::test {
 namespace {
@@ -95,7 +96,7 @@ std::vector<Recipe> plain_methods() {
 std::vector<Recipe> typed_methods() { return in_every_type(methods()); }
 
 std::vector<Recipe> recipes() {
-    std::vector<Recipe> all;
+    std::vector<Recipe> all = multigrid_recipes();
     for (const Recipe& method : methods()) {
         detail::Preconditioners::for_each([&]<class Options>() {
             all.push_back(method.with(Options{}));
