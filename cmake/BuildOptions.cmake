@@ -7,6 +7,7 @@ option(HORNBEAM_BUILD_BENCHMARKS "Build hornbeam-bench" ${PROJECT_IS_TOP_LEVEL})
 option(HORNBEAM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HORNBEAM_INSTALL "Add Hornbeam to what cmake --install installs" ${PROJECT_IS_TOP_LEVEL})
 option(HORNBEAM_WERROR "Treat warnings as errors" OFF)
+option(HORNBEAM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
     option(BUILD_SHARED_LIBS "Build shared libraries" ON)
