@@ -24,7 +24,7 @@ public:
                 unrolled<divide_up(vectors * vector_bytes, cache_line)>(
                     [&](int line) { prefetch(values, 512 + line * cache_line); });
             }
-            add(values, term.conjugate, x.data + (row + term.offset), x.stride);
+            add_whole(values, term.conjugate, x.data + (row + term.offset), x.stride);
         }
     }
 
@@ -34,15 +34,15 @@ public:
             const Index last =
                 smaller(smaller(rows, band.size.rows - row), band.size.columns - (row + term.offset));
             if (first == 0 && last == rows) {
-                add(band.values + (term.shift + row), term.conjugate, x.data + (row + term.offset), x.stride);
+                add_whole(band.values + (term.shift + row), term.conjugate, x.data + (row + term.offset),
+                          x.stride);
             } else if (first < last) {
-                std::array<T, rows * (1 + Columns)> padded{};
-                for (Index i = first; i < last; ++i) {
-                    padded[i] = band.values[term.shift + row + i];
-                    for (int j = 0; j < Columns; ++j)
-                        padded[(1 + j) * rows + i] = x(row + term.offset + i, j);
-                }
-                add(padded.data(), term.conjugate, padded.data() + rows, rows);
+                const auto part = [&](const T* array, Index start, int v) {
+                    return load_between(array, start + v * width, first - v * width, last - v * width);
+                };
+                add(
+                    term.conjugate, [&](int v) { return part(band.values, term.shift + row, v); },
+                    [&](int j, int v) { return part(x.column(j), row + term.offset, v); });
             }
         }
     }
@@ -55,12 +55,18 @@ public:
     }
 
 private:
-    void add(const T* values, bool conjugate, const T* x, Index stride) {
+    void add_whole(const T* values, bool conjugate, const T* x, Index stride) {
+        add(
+            conjugate, [&](int v) { return load<V>(values + v * width); },
+            [&](int j, int v) { return load<V>(x + j * stride + v * width); });
+    }
+
+    template <class Values, class Xs>
+    void add(bool conjugate, Values values, Xs xs) {
         unrolled<vectors>([&](int v) {
-            V entries = load<V>(values + v * width);
+            V entries = values(v);
             if (is_complex<T> && conjugate) entries = conjugated<T>(entries);
-            unrolled<Columns>(
-                [&](int j) { sums_[j * vectors + v].add(entries, load<V>(x + j * stride + v * width)); });
+            unrolled<Columns>([&](int j) { sums_[j * vectors + v].add(entries, xs(j, v)); });
         });
     }
 

@@ -2,10 +2,6 @@
 
 // The entries of x that one step of a slice needs. A lane that has ended gets any entry.
 
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
-
 #include "omp/simd/vector.hpp"
 
 namespace hornbeam::detail::omp::HORNBEAM_ISA {
@@ -36,16 +32,23 @@ const std::uint8_t* live_mask(int live) {
 template <class T, class Place>
 SliceVectors<T> gather(Place place) {
     using Result = SliceVectors<T>;
-    // A complex number in single precision moves as one word.
-    using Word = std::conditional_t<sizeof(T) == 4, float, double>;
-    using Words = typename VectorOf<Word, Result::bytes>::type;
-    constexpr int parts = sizeof(T) == 16 ? 2 : 1;
+    using V = typename Result::V;
     Result result{};
     unrolled<Result::count>([&](int v) {
-        result.vectors[v] = reinterpret_cast<typename Result::V>(generate<Words>([&](int i) {
-            const T* entry = place(v * Result::width + i / parts);
-            return load<Word>(reinterpret_cast<const Word*>(entry) + i % parts);
-        }));
+        if constexpr (Result::width == 1) {
+            result.vectors[v] = load<V>(place(v));
+        } else if constexpr (sizeof(T) <= 8) {
+            // A complex number in single precision moves as one word.
+            using Word = std::conditional_t<sizeof(T) == 4, float, double>;
+            using Words = typename VectorOf<Word, Result::bytes>::type;
+            result.vectors[v] = reinterpret_cast<V>(
+                generate<Words>([&](int i) { return load<Word>(place(v * Result::width + i)); }));
+        } else {
+#ifdef __AVX2__
+            result.vectors[v] =
+                _mm256_set_m128d(load<__m128d>(place(2 * v + 1)), load<__m128d>(place(2 * v)));
+#endif
+        }
     });
     return result;
 }

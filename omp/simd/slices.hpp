@@ -37,17 +37,32 @@ public:
     template <bool AllLive>
     void add(const T* values, const Vectors& xs, int live) {
         unrolled<Vectors::count>([&](int part) {
-            V terms = times(load<V>(values + part * width), xs.vectors[part]);
-            if constexpr (!AllLive) {
+            const auto kept = [&](V terms) {
+                if constexpr (AllLive) return terms;
                 const auto mask = load<Bits>(live_mask<sizeof(T)>(live) + part * Vectors::bytes);
-                terms = reinterpret_cast<V>(reinterpret_cast<Bits>(terms) & mask);
+                return reinterpret_cast<V>(reinterpret_cast<Bits>(terms) & mask);
+            };
+            const V own = load<V>(values + part * width);
+            if constexpr (is_complex<T>) {
+                sums_.vectors[part] +=
+                    kept(generate<V>([&](int i) { return own[i & ~1]; }) * xs.vectors[part]);
+                by_imaginary_.vectors[part] +=
+                    kept(generate<V>([&](int i) { return own[i | 1]; }) * xs.vectors[part]);
+            } else {
+                sums_.vectors[part] += kept(own * xs.vectors[part]);
             }
-            sums_.vectors[part] += terms;
         });
     }
 
     void store_to(T* by_lane) const {
-        unrolled<Vectors::count>([&](int part) { store(by_lane + part * width, sums_.vectors[part]); });
+        unrolled<Vectors::count>([&](int part) {
+            V sums = sums_.vectors[part];
+            if constexpr (is_complex<T>) {
+                const V sign = generate<V>([](int i) { return Real<T>(i % 2 == 0 ? -1 : 1); });
+                sums += sign * generate<V>([&](int i) { return by_imaginary_.vectors[part][i ^ 1]; });
+            }
+            store(by_lane + part * width, sums);
+        });
     }
 
     void store_to(T* by_row, const Lane* lanes) const {
@@ -57,18 +72,9 @@ public:
     }
 
 private:
-    static V times(V a, V b) {
-        if constexpr (is_complex<T>) {
-            const V sign = generate<V>([](int i) { return Real<T>(i % 2 == 0 ? -1 : 1); });
-            return generate<V>([&](int i) { return a[i & ~1]; }) * b +
-                   sign * generate<V>([&](int i) { return a[i | 1]; }) *
-                       generate<V>([&](int i) { return b[i ^ 1]; });
-        } else {
-            return a * b;
-        }
-    }
-
     Vectors sums_{};
+    /// The part of complex sums that the values' imaginary parts give, before it is multiplied by i.
+    Vectors by_imaginary_{};
 };
 
 /// Multiplies by the slice whose entries begin at `position`, and moves that past them. `Even` says

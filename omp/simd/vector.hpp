@@ -2,6 +2,10 @@
 
 // Vectors of the instruction set that this file is being compiled for, through the compilers' vector types.
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 #include <array>
 #include <cstring>
 #include <utility>
@@ -61,6 +65,33 @@ void unrolled(F f) {
     [&]<int... I>(std::integer_sequence<int, I...>) {
         (f(I), ...);
     }(std::make_integer_sequence<int, Count>{});
+}
+
+/// The vector at array[start], with zeros for its values before `first` and from `last` on. Those are not
+/// read, and may lie outside the array.
+template <class T>
+Vector<T> load_between(const T* array, Index start, Index first, Index last) {
+    const auto bytes_before = [](Index value) {
+        return static_cast<int>(larger<Index>(0, smaller<Index>(value, values_per_vector<T>)) *
+                                Index{sizeof(T)});
+    };
+    const int low = bytes_before(first);
+    const int high = bytes_before(last);
+    const auto address = reinterpret_cast<std::uintptr_t>(array) + start * sizeof(T);
+#if defined(__AVX512F__)
+    const auto mask = static_cast<__mmask16>((1U << high / 4) - (1U << low / 4));
+    return reinterpret_cast<Vector<T>>(_mm512_maskz_loadu_ps(mask, reinterpret_cast<const float*>(address)));
+#elif defined(__AVX2__)
+    const auto bytes = generate<VectorOf<std::int32_t, vector_bytes>::type>([](int i) { return 4 * i; });
+    const auto mask = reinterpret_cast<__m256i>((bytes >= low) & (bytes < high));
+    return reinterpret_cast<Vector<T>>(_mm256_maskload_ps(reinterpret_cast<const float*>(address), mask));
+#else
+    Vector<T> vector{};
+    if (low < high)
+        std::memcpy(reinterpret_cast<std::byte*>(&vector) + low, reinterpret_cast<const void*>(address + low),
+                    high - low);
+    return vector;
+#endif
 }
 
 /// Safe for any distance: a prefetch never faults.
