@@ -10,7 +10,7 @@ set(solvers
     pack/band.cpp pack/best_format.cpp pack/packed_matrix.cpp pack/slices.cpp pack/survey.cpp
     preconditioners/build.cpp
     solver/driver.cpp solver/engine.cpp solver/judge.cpp solver/loggers.cpp solver/loop.cpp solver/result.cpp
-    solver/solver.cpp solver/solver_state.cpp solver/system.cpp)
+    solver/solver.cpp solver/solver_state.cpp solver/spectrum.cpp solver/system.cpp)
 
 set(multigrid
     amg/coarsener.cpp amg/hierarchy.cpp amg/level.cpp amg/multigrid.cpp amg/plan.cpp amg/scaled_level.cpp

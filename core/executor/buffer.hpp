@@ -25,7 +25,8 @@ public:
         swap(other);
         return *this;
     }
-    ~Buffer() = default;
+    /// Not inlined: classes hold so many buffers that this would be a tenth of the code to compile.
+    [[gnu::noinline]] ~Buffer() = default;
 
     static Buffer zeros(Backend& backend, Index size) {
         Buffer buffer(backend, size);

@@ -20,15 +20,26 @@ struct CgScalars {
 
 template <class T>
 struct Workspace<Cg, T> : WorkspaceDefaults {
-    static constexpr bool is_symmetric = true;
+    static constexpr MethodTraits traits{.matrix = MatrixKind::definite, .weighs_norm = true};
+    static constexpr Index most_kept_steps = 10'000;
 
     Vectors<T> p, q, z;
     ScalarStore<T, CgScalars<T>> store;
+    /// α and β of each column's first steps, which make up its Lanczos matrix.
+    Buffer<Pair<double>> coefficients;
+    Index kept_steps = 0;
 
-    void reserve(const Round<T>& round, const Cg& /*options*/) {
+    void reserve(const Round<T>& round, const Cg& options) {
+        kept_steps = options.estimate_condition ? most_kept_steps : 0;
+        round.reserve(coefficients, kept_steps * round.r.size.columns);
         round.reserve(p, q);
         if (!round.folded()) round.reserve(z);
         store.reserve(round);
+    }
+
+    [[nodiscard]] std::optional<Extremes> extremes(const Round<T>& round, Index column) const {
+        return ritz_extremes(coefficients, column * kept_steps,
+                             smaller(kept_steps, round.loop->seen()[column].steps()));
     }
 };
 
@@ -43,6 +54,8 @@ void iterate(On launcher, const Round<T>& round, Workspace<Cg, T>& work) {
     const R* weights = round.weights;
     const bool folded = round.folded();
     const bool flexible = !folded && !round.preconditioner->is_linear();
+    Pair<double>* coefficients = work.coefficients.data();
+    const Index kept_steps = work.kept_steps;
 
     on.template reduce<Sums<R, 1>>(
         [=] HB_KERNEL(Entry i, const Scalars&) {
@@ -78,7 +91,7 @@ void iterate(On launcher, const Round<T>& round, Workspace<Cg, T>& work) {
         on.template reduce<Pair<R>>(
             [=] HB_KERNEL(Entry i, const Scalars& s) {
                 const T next = r[i] - s.step() * q[i];
-                const Pair<R> terms{squared(weights != nullptr ? weights[i.row] * next : next),
+                const Pair<R> terms{weighted_square(weights, i.row, next),
                                     real(conj(next) * diagonal.times(i.row, next))};
                 r[i] = next;
                 return terms;
@@ -88,6 +101,8 @@ void iterate(On launcher, const Round<T>& round, Workspace<Cg, T>& work) {
                 progress.indefinite = progress.indefinite || alpha * s.alpha < 0;
                 s.alpha = finite_or_zero(alpha);
                 if (s.alpha == 0) return progress.fail_on(real(s.pq[0]));
+                if (progress.steps() < kept_steps)
+                    coefficients[progress.column * kept_steps + progress.steps()] = {alpha, s.beta};
                 if (folded) {
                     s.beta = sums[1] / s.rho;
                     s.rho = sums[1];

@@ -13,7 +13,7 @@ namespace hornbeam::detail {
 
 template <class T>
 struct Workspace<Gmres, T> : WorkspaceDefaults {
-    static constexpr bool minimises_residual = true;
+    static constexpr MethodTraits traits{.minimises_residual = true};
     /// A longer basis is allocated as a solve comes to need it.
     static constexpr Index first_capacity = 128;
 
@@ -25,6 +25,7 @@ struct Workspace<Gmres, T> : WorkspaceDefaults {
     Index restart = 0;
     Index capacity = 0;
     bool flexible = false;
+    bool estimates = false;
 
     static bool needs_host(const Gmres& options, Index iterations) {
         return iterations > std::min(options.restart, first_capacity);
@@ -32,11 +33,18 @@ struct Workspace<Gmres, T> : WorkspaceDefaults {
 
     void reserve(const Round<T>& round, const Gmres& options) {
         restart = options.restart;
+        estimates = options.estimate_condition;
         // For a diagonal, the flexible method would only keep what is cheaper to work out again.
         flexible = !round.folded() && (options.flexible || !round.preconditioner->is_linear());
         round.reserve(z, w);
         store.reserve(round);
         make_room(round, std::max(capacity, std::min({restart, round.iterations, first_capacity})));
+    }
+
+    /// A finished cycle has rotated H into a triangle.
+    [[nodiscard]] std::optional<Extremes> extremes(const Round<T>& round, Index column) const {
+        if (!estimates) return {};
+        return singular_extremes(h, round.r.size.columns, column, store.scalars.read(column).step);
     }
 
     /// Keeps what a running cycle has stored.
@@ -132,7 +140,9 @@ void arnoldi_step(const Passes<On, T, GmresScalars<T>>& on, const Round<T>& roun
                                 },
                                 [=] HB_KERNEL(Scalars & s, Progress & state, const Square& uu) {
                                     view.small(s.column).close_column(std::sqrt(uu[0]), s, state);
-                                    if (s.step == view.restart) state.end(Phase::restart);
+                                    // A basis narrower than the solve runs out of digits before the target.
+                                    const bool spent = state.norm < epsilon<T> * s.first_norm;
+                                    if (spent || s.step == view.restart) state.end(Phase::restart);
                                     if (s.step == view.capacity) state.end(Phase::needs_room);
                                 });
 }

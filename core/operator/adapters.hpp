@@ -7,6 +7,10 @@
 
 namespace hornbeam::detail {
 
+/// apply() or apply_adjoint().
+template <class T>
+using Application = void (Operator<T>::*)(Block<const T>, Block<T>);
+
 /// Passes the questions about an operator on to the one inside.
 template <class T, class Inner = T>
 class Adapter : public Operator<T> {
@@ -48,13 +52,9 @@ public:
     Remote(const Executor& exec, std::shared_ptr<Operator<T>> inner, TransferListener listener)
         : Adapter<T>(exec, std::move(inner)), listener_(std::move(listener)) {}
 
-    void apply(Block<const T> x, Block<T> y) override {
-        Backend& there = this->inner().backend();
-        const auto output = dense_of(this->executor(), y);
-        this->inner().apply(x_.read(there, dense_of(this->executor(), x), "an operator's input", listener_),
-                            y_.write(there, output, false, "an operator's output", listener_));
-        y_.write_back(there, output, "an operator's output", listener_);
-    }
+    void apply(Block<const T> x, Block<T> y) override { send(&Operator<T>::apply, x, y); }
+    [[nodiscard]] bool has_adjoint() const override { return this->inner().has_adjoint(); }
+    void apply_adjoint(Block<const T> x, Block<T> y) override { send(&Operator<T>::apply_adjoint, x, y); }
 
     [[nodiscard]] bool has_diagonal() const override { return this->inner().has_diagonal(); }
     void write_diagonal(T* diagonal) override {
@@ -67,6 +67,15 @@ public:
     [[nodiscard]] bool can_be_recorded() const override { return false; }
 
 private:
+    void send(Application<T> application, Block<const T> x, Block<T> y) {
+        Backend& there = this->inner().backend();
+        const auto output = dense_of(this->executor(), y);
+        (this->inner().*application)(
+            x_.read(there, dense_of(this->executor(), x), "an operator's input", listener_),
+            y_.write(there, output, false, "an operator's output", listener_));
+        y_.write_back(there, output, "an operator's output", listener_);
+    }
+
     TransferListener listener_;
     Stage<T> x_;
     Stage<T> y_;
@@ -101,14 +110,9 @@ public:
         this->inner().prepare(columns);
     }
 
-    void apply(Block<const T> x, Block<T> y) override {
-        const DenseKernels<T>& kernels = *this->kernels().dense;
-        kernels.square_sums(x, nullptr, norms_.data());
-        sum_over_ranks(this->ranks(), norms_.data(), x.size.columns);
-        this->inner().kernels().dense->convert(x, x_.block(), {0, norms_.data(), -1});
-        this->inner().apply(x_.block(), y_.block());
-        kernels.convert(y_.block(), y, {exponent_, norms_.data(), 1});
-    }
+    void apply(Block<const T> x, Block<T> y) override { send(&Operator<Other>::apply, x, y); }
+    [[nodiscard]] bool has_adjoint() const override { return this->inner().has_adjoint(); }
+    void apply_adjoint(Block<const T> x, Block<T> y) override { send(&Operator<Other>::apply_adjoint, x, y); }
 
     /// Rounding to a float is far from linear, seen from a double.
     [[nodiscard]] bool is_linear() const override {
@@ -116,6 +120,15 @@ public:
     }
 
 private:
+    void send(Application<Other> application, Block<const T> x, Block<T> y) {
+        const DenseKernels<T>& kernels = *this->kernels().dense;
+        kernels.square_sums(x, nullptr, norms_.data());
+        sum_over_ranks(this->ranks(), norms_.data(), x.size.columns);
+        this->inner().kernels().dense->convert(x, x_.block(), {0, norms_.data(), -1});
+        (this->inner().*application)(x_.block(), y_.block());
+        kernels.convert(y_.block(), y, {exponent_, norms_.data(), 1});
+    }
+
     Vectors<Other> x_;
     Vectors<Other> y_;
     Buffer<SquareSum> norms_;
@@ -158,6 +171,20 @@ public:
 private:
     const Real<T>* weights_;
     Vectors<T> x_;
+};
+
+/// opᴴ, for a method that also prepares and leases the operator itself.
+template <class T>
+class AdjointOf final : public Operator<T> {
+public:
+    explicit AdjointOf(const std::shared_ptr<Operator<T>>& inner)
+        : Operator<T>(inner->executor(), {inner->size().columns, inner->size().rows}), inner_(inner) {}
+
+    void apply(Block<const T> x, Block<T> y) override { inner_->apply_adjoint(x, y); }
+    [[nodiscard]] bool can_be_recorded() const override { return inner_->adjoint_can_be_recorded(); }
+
+private:
+    std::shared_ptr<Operator<T>> inner_;
 };
 
 }  // namespace hornbeam::detail

@@ -18,6 +18,7 @@ public:
 
     [[nodiscard]] bool has_adjoint() const override { return static_cast<bool>(options_.apply_adjoint); }
     void apply_adjoint(Block<const T> x, Block<T> y) override { call(options_.apply_adjoint, x, y); }
+    [[nodiscard]] bool adjoint_can_be_recorded() const override { return options_.capturable; }
 
     [[nodiscard]] bool has_diagonal() const override { return options_.diagonal.has_value(); }
     void write_diagonal(T* diagonal) override {

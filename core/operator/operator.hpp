@@ -62,6 +62,7 @@ public:
 
     [[nodiscard]] virtual bool has_adjoint() const { return false; }
     virtual void apply_adjoint(Block<const T> /*x*/, Block<T> /*y*/) {}
+    [[nodiscard]] virtual bool adjoint_can_be_recorded() const { return false; }
 
     [[nodiscard]] virtual bool has_diagonal() const { return false; }
     virtual void write_diagonal(T* /*diagonal*/) {}

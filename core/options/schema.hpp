@@ -57,17 +57,25 @@ template <class Options, class... Own>
 constexpr auto solver_fields(Own... own) {
     return std::tuple{
         Field{"stop", &Options::stop, "When a solve ends"},
-        Field{"preconditioner", &Options::preconditioner, "An approximate inverse of the matrix"}, own...,
+        Field{"preconditioner", &Options::preconditioner, "An approximate inverse of the matrix"},
+        own...,
         Field{"values", &Options::values, "When to look for changes in the matrix's values"},
-        Field{"packing", &Options::packing, "Which layouts the matrix may be copied into"}};
+        Field{"packing", &Options::packing, "Which layouts the matrix may be copied into"},
+        Field{"nullspace", &Options::nullspace, "Vectors that the matrix and its adjoint annihilate"},
+        Field{"guess_history", &Options::guess_history, "Earlier solutions from which the guess is improved",
+              Range{.maximum = 64}}};
 }
+
+template <class Options>
+inline constexpr Field condition_field{"estimate_condition", &Options::estimate_condition,
+                                       "Report the condition number of the preconditioned matrix"};
 
 template <>
 struct Schema<Cg> {
     static constexpr std::string_view name = "cg";
     static constexpr std::string_view description =
         "Conjugate gradients, for a definite symmetric or Hermitian matrix";
-    static constexpr auto fields = solver_fields<Cg>();
+    static constexpr auto fields = std::tuple_cat(solver_fields<Cg>(), std::tuple{condition_field<Cg>});
 };
 
 template <>
@@ -81,9 +89,12 @@ template <>
 struct Schema<Gmres> {
     static constexpr std::string_view name = "gmres";
     static constexpr std::string_view description = "Restarted GMRES, for any square matrix";
-    static constexpr auto fields = solver_fields<Gmres>(
-        Field{"restart", &Gmres::restart, "Iterations between restarts", Range{.minimum = 1}},
-        Field{"flexible", &Gmres::flexible, "Allow a preconditioner that varies, for twice the memory"});
+    static constexpr auto fields = std::tuple_cat(
+        solver_fields<Gmres>(
+            Field{"restart", &Gmres::restart, "Iterations between restarts", Range{.minimum = 1}},
+            Field{"flexible", &Gmres::flexible, "Allow a preconditioner that varies, for twice the memory"}),
+        std::tuple{condition_field<Gmres>,
+                   Field{"basis_precision", &Gmres::basis_precision, "The precision of the basis"}});
 };
 
 template <>
@@ -93,6 +104,93 @@ struct Schema<Ir> {
         "Iterative refinement, whose preconditioner is the inner solver";
     static constexpr auto fields =
         solver_fields<Ir>(Field{"precision", &Ir::precision, "The precision of the inner solver"});
+};
+
+template <>
+struct Schema<Minres> {
+    static constexpr std::string_view name = "minres";
+    static constexpr std::string_view description =
+        "Minimal residuals, for any symmetric or Hermitian matrix";
+    static constexpr auto fields = solver_fields<Minres>();
+};
+
+template <>
+struct Schema<Cocg> {
+    static constexpr std::string_view name = "cocg";
+    static constexpr std::string_view description = "Conjugate orthogonal CG, for a complex symmetric matrix";
+    static constexpr auto fields = solver_fields<Cocg>();
+};
+
+template <>
+struct Schema<Cocr> {
+    static constexpr std::string_view name = "cocr";
+    static constexpr std::string_view description =
+        "Conjugate orthogonal residuals, for a complex symmetric matrix";
+    static constexpr auto fields = solver_fields<Cocr>();
+};
+
+template <>
+struct Schema<Bicg> {
+    static constexpr std::string_view name = "bicg";
+    static constexpr std::string_view description =
+        "Biconjugate gradients, for a square matrix with an adjoint";
+    static constexpr auto fields = solver_fields<Bicg>();
+};
+
+template <>
+struct Schema<Cgs> {
+    static constexpr std::string_view name = "cgs";
+    static constexpr std::string_view description = "Conjugate gradients squared, for any square matrix";
+    static constexpr auto fields = solver_fields<Cgs>();
+};
+
+template <>
+struct Schema<BicgstabL> {
+    static constexpr std::string_view name = "bicgstabl";
+    static constexpr std::string_view description =
+        "BiCGSTAB(l), for a square matrix with complex eigenvalues";
+    static constexpr auto fields = solver_fields<BicgstabL>(Field{
+        "degree", &BicgstabL::degree, "The BiCG steps of an iteration", Range{.minimum = 1, .maximum = 8}});
+};
+
+template <>
+struct Schema<Idr> {
+    static constexpr std::string_view name = "idr";
+    static constexpr std::string_view description = "Induced dimension reduction, for any square matrix";
+    static constexpr auto fields =
+        solver_fields<Idr>(Field{"shadow_vectors", &Idr::shadow_vectors, "The dimension of the shadow space",
+                                 Range{.minimum = 1, .maximum = 16}});
+};
+
+template <>
+struct Schema<Gcr> {
+    static constexpr std::string_view name = "gcr";
+    static constexpr std::string_view description = "Generalised conjugate residuals, for any square matrix";
+    static constexpr auto fields = solver_fields<Gcr>(
+        Field{"restart", &Gcr::restart, "Iterations between restarts", Range{.minimum = 1, .maximum = 1000}});
+};
+
+template <>
+struct Schema<Chebyshev> {
+    static constexpr std::string_view name = "chebyshev";
+    static constexpr std::string_view description = "Chebyshev iteration, for real eigenvalues of one sign";
+    static constexpr auto fields = solver_fields<Chebyshev>(
+        Field{"min_eigenvalue", &Chebyshev::min_eigenvalue, "A lower bound for the preconditioned matrix",
+              Range{}, "estimated"},
+        Field{"max_eigenvalue", &Chebyshev::max_eigenvalue, "An upper bound for the preconditioned matrix",
+              Range{}, "estimated"},
+        Field{"estimation_steps", &Chebyshev::estimation_steps, "The most CG steps for estimating a bound",
+              Range{.minimum = 1, .maximum = 10'000}});
+};
+
+template <>
+struct Schema<Lsmr> {
+    static constexpr std::string_view name = "lsmr";
+    static constexpr std::string_view description = "Least squares, for a matrix of any shape";
+    static constexpr std::tuple fields{
+        Field{"stop", &Lsmr::stop, "When a solve ends"},
+        Field{"values", &Lsmr::values, "When to look for changes in the matrix's values"},
+        Field{"packing", &Lsmr::packing, "Which layouts the matrix may be copied into"}};
 };
 
 template <>

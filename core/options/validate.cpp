@@ -42,10 +42,18 @@ void check_value(const T& value, const Range& range, const Path& path) {
     }
 }
 
+void check_bounds(const Chebyshev& options, const Path& path) {
+    if (options.min_eigenvalue == 0.0) path.child("min_eigenvalue").refuse("must be positive, but is 0");
+    if (options.max_eigenvalue == 0.0) path.child("max_eigenvalue").refuse("must be positive, but is 0");
+    if (options.min_eigenvalue && options.max_eigenvalue && options.min_eigenvalue > options.max_eigenvalue)
+        path.child("min_eigenvalue").refuse("must not exceed max_eigenvalue");
+}
+
 template <HasSchema Options>
 void check_fields(const Options& options, const Path& path) {
     for_each_field<Options>(
         [&](const auto& field) { check_value(options.*field.member, field.range, path.child(field.name)); });
+    if constexpr (std::same_as<Options, Chebyshev>) check_bounds(options, path);
 }
 
 }  // namespace
@@ -53,7 +61,8 @@ void check_fields(const Options& options, const Path& path) {
 void validate(const SolverOptions& options) {
     const bool holds = visit_held<Methods>(options, [&]<class Options>(const Options& held) {
         check_fields(held, Path());
-        if (Inverses::contains<Options> && options.preconditioner().get_if<None>() == nullptr)
+        constexpr bool takes_one = requires { held.preconditioner; };
+        if (!takes_one && options.preconditioner().get_if<None>() == nullptr)
             throw InvalidInput(fmt::format("{} takes no preconditioner", Schema<Options>::name));
     });
     if (!holds) throw InvalidInput("the options were moved from, and hold no method");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/solver/engine.hpp"
+#include "core/solver/guess_history.hpp"
 #include "core/solver/judge.hpp"
 
 namespace hornbeam::detail {
@@ -17,8 +18,7 @@ struct Request {
 template <class T>
 class Driver {
 public:
-    explicit Driver(Engine<T>& engine)
-        : engine_(engine), sums_(Buffer<SquareSum>::zeros(engine.backend(), slots * Loop::most_columns)) {}
+    Driver(Engine<T>& engine, const SolverOptions& options);
 
     std::vector<ColumnResult> solve(Block<const T> b, Block<T> x, const Request& request);
 
@@ -33,13 +33,18 @@ private:
     [[nodiscard]] double norm(Slot which, Index column) const { return norm_of(seen(which, column)); }
     void take_sums(Block<const T> vectors, const Real<T>* weights, Slot which);
 
-    std::vector<Judge> solve_batch(Block<const T> b, Block<T> x, Index first_column, const Request& request);
+    std::vector<Judge> solve_batch(Block<const T> b, Block<T> x, Index first_column, const StopRule& rule,
+                                   const Request& request);
+    [[nodiscard]] Block<const T> without_nullspace(Block<const T> b);
     void take_first_residual(Block<const T> b, Block<T> x);
+    void improve_guess(Block<const T> b, Block<T> x);
     void run_round(Block<const T> b, Block<T> x, std::vector<Judge>& judges, const Watch& watch);
     void explain(Block<const T> b, Block<const T> x, std::vector<Judge>& judges);
     [[nodiscard]] bool matrix_is_symmetric();
 
     Engine<T>& engine_;
+    std::optional<GuessHistory<T>> history_;
+    Vectors<T> projected_b_;
     Buffer<SquareSum> sums_;
     std::array<SquareSum, slots * Loop::most_columns> seen_{};
     std::optional<std::pair<Index, bool>> symmetry_;  ///< With the version of the values that it is true of.

@@ -2,6 +2,9 @@
 
 #include "core/instantiate.hpp"
 #include "core/operator/adapters.hpp"
+#include "core/options/visit.hpp"
+#include "core/solver/nullspace.hpp"
+#include "core/solver/single_basis.hpp"
 
 namespace hornbeam::detail {
 namespace {
@@ -15,23 +18,73 @@ Precision precision_of(const SolverOptions& options) {
     return refinement == nullptr ? Precision::working : refinement->precision;
 }
 
+Basis nullspace_of(const SolverOptions& options) {
+    Basis basis;
+    visit_held<Iterations>(options, [&](const auto& held) {
+        if constexpr (requires { held.nullspace; }) basis = held.nullspace;
+    });
+    return basis;
+}
+
+template <class T>
+std::unique_ptr<Algorithm<T>> algorithm_for(const Operator<T>& engine, const SolverOptions& options) {
+    if constexpr (std::is_same_v<Real<T>, double>) {
+        const auto* gmres = options.get_if<Gmres>();
+        if (gmres != nullptr && gmres->basis_precision == Precision::single)
+            return std::make_unique<SingleBasisGmres<T>>(engine, *gmres);
+    }
+    return engine.kernels().solver->make_algorithm(options);
+}
+
 }  // namespace
 
 template <class T>
 Engine<T>::Engine(std::shared_ptr<System<T>> system, const std::shared_ptr<System<T>>& preconditioner_system,
                   const SolverOptions& options)
-    : Operator<T>(system->executor(), system->size()),
+    : Operator<T>(system->executor(), {system->size().columns, system->size().rows}),
       system_(std::move(system)),
       rule_(StopRule::defaults<T>().with(options.stop())),
       chooses_row_scaling_(options.stop().scale_rows.has_value()),
       refines_(options.get_if<Ir>() != nullptr),
+      borrows_preconditioner_(options.preconditioner().get_if<LinOp<Public<T>>>() != nullptr ||
+                              options.preconditioner().get_if<LinOp<Public<OtherPrecision<T>>>>() != nullptr),
       preconditioning_(
           build_preconditioner(preconditioner_system, options.preconditioner(), precision_of(options))),
-      algorithm_(this->kernels().solver->make_algorithm(options)),
+      algorithm_(algorithm_for<T>(*this, options)),
+      nullspace_(orthonormal_nullspace(*system_->product(), nullspace_of(options))),
       sums_(this->backend(), Loop::most_columns),
       loop_(this->backend(), system_->product()->ranks()) {
     static_cast<void>(system_->weights());  // part of the set-up's cost, and not of the first solve's
-    if (rule_.scale_rows) configure(1, rule_);
+    std::shared_ptr<Operator<T>>& inverse = preconditioning_.inverse;
+    if (nullspace_ && inverse && !inverse->as_diagonal())
+        inverse = std::make_shared<OutsideNullspace<T>>(inverse, nullspace_);
+    if (traits().needs_adjoint) take_adjoints();
+    if (rule_.scale_rows) arrange(1, rule_);
+}
+
+template <class T>
+void Engine<T>::take_adjoints() {
+    adjoint_ = system_->adjoint();
+    if (!adjoint_) {
+        throw Unsupported(
+            "this method needs the matrix's adjoint, and this operator has none; pass {.apply_adjoint = ...} "
+            "to "
+            "make_operator, or choose a method that needs none, such as Bicgstab");
+    }
+    const std::shared_ptr<Operator<T>>& inverse = preconditioning_.inverse;
+    if (!inverse || inverse->as_diagonal()) return;
+    if (!inverse->has_adjoint()) {
+        throw Unsupported(
+            "this method needs the preconditioner's adjoint, and this one has none; choose another "
+            "preconditioner, or a method that needs no adjoint, such as Bicgstab");
+    }
+    preconditioner_adjoint_ = std::make_shared<AdjointOf<T>>(inverse);
+}
+
+template <class T>
+Index Engine<T>::parts_revision() const {
+    return system_->product()->revision() +
+           (preconditioning_.inverse ? preconditioning_.inverse->revision() : 0);
 }
 
 template <class T>
@@ -43,14 +96,19 @@ void Engine<T>::lease(Lease& lease) {
 
 template <class T>
 void Engine<T>::distrust_callbacks() {
+    const Index before = parts_revision();
     system_->product()->distrust_callbacks();
     if (preconditioning_.inverse) preconditioning_.inverse->distrust_callbacks();
+    if (borrows_preconditioner_ || parts_revision() != before) calibrated_for_.reset();
 }
 
 template <class T>
 bool Engine<T>::parts_can_be_recorded() const {
-    return system_->product()->can_be_recorded() &&
-           (!preconditioning_.inverse || preconditioning_.inverse->can_be_recorded());
+    const auto allows = [](const std::shared_ptr<Operator<T>>& part) {
+        return !part || part->can_be_recorded();
+    };
+    return allows(system_->product()) && allows(preconditioning_.inverse) && allows(adjoint_) &&
+           allows(preconditioner_adjoint_);
 }
 
 template <class T>
@@ -60,9 +118,38 @@ bool Engine<T>::can_be_recorded() const {
 
 template <class T>
 void Engine<T>::configure(Index columns, const StopRule& rule) {
-    for (Vectors<T>* vectors : {&r_, &d_}) {
-        if (vectors->block().size != Size{this->size().rows, columns}) loop_.forget_recording();
-        vectors->reserve(this->backend(), {this->size().rows, columns});
+    const std::pair now{system_->version(), rule.scale_rows};
+    if (algorithm_->calibrates() && calibrated_for_ != now) {
+        // On one column, so that the outcome does not depend on which solve came first.
+        calibrated_for_.reset();
+        arrange(1, rule);
+        calibrate();
+        calibrated_for_ = now;
+    }
+    arrange(columns, rule);
+}
+
+template <class T>
+void Engine<T>::calibrate() {
+    const int exponent = traits().unit_residual ? 0 : system_->magnitude() / 4;
+    this->kernels().dense->fill_with_noise(r(), 0, exponent);
+    if (nullspace_) nullspace_->remove(r(), r());
+    loop_.forget_recording();
+    algorithm_->calibrate(round_, exponent);
+    loop_.forget_recording();
+}
+
+template <class T>
+void Engine<T>::arrange(Index columns, const StopRule& rule) {
+    const auto reserve = [&](Vectors<T>& vectors, Index rows) {
+        if (vectors.block().size != Size{rows, columns}) loop_.forget_recording();
+        vectors.reserve(this->backend(), {rows, columns});
+    };
+    reserve(r_, system_->size().rows);
+    reserve(d_, system_->size().columns);
+    if (is_least_squares()) {
+        reserve(moderate_, system_->size().rows);
+        reserve(normal_, system_->size().columns);
     }
     system_->probe(d_.block().columns(0, 1), r_.block().columns(0, 1), sums_.data());
     const int magnitude = system_->magnitude();
@@ -72,9 +159,17 @@ void Engine<T>::configure(Index columns, const StopRule& rule) {
     // Without a preconditioner, a power of two keeps a Krylov method's products in range and changes no
     // digit.
     const Diagonal<T> diagonal{entries.value_or(nullptr), refines_ ? 1 : std::ldexp(Real<T>{1}, -magnitude)};
-    round_ = {system_->product().get(), entries ? nullptr : inverse, diagonal, nullptr, {}, {}, &loop_,
-              rule.max_iterations};
-    magnitude_ = magnitude;
+    round_ = {system_->product().get(),
+              entries ? nullptr : inverse,
+              diagonal,
+              nullptr,
+              {},
+              {},
+              &loop_,
+              rule.max_iterations,
+              adjoint_.get(),
+              preconditioner_adjoint_.get()};
+    magnitude_ = traits().unit_residual ? 0 : magnitude;
     norm_weights_ = nullptr;
     preconditioning_.inherit_row_scaling(rule.scale_rows);
     if (rule.scale_rows) scale_rows();
@@ -87,8 +182,8 @@ void Engine<T>::configure(Index columns, const StopRule& rule) {
     if (!round_.folded()) round_.preconditioner->prepare(columns);
     algorithm_->reserve(round_);
 
-    const std::tuple now{round_.matrix->revision(), round_.folded() ? 0 : round_.preconditioner->revision(),
-                         magnitude, rule.scale_rows};
+    const std::tuple now{round_.matrix->revision() + (adjoint_ ? adjoint_->revision() : 0),
+                         round_.folded() ? 0 : round_.preconditioner->revision(), magnitude, rule.scale_rows};
     if (std::exchange(recorded_for_, now) != now) loop_.forget_recording();
 }
 
@@ -99,13 +194,16 @@ void Engine<T>::scale_rows() {
         throw Unsupported(
             "stop.scale_rows needs each row's largest entry, and this operator stores no matrix");
     }
+    if (is_least_squares())
+        throw Unsupported(
+            "stop.scale_rows would change which x has the least squares; weigh the rows of A and b yourself");
     const DenseKernels<T>& kernels = *this->kernels().dense;
     const Size size{this->size().rows, 1};
     const auto scaled_diagonal = [&] {
         return Block<T>{scaled_diagonal_.reserve(this->backend(), size.rows), size};
     };
     norm_weights_ = system_->weights();
-    if (is_symmetric()) {
+    if (traits().weighs_norm) {
         round_.weights = norm_weights_;
         magnitude_ = -magnitude_;
         if (preconditioning_.inverse) return;
@@ -134,17 +232,36 @@ void Engine<T>::scale_rows() {
 }
 
 template <class T>
+void Engine<T>::measure(Block<const T> residual, SquareSum* sums) {
+    const auto take_sums = [&](Block<const T> vectors) {
+        this->kernels().dense->square_sums(vectors, norm_weights_, sums);
+        sum_over_ranks(ranks(), sums, residual.size.columns);
+    };
+    take_sums(residual);
+    if (!is_least_squares()) return;
+    // Going in and coming out, the product's vectors lie equally far from 1.
+    const int half = norm_unit() / 2;
+    this->kernels().solver->rescale(residual, moderate_.block(), {-half, sums, -1});
+    adjoint_->apply(moderate_.block(), normal_.block());
+    this->kernels().solver->rescale(normal_.block(), normal_.block(), {half - norm_unit(), sums, 1});
+    take_sums(normal_.block());
+}
+
+template <class T>
 void Engine<T>::take_residual(Block<const T> b, Block<const T> x, SquareSum* sums) {
     system_->product()->apply(x, r());
     this->kernels().solver->subtract_from(b, r(), norm_weights_, sums);
+    if (is_least_squares()) return measure(r(), sums);
     sum_over_ranks(ranks(), sums, b.size.columns);
 }
 
 template <class T>
 void Engine<T>::run_round(Block<const T> residual) {
-    this->kernels().solver->scale_for_round(residual, is_symmetric() ? nullptr : norm_weights_,
-                                            loop_.progress(), r());
+    if (nullspace_) nullspace_->remove(residual, r());
+    this->kernels().solver->scale_for_round(
+        nullspace_ ? r() : residual, traits().weighs_norm ? nullptr : norm_weights_, loop_.progress(), r());
     algorithm_->run(round_);
+    if (nullspace_) nullspace_->remove(d(), d());
 }
 
 template <class T>
@@ -160,8 +277,12 @@ void Engine<T>::apply(Block<const T> b, Block<T> x) {
     }
     const SolverKernels<T>& kernels = *this->kernels().solver;
     const InnerStop stop{rule_.tolerance, rule_.max_iterations, magnitude_};
-    this->kernels().dense->square_sums(b, norm_weights_, sums_.data());
-    sum_over_ranks(ranks(), sums_.data(), columns);
+    // The stop test is relative to the part of b that the method can reach.
+    const auto measure_reachable = [&](Block<const T> residual) {
+        if (nullspace_) nullspace_->remove(residual, r());
+        measure(nullspace_ ? r() : residual, sums_.data());
+    };
+    measure_reachable(b);
     kernels.arm(sums_.data(), stop, true, loop_.progress(), columns);
     loop_.start_unwatched();
     run_round(b);
@@ -169,6 +290,7 @@ void Engine<T>::apply(Block<const T> b, Block<T> x) {
 
     while (algorithm_->needs_host(rule_.max_iterations) && !loop_.goes_on() && loop_.any_in(Phase::restart)) {
         take_residual(b, x, sums_.data());
+        if (nullspace_) measure_reachable(r());
         kernels.arm(sums_.data(), stop, false, loop_.progress(), columns);
         run_round(r());
         kernels.add_correction(d(), loop_.progress(), x);

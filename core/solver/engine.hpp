@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/preconditioners/build.hpp"
-#include "core/solver/kernels.hpp"
+#include "core/solver/orthonormal.hpp"
 #include "core/solver/stop_rule.hpp"
 
 namespace hornbeam::detail {
@@ -16,12 +16,18 @@ public:
 
     [[nodiscard]] System<T>& system() const { return *system_; }
     [[nodiscard]] const StopRule& rule() const { return rule_; }
-    [[nodiscard]] bool is_symmetric() const { return algorithm_->is_symmetric(); }
-    [[nodiscard]] bool minimises_residual() const { return algorithm_->minimises_residual(); }
-    void refresh() const { preconditioning_.refresh(); }
+    [[nodiscard]] MethodTraits traits() const { return algorithm_->traits(); }
+    [[nodiscard]] bool is_least_squares() const { return traits().matrix == MatrixKind::any_shape; }
+    /// Null unless the options declare one.
+    [[nodiscard]] const OrthonormalSet<T>* nullspace() const { return nullspace_.get(); }
+    void refresh() {
+        calibrated_for_.reset();
+        preconditioning_.refresh();
+    }
     /// A nested solver scales its rows when the outer one does, unless its own options say.
     void inherit_row_scaling(bool outer) {
-        if (!chooses_row_scaling_) rule_.scale_rows = outer && system_->stored() != nullptr;
+        if (!chooses_row_scaling_)
+            rule_.scale_rows = outer && system_->stored() != nullptr && !is_least_squares();
     }
 
     /// Readies the workspace for up to Loop::most_columns columns.
@@ -35,10 +41,19 @@ public:
     [[nodiscard]] const Real<T>* norm_weights() const { return norm_weights_; }
     /// What round_exponent() is to take.
     [[nodiscard]] int magnitude() const { return magnitude_; }
-    /// r ← b − A x, and its square sums over all ranks.
+    /// The sums that measure() takes are of norms in units of 2 to this power, in which ‖Aᴴr‖ cannot
+    /// overflow.
+    [[nodiscard]] int norm_unit() const { return is_least_squares() ? system_->magnitude() : 0; }
+    /// The square sums, over all ranks, of what the stop test sees of a residual.
+    void measure(Block<const T> residual, SquareSum* sums);
+    /// r ← b − A x, measured.
     void take_residual(Block<const T> b, Block<const T> x, SquareSum* sums);
     /// Leaves in d() the correction for `residual`. The loop must have been started.
     void run_round(Block<const T> residual);
+    /// After a round that was watched.
+    [[nodiscard]] std::optional<Extremes> extremes(Index column) const {
+        return algorithm_->extremes(round_, column);
+    }
 
     void prepare(Index columns) override { configure(std::min(columns, Loop::most_columns), rule_); }
     void apply(Block<const T> b, Block<T> x) override;
@@ -53,19 +68,33 @@ public:
     void lease(Lease& lease) override;
 
 private:
+    void take_adjoints();
+    void arrange(Index columns, const StopRule& rule);
+    void calibrate();
     void scale_rows();
+    [[nodiscard]] Index parts_revision() const;
     [[nodiscard]] bool parts_can_be_recorded() const;
 
     std::shared_ptr<System<T>> system_;
     StopRule rule_;
     bool chooses_row_scaling_;
     bool refines_;
+    bool borrows_preconditioner_;  ///< Its owner may change it unseen.
     Preconditioning<T> preconditioning_;
     std::unique_ptr<Algorithm<T>> algorithm_;
+    std::shared_ptr<const OrthonormalSet<T>> nullspace_;
+    /// Null unless the method needs them.
+    std::shared_ptr<Operator<T>> adjoint_;
+    std::shared_ptr<Operator<T>> preconditioner_adjoint_;
+    /// The version of the values, and whether rows were scaled.
+    std::optional<std::pair<Index, bool>> calibrated_for_;
     Turnstile in_use_;
 
     Vectors<T> r_;
     Vectors<T> d_;
+    /// For least squares: a residual of moderate size, and its product with the adjoint.
+    Vectors<T> moderate_;
+    Vectors<T> normal_;
     Buffer<SquareSum> sums_;
     Round<T> round_{};
     const Real<T>* norm_weights_ = nullptr;

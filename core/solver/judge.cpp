@@ -50,9 +50,17 @@ void Judge::end(Status status) {
     done_ = true;
 }
 
+void Judge::note(const std::optional<Extremes>& seen) {
+    if (!seen) return;
+    const Extremes sizes = seen->smallest > 0 ? *seen : Extremes{-seen->largest, -seen->smallest};
+    const Extremes known = spectrum_.value_or(sizes);
+    spectrum_ = {std::min(known.smallest, sizes.smallest), std::max(known.largest, sizes.largest)};
+    result_.condition_estimate = spectrum_->largest / spectrum_->smallest;
+}
+
 Progress Judge::next_round(int magnitude) const {
     Progress progress{};
-    progress.iteration = result_.iterations;
+    progress.iteration = progress.first_iteration = result_.iterations;
     if (done_) return progress;
     const double residual = result_.final_residual;
     progress.phase = Phase::running;
@@ -104,13 +112,15 @@ void Judge::judge_progress(const Progress& progress, bool moved) {
     }
 }
 
-void Judge::check_scaled(double scaled_residual, double scaled_rhs_norm) {
+void Judge::check_scaled(double scaled_residual, double scaled_rhs_norm, int magnitude) {
     if (!result_.converged() || scaled_residual == 0) return;
     const double asked = std::max(threshold_ / rhs_norm_, rounding_);
     const double scaled = scaled_residual / scaled_rhs_norm;
     // Coefficients that jump may part the two by some orders of magnitude, but only penalties by so many.
     const bool worlds_apart = scaled > result_.relative_residual / std::sqrt(rounding_);
-    if (scaled > 100 * asked && (worlds_apart || scaled > std::sqrt(asked))) {
+    // A method may also leave both of a like size, where b lies in rows that dwarf the typical one.
+    const bool b_is_penalised = std::ldexp(rhs_norm_, -magnitude) * rounding_ > scaled_rhs_norm;
+    if (scaled > 100 * asked && (worlds_apart || b_is_penalised || scaled > std::sqrt(asked))) {
         result_.warning = fmt::format(
             "with each row divided by its largest entry, the relative residual is {:.2g}: large rows, such "
             "as penalty "
@@ -122,14 +132,21 @@ void Judge::check_scaled(double scaled_residual, double scaled_rhs_norm) {
 void Judge::explain(const Diagnosis& diagnosis) {
     if (result_.converged()) return;
     result_.message = cause(diagnosis);
+    const bool indefinite = indefinite_ && result_.status != Status::stopped;
     if (diagnosis.not_symmetric) {
+        result_.message = fmt::format(
+            "the matrix is not symmetric ({}), which this method needs; use GMRES or BiCGSTAB",
+            diagnosis.needed == MatrixKind::symmetric ? "equal to its transpose" : "or Hermitian");
+    } else if (indefinite && diagnosis.needed == MatrixKind::hermitian) {
         result_.message =
-            "the matrix is not symmetric (or Hermitian), which this method needs; use GMRES or BiCGSTAB";
-    } else if (indefinite_ && result_.status != Status::stopped) {
+            "the preconditioner is not definite, which this method needs; choose another, or use GMRES";
+    } else if (indefinite) {
         result_.message =
-            "the matrix or the preconditioner is not definite, which this method needs; use GMRES or "
-            "BiCGSTAB, or if the matrix is singular, make b consistent with it";
+            "the matrix or the preconditioner is not definite, which this method needs; use MINRES or "
+            "GMRES, or if the matrix is singular, declare its nullspace";
     }
+    if (diagnosis.doubts_nullspace)
+        result_.message += "; check too that nullspace spans what the matrix and its adjoint both annihilate";
 }
 
 std::string Judge::cause(const Diagnosis& diagnosis) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/solver/progress.hpp"
+#include "core/solver/round.hpp"
 #include "core/solver/stop_rule.hpp"
 #include "hornbeam/result.hpp"
 
@@ -10,6 +10,8 @@ namespace hornbeam::detail {
 struct Diagnosis {
     bool guess_not_finite = false;
     bool not_symmetric = false;
+    bool doubts_nullspace = false;
+    MatrixKind needed = MatrixKind::square;
 };
 
 /// The iterate that a round proposes.
@@ -33,9 +35,11 @@ public:
     /// Closes a round, and returns whether its trial is to become x.
     [[nodiscard]] bool accepts(const Progress& progress, const Trial& trial);
     void end(Status status);
+    /// Widens the estimate of the condition number by what a round has seen.
+    void note(const std::optional<Extremes>& seen);
 
     /// Warns if the solve converged, but is far from it once every row is divided by its largest entry.
-    void check_scaled(double scaled_residual, double scaled_rhs_norm);
+    void check_scaled(double scaled_residual, double scaled_rhs_norm, int magnitude);
     /// Writes the message of a solve that did not converge.
     void explain(const Diagnosis& diagnosis);
 
@@ -49,6 +53,7 @@ private:
     double rhs_norm_;
     double threshold_;
     double best_;
+    std::optional<Extremes> spectrum_;  ///< In absolute values.
     int idle_rounds_ = 0;
     bool recurrence_reached_ = false;  ///< In some round, though the true residual did not.
     bool indefinite_ = false;

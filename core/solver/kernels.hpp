@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/launch/launcher.hpp"
 #include "core/solver/round.hpp"
 #include "hornbeam/options.hpp"
 
@@ -12,6 +13,23 @@ struct InnerStop {
 
     Index max_iterations;
     int magnitude;
+};
+
+/// A Span for each column.
+template <class T>
+struct SpanSet {
+    const T* vectors;
+    Index vector_stride;
+    Index column_stride;  ///< Zero if the columns share the vectors.
+    Index count;
+    Pair<T>* pairs;
+    /// If set, a column has one vector for each of its steps, and starts again when it has `count`.
+    const Progress* cycle = nullptr;
+
+    HB_KERNEL Span<T> operator()(Index column) const {
+        return {vectors + column * column_stride, vector_stride,
+                cycle == nullptr ? count : cycle[column].steps() % count, pairs + column * count};
+    }
 };
 
 /// The methods, and the passes that lead into a round and out of it.
@@ -44,6 +62,17 @@ public:
 
     /// x ← d, out of the round's scale. A column that met a NaN passes it on.
     virtual void set_correction(Block<const T> d, const Progress* progress, Block<T> x) const = 0;
+
+    /// y ← x, rescaled by norms that are not null. They may be the same.
+    virtual void rescale(Block<const T> x, Block<T> y, Rescaling rescaling) const = 0;
+
+    /// Sets the pairs to this rank's dot products of the vectors with u and w. With a `progress`, columns
+    /// that have ended are skipped. `scratch` is the backend's projection_scratch() for each column.
+    virtual void project(SpanSet<T> spans, Block<const T> u, Block<const T> w, const Progress* progress,
+                         Pair<T>* scratch) const = 0;
+
+    /// y ← x + sign · Σ pairs[k][0] · vector k. They may be the same.
+    virtual void add_combination(Block<const T> x, Real<T> sign, SpanSet<T> spans, Block<T> y) const = 0;
 };
 
 }  // namespace hornbeam::detail

@@ -22,6 +22,7 @@ void Loop::start(std::span<const Progress> columns, const Watch& watch) {
     watch_ = &watch;
     for (Index j = 0; j < this->columns(); ++j) {
         seen_[j] = columns[j];
+        seen_[j].column = static_cast<int>(j);
         seen_[j].history = watch.on_iteration ? history_.data() + j * history_length : nullptr;
         reported_[j] = columns[j].iteration;
     }

@@ -12,6 +12,7 @@ namespace hornbeam::detail {
 /// One row of one column of the method's vectors, which all have one shape.
 struct Entry {
     Index row;
+    Index column;
     Index offset;
 
     HB_INLINE operator Index() const { return offset; }
@@ -47,14 +48,17 @@ struct PassKernel {
     struct Bound {
         F f;
         Scalars scalars;
+        Index column;
         Index first;
 
         template <class... More>
         HB_KERNEL auto operator()(Index row, const More&... more) const {
-            return f(Entry{row, first + row}, scalars, more...);
+            return f(Entry{row, column, first + row}, scalars, more...);
         }
     };
-    [[nodiscard]] HB_KERNEL Bound bind(Index column) const { return {f, scalars[column], column * stride}; }
+    [[nodiscard]] HB_KERNEL Bound bind(Index column) const {
+        return {f, scalars[column], column, column * stride};
+    }
 };
 
 template <class Scalars, class S, class Then>
@@ -83,21 +87,36 @@ struct EndParked {
     End end;
     const S* parked;
 
-    HB_KERNEL void operator()(Index column) const {
-        if (end.progress[column].running()) end(column, parked[column]);
+    template <class Team>
+    HB_KERNEL void operator()(Team team, Index column) const {
+        if (team.leads() && end.progress[column].running()) end(column, parked[column]);
     }
 };
 
-template <class Scalars, class Dots>
-struct DeliverDots {
-    using Field = Dots Scalars::*;
+template <class Scalars, class F>
+struct ScalarStep {
+    F f;
     Scalars* scalars;
+    Progress* progress;
+
+    template <class Team>
+    HB_KERNEL void operator()(Team team, Index column) const {
+        if (team.leads() && progress[column].running()) f(scalars[column], progress[column]);
+    }
+};
+
+/// It knows the scalars by their size alone, so that all methods share it.
+template <class Dots>
+struct DeliverDots {
+    Dots* first;
+    Index scalars_bytes;
     const Progress* progress;
-    Field field;
     const Dots* parked;
 
     HB_KERNEL void operator()(Index column) const {
-        if (progress[column].running()) scalars[column].*field = parked[column];
+        if (progress[column].running())
+            *reinterpret_cast<Dots*>(reinterpret_cast<char*>(first) + column * scalars_bytes) =
+                parked[column];
     }
 };
 
@@ -115,6 +134,22 @@ public:
     template <class Body>
     void repeat(const Body& body) const {
         on_.repeat(*round_.loop, body);
+    }
+
+    /// Sets the scalars and these vectors to zero, with kernels that all methods share.
+    template <std::same_as<Block<T>>... Each>
+    void clear(Each... vectors) const {
+        using R = Real<T>;
+        const Size words{size().columns * Index{sizeof(Scalars)} / Index{sizeof(R)}, 1};
+        round_.backend().template kernels<R>().dense->fill(Block<R>{reinterpret_cast<R*>(scalars_), words},
+                                                           0);
+        (round_.dense().fill(vectors, T{0}), ...);
+    }
+
+    /// f(Scalars&, Progress&), once for each column that has not ended.
+    template <class F>
+    void update_scalars(F f) const {
+        on_.for_each_team(size().columns, ScalarStep<Scalars, F>{f, scalars_, progress()});
     }
 
     /// f(Entry, const Scalars&)
@@ -146,8 +181,8 @@ public:
     void finish_reduce(Then then) const {
         if (ranks() == nullptr) return;
         ranks()->wait();
-        on_.for_each(size().columns,
-                     EndParked<S, PassEnd<Scalars, S, Then>>{end<S>(then, false), parked<S>()});
+        on_.for_each_team(size().columns,
+                          EndParked<S, PassEnd<Scalars, S, Then>>{end<S>(then, false), parked<S>()});
     }
 
     /// As reduce(), where f also takes its row of the combinations that `spans(column)` describes.
@@ -160,14 +195,14 @@ public:
 
     /// y ← A x, and the scalars' `field` ← (wᴴy, yᴴy).
     void apply_and_dot(Block<const T> x, Block<T> y, Block<const T> w, ProductDots<T> Scalars::*field) const {
-        if (size().columns == 1 && ranks() == nullptr) {
-            round_.matrix->apply_and_dot(x, y, w, &(scalars_->*field));
-            return;
-        }
-        auto* dots = parked<ProductDots<T>>();
-        round_.matrix->apply_and_dot(x, y, w, dots);
-        sum_over_ranks(ranks(), dots, size().columns);
-        on_.for_each(size().columns, DeliverDots<Scalars, ProductDots<T>>{scalars_, progress(), field, dots});
+        round_.matrix->apply_and_dot(x, y, w, place_for(field));
+        deliver(field);
+    }
+
+    /// The scalars' `field` ← (wᴴy, yᴴy).
+    void dots(Block<const T> w, Block<const T> y, ProductDots<T> Scalars::*field) const {
+        round_.dense().dots(w, y, place_for(field));
+        deliver(field);
     }
 
     template <class F>
@@ -181,6 +216,19 @@ public:
 
 private:
     [[nodiscard]] Communicator* ranks() const { return round_.loop->ranks(); }
+    [[nodiscard]] bool dots_go_direct() const { return size().columns == 1 && ranks() == nullptr; }
+
+    [[nodiscard]] ProductDots<T>* place_for(ProductDots<T> Scalars::*field) const {
+        return dots_go_direct() ? &(scalars_->*field) : parked<ProductDots<T>>();
+    }
+
+    void deliver(ProductDots<T> Scalars::*field) const {
+        if (dots_go_direct()) return;
+        auto* sums = parked<ProductDots<T>>();
+        sum_over_ranks(ranks(), sums, size().columns);
+        on_.for_each(size().columns,
+                     DeliverDots<ProductDots<T>>{&(scalars_->*field), sizeof(Scalars), progress(), sums});
+    }
 
     template <class S>
     [[nodiscard]] S* parked() const {
@@ -205,12 +253,15 @@ struct Workspace;
 
 /// The base of a Workspace. A method hides what is not true of it; Algorithm gives the meanings.
 struct WorkspaceDefaults {
-    static constexpr bool is_symmetric = false;
-    static constexpr bool minimises_residual = false;
+    static constexpr MethodTraits traits{};
 
     template <class Options>
     static bool needs_host(const Options& /*options*/, Index /*iterations*/) {
         return false;
+    }
+    template <class T>
+    static std::optional<Extremes> extremes(const Round<T>& /*round*/, Index /*column*/) {
+        return {};
     }
 };
 

@@ -1,33 +1,81 @@
 #pragma once
 
+#include "core/methods/bicg.hpp"
 #include "core/methods/bicgstab.hpp"
+#include "core/methods/bicgstab_l.hpp"
 #include "core/methods/cg.hpp"
+#include "core/methods/cgs.hpp"
+#include "core/methods/chebyshev.hpp"
+#include "core/methods/cocg.hpp"
+#include "core/methods/cocr.hpp"
+#include "core/methods/gcr.hpp"
 #include "core/methods/gmres.hpp"
+#include "core/methods/idr.hpp"
 #include "core/methods/ir.hpp"
+#include "core/methods/lsmr.hpp"
+#include "core/methods/minres.hpp"
 #include "core/options/visit.hpp"
 #include "core/solver/kernels.hpp"
 
 namespace hornbeam::detail {
 
+template <class Work>
+concept Calibrated = requires { &Work::calibrates; };
+
 template <class On, class Options, class T>
 class PortableAlgorithm final : public Algorithm<T> {
     using Work = Workspace<Options, T>;
+    static constexpr bool can_calibrate = Calibrated<Work>;
 
 public:
-    PortableAlgorithm(On on, Options options) : on_(on), options_(std::move(options)) {}
+    /// `options` holds an `Options`.
+    [[gnu::cold]] PortableAlgorithm(On on, const SolverOptions& options)
+        : on_(on), held_(options), options_(*held_.get_if<Options>()) {}
 
-    [[nodiscard]] bool is_symmetric() const override { return Work::is_symmetric; }
-    [[nodiscard]] bool minimises_residual() const override { return Work::minimises_residual; }
+    [[nodiscard]] MethodTraits traits() const override { return Work::traits; }
     [[nodiscard]] bool needs_host(Index iterations) const override {
         return Work::needs_host(options_, iterations);
     }
     void reserve(const Round<T>& round) override { work_.reserve(round, options_); }
     void run(const Round<T>& round) override { iterate(on_, round, work_); }
 
+    [[nodiscard]] bool calibrates() const override {
+        if constexpr (can_calibrate) {
+            return Work::calibrates(options_);
+        } else {
+            return false;
+        }
+    }
+    void calibrate([[maybe_unused]] const Round<T>& round, [[maybe_unused]] int exponent) override {
+        if constexpr (can_calibrate) work_.calibrate(on_, round, exponent, options_);
+    }
+    [[nodiscard]] std::optional<Extremes> extremes(const Round<T>& round, Index column) const override {
+        return work_.extremes(round, column);
+    }
+
 private:
     On on_;
-    Options options_;
+    SolverOptions held_;
+    const Options& options_;
     Work work_;
+};
+
+/// The kernel that hands two blocks to a projection.
+template <class T>
+struct TwoBlocks {
+    Block<const T> u;
+    Block<const T> w;
+    const Progress* progress;
+
+    struct Bound {
+        const T* u;
+        const T* w;
+        HB_KERNEL Pair<T> operator()(Index row) const { return {u[row], w[row]}; }
+    };
+    [[nodiscard]] HB_KERNEL bool skips(Index column) const {
+        return progress != nullptr && !progress[column].running();
+    }
+    [[nodiscard]] HB_KERNEL Bound bind(Index column) const { return {u.column(column), w.column(column)}; }
 };
 
 template <class On, class T>
@@ -35,10 +83,11 @@ class PortableSolver final : public SolverKernels<T> {
 public:
     explicit PortableSolver(On on) : on_(on) {}
 
-    [[nodiscard]] std::unique_ptr<Algorithm<T>> make_algorithm(const SolverOptions& options) const override {
+    [[nodiscard, gnu::cold]] std::unique_ptr<Algorithm<T>> make_algorithm(
+        const SolverOptions& options) const override {
         std::unique_ptr<Algorithm<T>> algorithm;
-        visit_held<Iterations>(options, [&]<class Options>(const Options& held) {
-            algorithm = std::make_unique<PortableAlgorithm<On, Options, T>>(on_, held);
+        visit_held<Iterations>(options, [&]<class Options>(const Options& /*held*/) {
+            algorithm = std::make_unique<PortableAlgorithm<On, Options, T>>(on_, options);
         });
         return algorithm;
     }
@@ -59,6 +108,7 @@ public:
             const bool asks = first || (own.phase == Phase::restart && own.iteration > own.first_iteration);
             if (first) {
                 own = {};
+                own.column = static_cast<int>(j);
                 own.exponent = round_exponent(norm, stop.magnitude);
                 // A recurrence that has fallen by all its digits says nothing, and would go on to underflow.
                 own.target = ldexp(norm, own.exponent) * larger<double>(stop.tolerance, epsilon<T>);
@@ -118,6 +168,28 @@ public:
             const bool has_correction = !failed && progress[j].phase != Phase::idle;
             const T otherwise{failed ? not_a_number<T> : 0};
             return [=](Index i) { x(i, j) = has_correction ? scale.times<T>(d(i, j)) : otherwise; };
+        });
+    }
+
+    void rescale(Block<const T> x, Block<T> y, Rescaling by) const override {
+        on_.for_each_column(y.size, [=] HB_KERNEL(Index j) {
+            const PowerOfTwo scale(by.exponent + by.direction * exponent_of(norm_of(by.norms[j])));
+            return [=](Index i) { y(i, j) = scale.times<T>(x(i, j)); };
+        });
+    }
+
+    void project(SpanSet<T> spans, Block<const T> u, Block<const T> w, const Progress* progress,
+                 Pair<T>* scratch) const override {
+        on_.template project<T>(u.size, TwoBlocks<T>{u, w, progress}, spans, scratch, spans.count);
+    }
+
+    void add_combination(Block<const T> x, Real<T> sign, SpanSet<T> spans, Block<T> y) const override {
+        on_.for_each_entry(y.size, [=] HB_KERNEL(Index i, Index j) {
+            const Span<T> span = spans(j);
+            T sum{0};
+            for (Index k = 0; k < span.count; ++k)
+                sum += span.pairs[k][0] * span.vectors[k * span.stride + i];
+            y(i, j) = x(i, j) + sign * sum;
         });
     }
 

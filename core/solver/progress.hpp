@@ -36,10 +36,13 @@ struct Progress {
     Index first_iteration;  ///< Of this round.
     Index last_iteration;
     Index pause_at;
-    bool indefinite;  ///< CG met curvature of both signs.
+    int column;
+    bool indefinite;  ///< What had to be definite showed both signs.
     double* history;  ///< A ring of norms, or null.
 
     [[nodiscard]] HB_INLINE bool running() const { return phase == Phase::running; }
+    /// The iterations of this round.
+    [[nodiscard]] HB_INLINE Index steps() const { return iteration - first_iteration; }
 
     /// Ends an iteration, after which the method believes the residual to have this norm.
     HB_INLINE void record(double residual_norm) {
@@ -57,6 +60,11 @@ struct Progress {
         }
     }
 
+    /// For a residual in the middle of an iteration, which ends there only if the stop test would end it.
+    HB_INLINE void record_if_last(double residual_norm) {
+        if (!(residual_norm > target && residual_norm <= ceiling)) record(residual_norm);
+    }
+
     /// Ends the round for a reason of the method's own, unless the stop test has ended it.
     HB_INLINE void end(Phase reason) {
         if (running()) phase = reason;
@@ -66,6 +74,13 @@ struct Progress {
     template <class T>
     HB_INLINE void fail_on(T divisor) {
         end(is_finite(divisor) ? Phase::breakdown : Phase::non_finite);
+    }
+
+    /// The same in the middle of an iteration, which counts, as it has changed d.
+    template <class T>
+    HB_INLINE void fail_midway_on(T divisor, double residual_norm) {
+        if (is_finite(divisor)) record(residual_norm);
+        fail_on(divisor);
     }
 };
 

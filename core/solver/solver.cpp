@@ -27,7 +27,9 @@ Hierarchy hierarchy_of(const LinOp<V>& handle) {
 
 void require_square(Size size) {
     if (size.rows != size.columns) {
-        throw InvalidInput(fmt::format("the matrix must be square, but is {} x {}", size.rows, size.columns));
+        throw InvalidInput(
+            fmt::format("the matrix must be square, but is {} x {}; only the solver Lsmr takes any shape",
+                        size.rows, size.columns));
     }
 }
 
@@ -97,7 +99,7 @@ Hierarchy ApproximateInverse<V>::hierarchy() const {
 template <Value V>
 Solver<V> make_solver(const Executor& exec, const LinOp<V>& matrix, const LinOp<V>& preconditioner_matrix,
                       const SolverOptions& options) {
-    require_square(matrix.size());
+    if (options.get_if<Lsmr>() == nullptr) require_square(matrix.size());
     return Access::wrap<Solver<V>>(std::make_shared<detail::SolverState<Native<V>>>(
         exec, Access::implementation(matrix), Access::implementation(preconditioner_matrix), options));
 }

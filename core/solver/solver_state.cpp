@@ -11,14 +11,17 @@
 namespace hornbeam::detail {
 namespace {
 
+std::pair<Packing, Values> storage_of(const SolverOptions& options) {
+    std::pair<Packing, Values> storage{};
+    visit_held<Methods>(options, [&](const auto& held) { storage = {held.packing, held.values}; });
+    return storage;
+}
+
 template <class T>
 std::shared_ptr<System<T>> make_system(const Executor& exec, const std::shared_ptr<Operator<T>>& source,
                                        const SolverOptions& options, const TransferListener& listener) {
-    std::shared_ptr<System<T>> system;
-    visit_held<Methods>(options, [&](const auto& held) {
-        system = std::make_shared<System<T>>(exec, source, held.packing, held.values, listener);
-    });
-    return system;
+    const auto [packing, values] = storage_of(options);
+    return std::make_shared<System<T>>(exec, source, packing, values, listener);
 }
 
 /// A preconditioner that serves as a solver does so by refinement.
@@ -45,12 +48,12 @@ SolverState<T>::Setup::Setup(SolverState& owner, const Source& a, const Source& 
       preconditioner_system(p == a ? system
                                    : make_system(owner.executor(), p, owner.options_, owner.listener())),
       engine(system, preconditioner_system, as_iteration(owner.options_)),
-      driver(engine) {}
+      driver(engine, owner.options_) {}
 
 template <class T>
 SolverState<T>::SolverState(const Executor& exec, const Source& matrix, const Source& preconditioner_matrix,
                             SolverOptions options)
-    : Operator<T>(exec, matrix->size()), options_(std::move(options)) {
+    : Operator<T>(exec, {matrix->size().columns, matrix->size().rows}), options_(std::move(options)) {
     validate(options_);
     options_.stop() = StopRule::defaults<T>().with(options_.stop()).as_stop();
     set_up(matrix, preconditioner_matrix);
@@ -87,8 +90,9 @@ void SolverState<T>::set_up(const Source& matrix, const Source& preconditioner_m
     in_use_.claim(lease);
     const Source a = matrix ? matrix : setup_->matrix;
     const Source p = preconditioner_matrix ? preconditioner_matrix : setup_->preconditioner_matrix;
-    require_size(a->size(), this->size(), "the new matrix");
-    require_size(p->size(), this->size(), "the preconditioner's matrix");
+    const Size shape{this->size().columns, this->size().rows};
+    require_size(a->size(), shape, "the new matrix");
+    require_size(p->size(), shape, "the preconditioner's matrix");
     {
         // A matrix that has this solver somewhere inside it finds it in use.
         Lease other;
@@ -131,8 +135,7 @@ double SolverState<T>::follow_values() {
     if (stale) setup_->system->update();
     if (setup_->system->values() == Values::checked) distrust_callbacks();
     // Refinement has only its preconditioner to solve with, so that may not lag.
-    if ((stale || setup_->preconditioner_is_behind) && refines(options_))
- refresh_preconditioner();
+    if ((stale || setup_->preconditioner_is_behind) && refines(options_)) refresh_preconditioner();
     return seconds;
 }
 
@@ -140,8 +143,8 @@ template <class T>
 SolveResult SolverState<T>::solve(const Dense<Public<T>>& b, const Dense<Public<T>>& x, const Stop& stop) {
     const Stopwatch clock;
     validate(stop);
-    require_size(b.size(), {this->size().rows, b.columns()}, "b");
-    require_size(x.size(), b.size(), "x");
+    require_size(b.size(), {this->size().columns, b.columns()}, "b");
+    require_size(x.size(), {this->size().rows, b.columns()}, "x");
     require_apart(b, x, "b and x");
     static_cast<void>(x.mutable_data());
     Lease lease;

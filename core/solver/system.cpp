@@ -41,6 +41,31 @@ const std::shared_ptr<Operator<T>>& System<T>::product() {
 }
 
 template <class T>
+const std::shared_ptr<Operator<T>>& System<T>::adjoint() {
+    if (adjoint_) return adjoint_;
+    if (resident_) {
+        const bool narrow = size_.rows < std::numeric_limits<std::int32_t>::max();
+        auto [structure, order] =
+            transpose(stored()->structure(), narrow ? IndexType::int32 : IndexType::int64);
+        adjoint_order_ = std::move(order);
+        const auto matrix = std::make_shared<CsrMatrix<T>>(
+            structure, uninitialized_array<Public<T>>(exec_, adjoint_order_.size()));
+        write_adjoint_values(*matrix);
+        adjoint_ = std::make_shared<PackedMatrix<T>>(
+            std::make_shared<Resident<T>>(exec_, matrix, TransferListener{}), packing_);
+    } else if (product_->has_adjoint()) {
+        adjoint_ = std::make_shared<AdjointOf<T>>(product_);
+    }
+    return adjoint_;
+}
+
+template <class T>
+void System<T>::write_adjoint_values(const CsrMatrix<T>& adjoint) const {
+    adjoint.kernels().csr->gather(stored()->data().values, adjoint_order_.data(), adjoint_order_.size(), true,
+                                  native(adjoint.values().mutable_data()));
+}
+
+template <class T>
 const Real<T>* System<T>::weights() {
     if (resident_ && !magnitude_) weigh_rows();
     return weights_.data();
@@ -97,6 +122,11 @@ void System<T>::update() {
     if (checks_values_) fingerprint_ = known ? *known : resident_->fingerprint();
     resident_->fetch_values(listener_);
     if (product_) static_cast<PackedMatrix<T>&>(*product_).refill();
+    if (adjoint_) {
+        auto& packed = static_cast<PackedMatrix<T>&>(*adjoint_);
+        write_adjoint_values(*packed.resident().source());
+        packed.refill();
+    }
     interrupted_ = false;
 }
 

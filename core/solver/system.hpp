@@ -23,8 +23,10 @@ public:
     /// The operator without the cost of packing it, for reading its diagonal.
     [[nodiscard]] Operator<T>& unpacked() const { return resident_ ? resident_->local() : *product_; }
 
-    /// These three do their work on first use.
+    /// These four do their work on first use.
     [[nodiscard]] const std::shared_ptr<Operator<T>>& product();
+    /// For a stored matrix, a second one. Null if the operator has no adjoint.
+    [[nodiscard]] const std::shared_ptr<Operator<T>>& adjoint();
     /// The inverse of each row's largest entry. Null for an operator that stores no matrix.
     [[nodiscard]] const Real<T>* weights();
     /// The typical binary exponent of the entries.
@@ -43,6 +45,7 @@ public:
 
 private:
     void weigh_rows();
+    void write_adjoint_values(const CsrMatrix<T>& adjoint) const;
 
     Executor exec_;
     Size size_;
@@ -51,6 +54,8 @@ private:
     TransferListener listener_;
     std::shared_ptr<Resident<T>> resident_;
     std::shared_ptr<Operator<T>> product_;
+    std::shared_ptr<Operator<T>> adjoint_;
+    Buffer<Index> adjoint_order_;  ///< Where each of its entries comes from.
     Buffer<Real<T>> weights_;
     std::optional<int> magnitude_;
     std::uint64_t fingerprint_ = 0;

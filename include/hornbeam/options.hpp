@@ -2,8 +2,10 @@
 
 #include <any>
 #include <concepts>
+#include <optional>
 #include <utility>
 
+#include "hornbeam/basis.hpp"
 #include "hornbeam/packed.hpp"
 #include "hornbeam/stop.hpp"
 
@@ -13,6 +15,16 @@ struct Cg;
 struct Bicgstab;
 struct Gmres;
 struct Ir;
+struct Minres;
+struct Cocg;
+struct Cocr;
+struct Bicg;
+struct Cgs;
+struct BicgstabL;
+struct Idr;
+struct Gcr;
+struct Chebyshev;
+struct Lsmr;
 struct Amg;
 
 /// No preconditioner.
@@ -39,7 +51,8 @@ template <class... First, class... Second>
 TypeList<First..., Second...> join(TypeList<First...>, TypeList<Second...>);
 
 /// The one list from which each backend instantiates the iterative methods.
-using Iterations = TypeList<Cg, Bicgstab, Gmres, Ir>;
+using Iterations =
+    TypeList<Cg, Bicgstab, Gmres, Ir, Minres, Cocg, Cocr, Bicg, Cgs, BicgstabL, Idr, Gcr, Chebyshev, Lsmr>;
 /// These are preconditioners that also serve as solvers, by refinement.
 using Inverses = TypeList<Amg>;
 using Methods = decltype(join(Iterations{}, Inverses{}));
@@ -85,12 +98,27 @@ enum class Values {
     on_refresh,  ///< Never: the caller promises to call refresh() after each change.
 };
 
-/// Conjugate gradients, for a symmetric or Hermitian matrix that is definite, of either sign.
+enum class Precision {
+    single,   ///< float or std::complex<float>
+    working,  ///< That of the matrix
+};
+
+/// Conjugate gradients, for a symmetric or Hermitian matrix that is definite, of either sign. A field of
+/// another method means what it does here.
 struct Cg {
     Stop stop{};
     Preconditioner preconditioner{};
     Values values = Values::checked;
     Packing packing = Packing::automatic;
+    /// Independent vectors that both the matrix and its adjoint annihilate. They are projected out of b, to
+    /// which all residuals then refer, and x keeps the guess's part along them. They are read by make_solver,
+    /// rebuild() and set_matrix().
+    Basis nullspace{};
+    /// How many solutions solve() remembers, at most 64, for two vectors each. It first adds to the guess the
+    /// combination of them that leaves the least residual. rebuild() and set_matrix() forget them.
+    Index guess_history = 0;
+    /// Fills in the result's condition_estimate.
+    bool estimate_condition = false;
 };
 
 /// Stabilised biconjugate gradients, for any square matrix. An iteration takes two products.
@@ -99,6 +127,8 @@ struct Bicgstab {
     Preconditioner preconditioner{};
     Values values = Values::checked;
     Packing packing = Packing::automatic;
+    Basis nullspace{};
+    Index guess_history = 0;
 };
 
 /// Restarted GMRES, preconditioned from the right, for any square matrix.
@@ -111,11 +141,12 @@ struct Gmres {
     bool flexible = false;
     Values values = Values::checked;
     Packing packing = Packing::automatic;
-};
-
-enum class Precision {
-    single,   ///< float or std::complex<float>
-    working,  ///< That of the matrix
+    Basis nullspace{};
+    Index guess_history = 0;
+    bool estimate_condition = false;
+    /// A single basis takes half the memory and traffic. Products keep the matrix's precision, and a cycle
+    /// ends once it has gained 7 digits.
+    Precision basis_precision = Precision::working;
 };
 
 /// Iterative refinement: x ← x + M(b − Ax), where M is `preconditioner`, usually a method with a loose
@@ -127,6 +158,121 @@ struct Ir {
         Gmres{.stop = {.tolerance = 1e-3, .max_iterations = 300}, .preconditioner = Jacobi{}};
     /// In which M is built and applied. None, Jacobi and an operator without a stored matrix keep their own.
     Precision precision = Precision::single;
+    Values values = Values::checked;
+    Packing packing = Packing::automatic;
+    Basis nullspace{};
+    Index guess_history = 0;
+};
+
+/// The minimal residual method, for a symmetric or Hermitian matrix that may be indefinite. The
+/// preconditioner must be definite, so Jacobi divides by the diagonal's absolute values.
+struct Minres {
+    Stop stop{};
+    Preconditioner preconditioner{};
+    Values values = Values::checked;
+    Packing packing = Packing::automatic;
+    Basis nullspace{};
+    Index guess_history = 0;
+};
+
+/// Conjugate orthogonal CG, for a complex matrix that equals its transpose. On real values it is Cg.
+struct Cocg {
+    Stop stop{};
+    Preconditioner preconditioner{};
+    Values values = Values::checked;
+    Packing packing = Packing::automatic;
+    Basis nullspace{};
+    Index guess_history = 0;
+};
+
+/// Conjugate orthogonal conjugate residuals: as Cocg, with a smoother history for a little more work.
+struct Cocr {
+    Stop stop{};
+    Preconditioner preconditioner{};
+    Values values = Values::checked;
+    Packing packing = Packing::automatic;
+    Basis nullspace{};
+    Index guess_history = 0;
+};
+
+/// Biconjugate gradients, for any square matrix. Set-up throws Unsupported unless the matrix and the
+/// preconditioner have an adjoint. A stored matrix's is kept as a second matrix.
+struct Bicg {
+    Stop stop{};
+    Preconditioner preconditioner{};
+    Values values = Values::checked;
+    Packing packing = Packing::automatic;
+    Basis nullspace{};
+    Index guess_history = 0;
+};
+
+/// Conjugate gradients squared, for any square matrix. An iteration takes two products.
+struct Cgs {
+    Stop stop{};
+    Preconditioner preconditioner{};
+    Values values = Values::checked;
+    Packing packing = Packing::automatic;
+    Basis nullspace{};
+    Index guess_history = 0;
+};
+
+/// BiCGSTAB(l), for a matrix on whose complex eigenvalues Bicgstab stalls.
+struct BicgstabL {
+    Stop stop{};
+    Preconditioner preconditioner{};
+    /// l, from 1 to 8. An iteration takes twice as many products.
+    Index degree = 2;
+    Values values = Values::checked;
+    Packing packing = Packing::automatic;
+    Basis nullspace{};
+    Index guess_history = 0;
+};
+
+/// IDR(s), for any square matrix: close to unrestarted GMRES in products, and in fixed memory.
+struct Idr {
+    Stop stop{};
+    Preconditioner preconditioner{};
+    /// s, from 1 to 16. An iteration takes one product more than this.
+    Index shadow_vectors = 4;
+    Values values = Values::checked;
+    Packing packing = Packing::automatic;
+    Basis nullspace{};
+    Index guess_history = 0;
+};
+
+/// Generalised conjugate residuals, for any square matrix and a preconditioner that may vary.
+struct Gcr {
+    Stop stop{};
+    Preconditioner preconditioner{};
+    /// Iterations between restarts, at most 1,000. Each keeps two vectors.
+    Index restart = 30;
+    Values values = Values::checked;
+    Packing packing = Packing::automatic;
+    Basis nullspace{};
+    Index guess_history = 0;
+};
+
+/// Chebyshev iteration, for a matrix whose eigenvalues, once preconditioned, are real and of one sign.
+struct Chebyshev {
+    Stop stop{};
+    Preconditioner preconditioner{};
+    /// Positive bounds on those eigenvalues. One that is unset is estimated with CG, which needs a symmetric
+    /// or Hermitian matrix, in the first solve after each change of values and each refresh().
+    std::optional<double> min_eigenvalue{};
+    std::optional<double> max_eigenvalue{};
+    /// The most steps of that estimate, up to 10,000.
+    Index estimation_steps = 30;
+    Values values = Values::checked;
+    Packing packing = Packing::automatic;
+    Basis nullspace{};
+    Index guess_history = 0;
+};
+
+/// LSMR, which minimises ‖b − Ax‖ for a matrix of any shape and rank, and among several solutions finds the
+/// nearest to the guess. Every residual, in `stop` and in the result, is ‖Aᴴ(b − Ax)‖, and ‖Aᴴb‖ stands for
+/// ‖b‖. Set-up throws Unsupported without an adjoint, as for Bicg, and for `stop.scale_rows`.
+struct Lsmr {
+    Stop stop{};
     Values values = Values::checked;
     Packing packing = Packing::automatic;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <iosfwd>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,9 @@ struct ColumnResult {
     std::string message{};
     /// A reason to doubt a solve that converged. Usually empty.
     std::string warning{};
+    /// Of the preconditioned matrix, and from below. Set if the options ask with `estimate_condition`, and
+    /// the solve's iterations allow it.
+    std::optional<double> condition_estimate{};
 
     [[nodiscard]] bool converged() const { return status == Status::converged; }
 };

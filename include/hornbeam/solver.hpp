@@ -56,10 +56,10 @@ private:
     using LinOp<V>::LinOp;
 };
 
-/// Sets up a solver on `exec` for a square `matrix`, which it shares and which may live anywhere. The
-/// preconditioner is built from `preconditioner_matrix`. Throws InvalidInput for bad sizes or options,
-/// Unsupported if an operator lacks a part that the options need, and SetupFailed if the values defeat the
-/// preconditioner.
+/// Sets up a solver on `exec` for `matrix`, which it shares, and which may live anywhere. It is square, but
+/// for Lsmr, whose solver has the transposed size. The preconditioner is built from `preconditioner_matrix`.
+/// Throws InvalidInput for bad sizes or options, Unsupported if an operator lacks a part that the options
+/// need, and SetupFailed if the values defeat the preconditioner.
 template <Value V>
 Solver<V> make_solver(const Executor& exec, const LinOp<V>& matrix, const LinOp<V>& preconditioner_matrix,
                       const SolverOptions& options = {});

@@ -44,7 +44,7 @@ TEST_EACH(AmgCycle, DefaultsServeAsASolver, type, value_types()) {
     EXPECT_TRUE(converges_within(100, square_laplacian(), Amg{}, type));
 }
 
-TEST_EACH(AmgCycle, PreconditionsEveryMethod, method, methods()) {
+TEST_EACH(AmgCycle, PreconditionsEveryMethod, method, without_adjoint(methods())) {
     for (const Cycle cycle : {Cycle::v, Cycle::k}) {
         const Amg amg{.cycle = cycle, .coarsest_rows = 40};
         EXPECT_TRUE(converges_within(method.nested ? 5 : 30, square_laplacian(), method.with(amg).options));

@@ -52,7 +52,7 @@ TEST_EACH(Cases, ExactPreconditioner, recipe, typed_methods()) {
     const Recipe exact = recipe.with(AnyCsr(exec(), recipe.type, inverse).as_preconditioner());
     const Solution rounded = solve(exact, small::t(), small::b());
     EXPECT_TRUE(finds(rounded, recipe.type, small::x()));
-    EXPECT_LE(rounded.result.iterations, recipe.nested ? 2 : 1);
+    EXPECT_LE(rounded.result.iterations, recipe.nested ? 2 : recipe.exact_iterations);
 
     // Here nothing is rounded, so a half step leaves a residual of exactly zero to divide by.
     const Solution whole = solve(recipe, from_rows({{2, 0}, {0, 4}}), {2, 0});
@@ -64,8 +64,9 @@ TEST_EACH(Cases, Rotation, recipe, typed_methods()) {
     const Matrix rotation = from_rows({{0, 1}, {-1, 0}});
     const Solution solution = solve(recipe.with(None{}), rotation, {1, 2});
     EXPECT_TRUE(truthful(solution, recipe.type, rotation, {1, 2}));
-    const bool may_break_down = recipe.needs_definite || recipe.options.get_if<Bicgstab>() != nullptr;
-    if (!may_break_down || solution.result.status != Status::breakdown) {
+    if (recipe.needs_definite) {
+        EXPECT_TRUE(solution.result.converged() || mentions(solution.result.message, {"not symmetric"}));
+    } else if (!recipe.may_break_down || solution.result.status != Status::breakdown) {
         EXPECT_TRUE(finds(solution, recipe.type, {-2, 1}));
     }
 }
@@ -78,7 +79,7 @@ TEST_EACH(Cases, AnyScale, recipe, recipes()) {
         const Solution solution = solve(recipe, a * small::t(), b * small::b());
         EXPECT_TRUE(finds(solution, recipe.type, b / a * small::x()));
         EXPECT_NEAR(solution.result.initial_residual / b, std::sqrt(120.0), 1e-4);
-        EXPECT_LE(solution.result.iterations, 6);
+        EXPECT_LE(solution.result.iterations, recipe.terminates ? 6 : 15);
     }
 }
 
@@ -210,6 +211,12 @@ TEST_EACH(Cases, CgTakesRoundingForSymmetry, type, value_types()) {
 TEST_EACH(Cases, HermitianSystem, recipe, methods()) {
     const Scalar i(0, 1);
     const Matrix model = from_rows({{4, -i, 0}, {i, 4, -i}, {0, i, 4}});
+    if (recipe.needs_transpose) {
+        const AnySolver solver(exec(), AnyCsr(exec(), complex_double, model), recipe.options);
+        EXPECT_TRUE(mentions(solver.solve(small::b(), {.max_iterations = 2}).result.message,
+                             {"not symmetric", "transpose"}));
+        return;
+    }
     for (const ValueType type : {complex_double, complex_double.other_precision()}) {
         const AnySolver solver(exec(), AnyCsr(exec(), type, model), recipe.options);
         EXPECT_TRUE(finds(solver.solve({4.0 - 2.0 * i, 8.0 - 2.0 * i, 12.0 + 2.0 * i}), type, small::x()));

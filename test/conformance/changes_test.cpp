@@ -58,7 +58,8 @@ TEST_EACH(Changes, ChangeOfScaleIsSeen, recipe, methods()) {
 TEST_EACH(Changes, ImaginaryPartsAreSeen, method, methods()) {
     Recipe recipe = method;
     recipe.type = complex_double;
-    expect_followed(recipe, {grid(1001, true), transpose(grid(1001, true))});
+    const Matrix first = recipe.easy_grid(1001);
+    expect_followed(recipe, {first, transpose(adjoint(first))});
     // A mirrored matrix stays mirrored, but no longer conjugates.
     if (!recipe.needs_definite)
         expect_followed(recipe, {grid(1001, true), grid(1001, true, Symmetry::symmetric), grid(1001, true)});
@@ -79,7 +80,7 @@ TEST(Changes, EveryPositionIsWatched) {
 }
 
 void expect_symmetry_followed(const Recipe& recipe, Index n) {
-    const Matrix symmetric = grid(n, recipe.type.complex);
+    const Matrix symmetric = recipe.easy_grid(n);
     Matrix changed = symmetric;
     const Index row = n - 2;
     const Index column = changed.col_idxs[changed.row_ptrs[row]];
@@ -88,11 +89,11 @@ void expect_symmetry_followed(const Recipe& recipe, Index n) {
     expect_followed(recipe, {symmetric, changed, symmetric});
 }
 
-TEST_EACH(Changes, OneEntryOfASymmetricGridIsSeen, recipe, typed_methods()) {
+TEST_EACH(Changes, OneEntryOfASymmetricGridIsSeen, recipe, common(typed_methods())) {
     expect_symmetry_followed(recipe, 2003);
 }
 
-TEST_EACH(LongChanges, OneEntryOfALargeSymmetricGridIsSeen, recipe, methods()) {
+TEST_EACH(LongChanges, OneEntryOfALargeSymmetricGridIsSeen, recipe, common(methods())) {
     expect_symmetry_followed(recipe, 100'003);
 }
 
@@ -136,10 +137,10 @@ TEST_EACH(Changes, PreconditionerLagsUntilRefreshOrRebuild, recipe, plain_method
         matrix.write_values(spread_diagonal(50, 1));
         EXPECT_GT(solver.solve(b).result.iterations, 5);
         solver.refresh();
-        EXPECT_EQ(solver.solve(b).result.iterations, 1);
+        EXPECT_LE(solver.solve(b).result.iterations, recipe.exact_iterations);
         matrix.write_values(spread_diagonal(50, 0));
         solver.rebuild();
-        EXPECT_EQ(solver.solve(b).result.iterations, 1);
+        EXPECT_LE(solver.solve(b).result.iterations, recipe.exact_iterations);
     }
 }
 
@@ -207,11 +208,11 @@ TEST_EACH(Changes, PreconditionerComesFromItsOwnMatrix, recipe, plain_methods())
         EXPECT_GT(iterations(), 5);
         AnyCsr(stand_in).write_values(7 * spread_diagonal(50, 1));
         solver.refresh();
-        EXPECT_EQ(iterations(), 1);
+        EXPECT_LE(iterations(), recipe.exact_iterations);
         solver.set_matrix(matrix, csr(home, spread_diagonal(50, 0)));
         EXPECT_GT(iterations(), 5);
         solver.set_matrix(matrix);
-        EXPECT_EQ(iterations(), 1);
+        EXPECT_LE(iterations(), recipe.exact_iterations);
     }
 }
 
@@ -231,14 +232,14 @@ TEST(Changes, TimeStepsOnTheCallersOwnVectors) {
     }
 }
 
-TEST_EACH(Changes, NestedSolverWorksOnTheNewValues, recipe, plain_methods()) {
+TEST_EACH(Changes, NestedSolverWorksOnTheNewValues, recipe, without_adjoint(plain_methods())) {
     const Recipe nested = recipe.with(Bicgstab{.stop = {.tolerance = 1e-2}});
     expect_followed(nested, {grid(1001), -1e100 * grid(1001), grid(1001)});
     expect_symmetry_followed(nested, 1001);
 }
 
 // A GPU replays the launches of the last solve, and these changes move the memory that they name.
-TEST_EACH(Changes, PreconditionerMayBeChangedByItsOwner, recipe, plain_methods()) {
+TEST_EACH(Changes, PreconditionerMayBeChangedByItsOwner, recipe, without_adjoint(plain_methods())) {
     const Matrix model = grid(1001);
     const Block b = random_block({1001, 1});
     const AnyCsr source(exec(), real_double, model);

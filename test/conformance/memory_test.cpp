@@ -60,7 +60,7 @@ TEST_EACH(Memory, SecondSolveAllocatesNothing, recipe, methods()) {
     }
 }
 
-TEST_EACH(Memory, PackingNoneMakesNoSecondMatrix, recipe, plain_methods()) {
+TEST_EACH(Memory, PackingNoneMakesNoSecondMatrix, recipe, common(plain_methods())) {
     const Executor executor = fresh_executor();
     const Matrix full = from_rows(std::vector(300, std::vector<Scalar>(300, 1)));
     const AnyCsr heavy(executor, real_double, full);
@@ -107,7 +107,7 @@ TEST(OutOfMemory, WhileABasisGrows) {
     });
 }
 
-TEST_EACH(OutOfMemory, InSetMatrixKeepsTheOldMatrix, recipe, methods()) {
+TEST_EACH(OutOfMemory, InSetMatrixKeepsTheOldMatrix, recipe, common(methods())) {
     refuse_each_allocation([&](const Executor& executor) -> Trial {
         const AnySolver solver = recipe.solver(executor, tridiagonal(n, 4));
         const Dense<double> b = dense(host(), random_block({n, 1}));

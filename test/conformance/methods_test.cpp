@@ -20,6 +20,11 @@ std::vector<Comparison> comparisons() {
     std::vector<Comparison> all{
         {"Cg", Cg{}, Symmetry::hermitian, textbook::cg},
         {"Bicgstab", Bicgstab{}, Symmetry::general, textbook::bicgstab, 8},
+        {"Minres", Minres{}, Symmetry::hermitian, textbook::conjugate_residuals},
+        {"Cocg", Cocg{}, Symmetry::symmetric, textbook::cocg, 12},
+        {"Cocr", Cocr{}, Symmetry::symmetric, textbook::cocr, 12},
+        {"Bicg", Bicg{}, Symmetry::general, textbook::bicg, 8},
+        {"Cgs", Cgs{}, Symmetry::general, textbook::cgs, 6},
     };
     for (const Index restart : {1, 5, 30, 1000}) {
         const auto gmres = [restart](const textbook::Problem& problem) {
@@ -27,6 +32,7 @@ std::vector<Comparison> comparisons() {
         };
         const std::string length = std::to_string(restart);
         all.push_back({"Gmres" + length, Gmres{.restart = restart}, Symmetry::general, gmres});
+        all.push_back({"Gcr" + length, Gcr{.restart = restart}, Symmetry::general, gmres});
         all.push_back(
             {"Flexible" + length, Gmres{.restart = restart, .flexible = true}, Symmetry::general, gmres});
     }
@@ -84,6 +90,17 @@ TEST_EACH(Textbook, RefinementWithJacobiIsRichardsonsIteration, type, value_type
     expect_history(comparison, Jacobi{}, type, problem);
 }
 
+TEST_EACH(Textbook, MinresIsUnrestartedGmresOnAnIndefiniteMatrix, type, value_types()) {
+    Matrix matrix = grid(203, type.complex);
+    for (Index row = 0; row < 203; row += 3) matrix.entry(row, row) *= -1;
+    const textbook::Problem problem{matrix, random_block({203, 1}, type.complex), Block(Size{203, 1}, 1),
+                                    1e-3};
+    const auto full = [](const textbook::Problem& input) { return textbook::gmres(input, 1000); };
+    expect_history({"", Minres{}, Symmetry::hermitian, full, 15}, None{}, type, problem);
+    const AnySolver with_jacobi(exec(), AnyCsr(exec(), type, matrix), Minres{.preconditioner = Jacobi{}});
+    EXPECT_TRUE(solves(with_jacobi.solve(problem.b), type, matrix, problem.b));
+}
+
 // Hundreds of iterations span several bursts on a GPU, and make a basis grow.
 TEST(Textbook, LongHistoriesAgree) {
     const auto problem = [](Index n) {
@@ -115,7 +132,7 @@ TEST(Textbook, GmresEndsWithinNStepsOnAnIllConditionedMatrix) {
 TEST_EACH(Methods, SolveAGrid, recipe, recipes()) {
     const ValueType type = recipe.type;
     const Matrix matrix =
-        grid(1001, type.complex, recipe.needs_definite ? Symmetry::hermitian : Symmetry::general);
+        recipe.needs_definite ? recipe.easy_grid(1001) : grid(1001, type.complex, Symmetry::general);
     const Block x = random_block({1001, 1}, type.complex);
     const Solution solution = recipe.solver(exec(), matrix).solve(matrix * x);
     EXPECT_TRUE(solves(solution, type, matrix, matrix * x));
@@ -128,7 +145,8 @@ TEST_EACH(Methods, SolveEveryFamily, family, solvable_families()) {
     const Matrix matrix = family.make(1001, true);
     const Block b = random_block({1001, 1}, true);
     const AnyCsr stored(exec(), complex_double, matrix);
-    for (const Recipe& method : methods()) {
+    for (const Recipe& method : family.is_typical ? methods() : common(methods())) {
+        if (method.needs_transpose) continue;
         if (method.needs_definite && family.kind != Family::Kind::definite) continue;
         EXPECT_TRUE(solves(AnySolver(exec(), stored, method.options).solve(b), complex_double, matrix, b))
             << method.name;
@@ -163,7 +181,7 @@ TEST_EACH(Methods, TellTheTruthOnHostileSystems, recipe, recipes()) {
 
 TEST_EACH(Methods, SolveEachColumnAsIfAlone, recipe, typed_methods()) {
     const ValueType type = recipe.type;
-    const Matrix matrix = grid(203, type.complex);
+    const Matrix matrix = recipe.easy_grid(203);
     const AnySolver solver = recipe.solver(exec(), matrix);
     std::size_t turn = 0;
     for (const Index columns : {1, 2, 11, 3, 8}) {

@@ -255,7 +255,7 @@ void expect_same_steps(const Family& family, Index size, ValueType type, Index c
     const Matrix model = family.make(size, type.complex);
     const AnyCsr matrix(exec(), type, model);
     const Block b = random_block({size, columns}, type.complex);
-    for (const Recipe& method : plain_methods()) {
+    for (const Recipe& method : common(plain_methods())) {
         if (method.needs_definite && family.kind != Family::Kind::definite) continue;
         SCOPED_TRACE(method.name + ", " + type.name());
         const Stop few{.max_iterations = 3};

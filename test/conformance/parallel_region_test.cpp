@@ -7,7 +7,7 @@ namespace {
 
 // Inside a region the library's teams are smaller than it asks for, and its barriers must not be the
 // caller's.
-TEST_EACH(ParallelRegion, SolvesToTheSameBits, recipe, methods()) {
+TEST_EACH(ParallelRegion, SolvesToTheSameBits, recipe, common(methods())) {
     const Executor executor = fresh_executor({.threads = 4});
     const AnyCsr matrix(executor, real_double, grid(70'001));
     const auto solve = [&](Index seed) {

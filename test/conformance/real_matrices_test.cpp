@@ -73,7 +73,7 @@ TEST_EACH(LongRealMatrices, EveryMethodTellsTheTruth, file, data_files()) {
             EXPECT_ERROR(SetupFailed, AnySolver(exec(), matrix, method.options), row);
             method = method.with(None{});
         }
-        const bool must_converge = file.kind == "spd" && method.needs_definite;
+        const bool must_converge = file.kind == "spd" && method.needs_definite && method.common;
         const Index limit = must_converge ? 10'000 : method.nested ? 1 : 100;
         const Solution solution =
             AnySolver(exec(), matrix, method.options).solve(b, {.max_iterations = limit});

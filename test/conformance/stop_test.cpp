@@ -60,6 +60,7 @@ TEST_EACH(Stop, ScalesRowsInEveryNormForOneCall, recipe, methods()) {
     const Matrix matrix = 1e6 * grid(n);
     const Cg inner{.stop = {.tolerance = 1e-2}};
     for (const Preconditioner& preconditioner : std::array<Preconditioner, 3>{None{}, Jacobi{}, inner}) {
+        if (recipe.needs_adjoint && preconditioner.get_if<Cg>() != nullptr) continue;
         const AnySolver solver = recipe.with(preconditioner).solver(exec(), matrix);
         for (int round = 0; round < 2; ++round) {
             expect_scaled_solve(solver, matrix);
@@ -144,7 +145,7 @@ TEST_EACH(Status, StoppedByTheCriterion, recipe, methods()) {
 }
 
 // The logger sleeps past the limit, so the outcome does not depend on the machine's speed.
-TEST_EACH(Status, TimeLimit, recipe, methods()) {
+TEST_EACH(Status, TimeLimit, recipe, common(methods())) {
     const Matrix matrix = tridiagonal(5000, 2);
     const Block b = random_block({5000, 2});
     const AnySolver solver = recipe.solver(exec(), matrix);
@@ -163,7 +164,7 @@ TEST_EACH(Status, TimeLimit, recipe, methods()) {
 
 TEST_EACH(Status, StagnatedBelowRounding, recipe, typed_methods()) {
     const ValueType type = recipe.type;
-    const Matrix matrix = grid(n, type.complex);
+    const Matrix matrix = recipe.easy_grid(n);
     for (const double tolerance : {type.epsilon() / 1000, 0.0}) {
         const Solution solution = recipe.solver(exec(), matrix).solve(rhs(), {.tolerance = tolerance});
         EXPECT_EQ(solution.result.status, Status::stagnated) << solution.result;
@@ -220,9 +221,8 @@ TEST_EACH(Status, NoSolutionIsNotConvergence, recipe, recipes()) {
 TEST_EACH(Status, NonFiniteFromThePreconditioner, recipe, methods()) {
     for (const int good_calls : {0, 4}) {
         int calls = 0;
-        const AnyOperator failing = callback(host(), real_double, {n, n}, [&](const Block& r) {
-            return ++calls > good_calls ? Block(r.size, nan) : r;
-        });
+        const auto fail_later = [&](const Block& r) { return ++calls > good_calls ? Block(r.size, nan) : r; };
+        const AnyOperator failing = callback(host(), real_double, {n, n}, fail_later, {}, fail_later);
         const Solution solution =
             recipe.with(failing.as_preconditioner()).solver(exec(), grid(n)).solve(rhs());
         EXPECT_EQ(solution.result.status, Status::non_finite) << solution.result;

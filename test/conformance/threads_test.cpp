@@ -49,7 +49,7 @@ TEST_EACH(Repeatable, SumsForAnyThreadCount, type, value_types()) {
         EXPECT_TRUE(same_bits(sums(threads), expected)) << threads << " threads";
 }
 
-TEST_EACH(Repeatable, SolvesForAnyThreadCount, recipe, methods()) {
+TEST_EACH(Repeatable, SolvesForAnyThreadCount, recipe, common(methods())) {
     const Matrix model = grid(large);
     const Block b = random_block({large, 1});
     const auto solve = [&](int threads) {
@@ -65,7 +65,7 @@ TEST_EACH(Repeatable, SolvesForAnyThreadCount, recipe, methods()) {
 }
 
 TEST_EACH(Repeatable, SolvesAgainAndAgain, recipe, typed_methods()) {
-    const AnySolver solver = recipe.solver(exec(), grid(1001, recipe.type.complex));
+    const AnySolver solver = recipe.solver(exec(), recipe.easy_grid(1001));
     const Block b = random_block({1001, 1}, recipe.type.complex);
     const Solution first = solver.solve(b);
     for (int round = 0; round < 3; ++round) {
@@ -74,7 +74,7 @@ TEST_EACH(Repeatable, SolvesAgainAndAgain, recipe, typed_methods()) {
     }
 }
 
-TEST_EACH(Threads, EachWithItsOwnSolverOnOneMatrix, recipe, methods()) {
+TEST_EACH(Threads, EachWithItsOwnSolverOnOneMatrix, recipe, common(methods())) {
     const Matrix model = grid(2003);
     const AnyCsr matrix(exec(), real_double, model);
     const AnyPacked packed(exec(), matrix);
@@ -111,7 +111,7 @@ TEST(Threads, ShareOperatorsAndAnExecutor) {
     EXPECT_EQ(executor.memory_in_use(), 0);
 }
 
-TEST_EACH(Threads, AllOnOneSolverGetAnswersOrErrors, recipe, methods()) {
+TEST_EACH(Threads, AllOnOneSolverGetAnswersOrErrors, recipe, common(methods())) {
     const Matrix model = grid(2003);
     const AnySolver solver = recipe.solver(exec(), model);
     std::atomic<int> answers = 0;

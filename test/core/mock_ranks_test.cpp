@@ -1,6 +1,7 @@
 // Splits a solve over two threads that share nothing but a Communicator, as two MPI ranks would. The methods
 // and the driver are the ones that every serial solve uses.
 
+#include <algorithm>
 #include <barrier>
 #include <future>
 
@@ -34,8 +35,10 @@ public:
     MockRanks(World& world, int rank, Executor where)
         : world_(world), rank_(rank), where_(std::move(where)) {}
 
-    void start_sum(std::span<float> /*values*/) override {
-        ADD_FAILURE() << "a solve in double summed floats";
+    void start_sum(std::span<float> values) override {
+        EXPECT_TRUE(pending_floats_.empty());
+        pending_floats_ = values;
+        ++sums;
     }
 
     // The sum is left for wait(), so that a method that read it too early would get its own part only.
@@ -45,10 +48,8 @@ public:
         ++sums;
     }
     void wait() override {
-        const Array<double> view = array_view(where_, std::exchange(pending_, {}));
-        std::vector<double> values = view.to_vector();
-        sum_on_host(values);
-        view.copy_from(array_view(where_.master(), values));
+        finish(pending_);
+        finish(pending_floats_);
     }
     void sum_on_host(std::span<double> values) override {
         const auto all = world_.gather(rank_, {values.begin(), values.end()});
@@ -58,10 +59,22 @@ public:
     Index sums = 0;
 
 private:
+    template <class R>
+    void finish(std::span<R>& pending) {
+        if (pending.empty()) return;
+        const Array<R> view = array_view(where_, std::exchange(pending, {}));
+        std::vector<R> own = view.to_vector();
+        std::vector<double> values(own.begin(), own.end());
+        sum_on_host(values);
+        std::ranges::transform(values, own.begin(), [](double sum) { return static_cast<R>(sum); });
+        view.copy_from(array_view(where_.master(), own));
+    }
+
     World& world_;
     int rank_;
     Executor where_;
     std::span<double> pending_;
+    std::span<float> pending_floats_;
 };
 
 double diagonal_entry(Index row) { return 2.2 + static_cast<double>(row % 7); }
@@ -93,6 +106,8 @@ public:
                   [&all = whole](Index row) { return row_times(row, [&](Index i) { return all.at(i); }); });
         }
     }
+    [[nodiscard]] bool has_adjoint() const override { return true; }
+    void apply_adjoint(Block<const double> x, Block<double> y) override { apply(x, y); }
     [[nodiscard]] bool has_diagonal() const override { return true; }
     void write_diagonal(double* diagonal) override { write(diagonal, diagonal_entry); }
     [[nodiscard]] detail::Communicator* ranks() const override { return &communicator; }
@@ -118,7 +133,8 @@ struct Outcome {
     Index sums = 0;
 };
 
-Outcome solve_on_rank(World& world, int rank, Index split, const SolverOptions& options, const Stop& stop) {
+Outcome solve_on_rank(World& world, int rank, Index split, const SolverOptions& options, const Stop& stop,
+                      bool rehearses = false) {
     const Index first = rank == 0 ? 0 : split;
     const Index rows = rank == 0 ? split : unknowns - split;
     const Executor where = fresh_executor({.threads = 1});
@@ -129,7 +145,11 @@ Outcome solve_on_rank(World& world, int rank, Index split, const SolverOptions& 
         b.set(k % rows, k / rows,
               row_times(first + k % rows, [&](Index i) { return solution(i, k / rows); }));
     }
-    Outcome outcome{make_solver(detail::Access::wrap<LinOp<double>>(matrix), options).solve(b, x, stop)};
+    const Solver<double> solver = make_solver(detail::Access::wrap<LinOp<double>>(matrix), options);
+    if (rehearses) {
+        EXPECT_TRUE(solver.solve(b, clone(where, x)).converged());
+    }
+    Outcome outcome{solver.solve(b, x, stop)};
     for (Index k = 0; k < rows * columns; ++k) {
         outcome.error = std::max(outcome.error,
                                  std::abs(x.at(k % rows, k / rows) - solution(first + k % rows, k / rows)));
@@ -156,11 +176,26 @@ struct Method {
 std::vector<Method> methods() {
     const Stop stop{.tolerance = 1e-11};
     const Cg inner{.stop = {.tolerance = 0.1}, .preconditioner = Jacobi{}};
-    return {{"cg", Cg{.stop = stop, .preconditioner = Jacobi{}}, 2},
-            {"bicgstab", Bicgstab{.stop = stop, .preconditioner = Jacobi{}}, 3},
-            {"gmres", Gmres{.stop = stop, .preconditioner = Jacobi{}}, 2},
-            {"restarted_gmres", Gmres{.stop = stop, .restart = 5}, 0},
-            {"nested", Ir{.stop = stop, .preconditioner = inner}, 0}};
+    return {
+        {"cg", Cg{.stop = stop, .preconditioner = Jacobi{}}, 2},
+        {"bicgstab", Bicgstab{.stop = stop, .preconditioner = Jacobi{}}, 3},
+        {"gmres", Gmres{.stop = stop, .preconditioner = Jacobi{}}, 2},
+        {"restarted_gmres", Gmres{.stop = stop, .restart = 5}, 0},
+        {"single_basis", Gmres{.stop = stop, .basis_precision = Precision::single}, 0},
+        {"minres", Minres{.stop = stop, .preconditioner = Jacobi{}}, 3},
+        {"cocg", Cocg{.stop = stop, .preconditioner = Jacobi{}}, 2},
+        {"cocr", Cocr{.stop = stop, .preconditioner = Jacobi{}}, 3},
+        {"bicg", Bicg{.stop = stop, .preconditioner = Jacobi{}}, 2},
+        {"cgs", Cgs{.stop = stop, .preconditioner = Jacobi{}}, 2},
+        {"bicgstabl", BicgstabL{.stop = stop, .preconditioner = Jacobi{}}, 8},
+        {"idr", Idr{.stop = stop, .preconditioner = Jacobi{}}, 11},
+        {"gcr", Gcr{.stop = stop, .preconditioner = Jacobi{}}, 3},
+        {"chebyshev",
+         Chebyshev{.stop = stop, .preconditioner = Jacobi{}, .min_eigenvalue = 0.3, .max_eigenvalue = 1.7},
+         1},
+        {"estimating_chebyshev", Chebyshev{.stop = stop, .preconditioner = Jacobi{}}, 0},
+        {"lsmr", Lsmr{.stop = stop}, 0},
+        {"nested", Ir{.stop = stop, .preconditioner = inner}, 0}};
 }
 const std::vector<Method> all_methods = methods();
 
@@ -177,6 +212,37 @@ TEST_EACH(MockRanks, TwoRanksReachTheAnswerOfOne, method, all_methods) {
     if (method.sums_per_iteration > 0) {
         constexpr Index around_the_loop = 8;
         EXPECT_LE(shared[0].sums, method.sums_per_iteration * shared[0].result.iterations + around_the_loop);
+    }
+}
+
+// The vector is no nullspace, but where b has lost its part along it shows in the first residual.
+TEST(MockRanks, NullspaceIsProjectedOverBothRanks) {
+    double sum = 0;
+    double square = 0;
+    for (Index row = 0; row < unknowns; ++row) {
+        const double entry = row_times(row, [](Index i) { return solution(i, 0); });
+        sum += entry;
+        square += entry * entry;
+    }
+    const auto options = [](Index rows) {
+        return Cg{.stop = {.max_iterations = 0}, .nullspace = dense(host(), test::Block(Size{rows, 1}, 1))};
+    };
+    World world;
+    auto second = std::async(std::launch::async,
+                             [&] { return solve_on_rank(world, 1, 77, options(unknowns - 77), {}); });
+    for (const Outcome& outcome : {solve_on_rank(world, 0, 77, options(77), {}), second.get()})
+        EXPECT_NEAR(outcome.result.column(0).initial_residual, std::sqrt(square - sum * sum / unknowns),
+                    1e-9);
+}
+
+TEST(MockRanks, EarlierSolutionsServeBothRanks) {
+    const Cg options{.stop = {.tolerance = 1e-11}, .guess_history = columns};
+    World world;
+    auto second =
+        std::async(std::launch::async, [&] { return solve_on_rank(world, 1, 77, options, {}, true); });
+    for (const Outcome& outcome : {solve_on_rank(world, 0, 77, options, {}, true), second.get()}) {
+        EXPECT_EQ(outcome.result.iterations, 0);
+        EXPECT_LT(outcome.error, 1e-8);
     }
 }
 

@@ -19,8 +19,9 @@ LinOp<double> kernel_operator(bool capturable, const std::function<int()>& befor
         const int block_size = before_launch();
         launch_tridiagonal(exec().stream(), n, centre, x.data(), y.mutable_data(), block_size);
     };
-    return make_operator<double>(exec(), {n, n}, apply,
-                                 {.diagonal = dense(exec(), diagonal(model())), .capturable = capturable});
+    return make_operator<double>(
+        exec(), {n, n}, apply,
+        {.apply_adjoint = apply, .diagonal = dense(exec(), diagonal(model())), .capturable = capturable});
 }
 
 bool is_capturing() {
@@ -79,7 +80,8 @@ TEST_EACH(CudaCallback, ServesAsAPreconditioner, recipe, plain_methods()) {
         const auto smooth = [](const Dense<double>& x, Dense<double>& y) {
             launch_tridiagonal(exec().stream(), n, 10, x.data(), y.mutable_data());
         };
-        const LinOp<double> op = make_operator<double>(exec(), {n, n}, smooth, {.capturable = capturable});
+        const LinOp<double> op = make_operator<double>(exec(), {n, n}, smooth,
+                                                       {.apply_adjoint = smooth, .capturable = capturable});
         EXPECT_TRUE(
             solves(recipe.with(op).solver(exec(), model()).solve(rhs()), real_double, model(), rhs()));
     }

@@ -166,13 +166,16 @@ TEST(OptionsRoundTrip, EveryListedMethodReadsAndWritesItsListedOptions) {
         EXPECT_NE(json.rfind('"' + method.name + '"'), std::string::npos);
         for (const OptionInfo& option : method.options) {
             EXPECT_FALSE(option.default_value.empty()) << option.name;
-            const bool is_unset =
-                option.name.starts_with("stop.") || option.default_value == "from the matrix";
+            const bool is_unset = option.name.starts_with("stop.") ||
+                                  option.default_value == "from the matrix" ||
+                                  option.default_value == "estimated";
             if (is_unset) continue;
             EXPECT_NE(json.find('"' + option.name + "\":"), std::string::npos) << option.name;
         }
     }
-    EXPECT_EQ(names, "cg* bicgstab* gmres* ir* amg* none jacobi ");
+    EXPECT_EQ(names,
+              "cg* bicgstab* gmres* ir* minres* cocg* cocr* bicg* cgs* bicgstabl* idr* gcr* chebyshev* "
+              "lsmr* amg* none jacobi ");
 }
 
 }  // namespace

@@ -73,7 +73,7 @@ Solution AnySolver::solve_from(const Block& guess, const Block& b, const Stop& s
 }
 
 Solution AnySolver::solve(const Block& b, const Stop& stop) const {
-    return solve_from(Block(b.size), b, stop);
+    return solve_from(Block(Size{size().rows, b.size.columns}), b, stop);
 }
 
 void AnySolver::refresh() const {
@@ -99,19 +99,23 @@ AnyOperator any_preconditioner(const Executor& exec, const AnyOperator& matrix,
 }
 
 AnyOperator callback(const Executor& where, ValueType type, Size size,
-                     const std::function<Block(const Block&)>& function,
-                     const std::optional<Block>& diagonal) {
-    const auto apply = [function](const AnyDense& x, const AnyDense& y) { y.write(function(x.read())); };
+                     const std::function<Block(const Block&)>& function, const std::optional<Block>& diagonal,
+                     const std::function<Block(const Block&)>& adjoint) {
+    const auto applying = [](const std::function<Block(const Block&)>& f) {
+        return [f](const AnyDense& x, const AnyDense& y) { y.write(f(x.read())); };
+    };
     return type.visit([&]<class V>() -> AnyOperator {
         OperatorOptions<V> options;
         if (diagonal) options.diagonal = AnyDense(where, type, *diagonal).as<V>();
-        return make_operator<V>(where, size, apply, options);
+        if (adjoint) options.apply_adjoint = applying(adjoint);
+        return make_operator<V>(where, size, applying(function), options);
     });
 }
 
 AnyOperator matrix_free(const Executor& where, ValueType type, const Matrix& matrix) {
     return callback(
-        where, type, matrix.size(), [matrix](const Block& x) { return matrix * x; }, diagonal(matrix));
+        where, type, matrix.size(), [matrix](const Block& x) { return matrix * x; }, diagonal(matrix),
+        [turned = adjoint(matrix)](const Block& x) { return turned * x; });
 }
 
 }  // namespace hornbeam::test

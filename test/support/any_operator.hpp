@@ -110,10 +110,11 @@ public:
 AnyOperator any_preconditioner(const Executor& exec, const AnyOperator& matrix,
                                const Preconditioner& options);
 
-/// A callback operator on `where` that computes `function` of its input, and has `diagonal` if it is given.
+/// A callback operator on `where` that computes `function` of its input, and has the parts that are given.
 AnyOperator callback(const Executor& where, ValueType type, Size size,
                      const std::function<Block(const Block&)>& function,
-                     const std::optional<Block>& diagonal = {});
+                     const std::optional<Block>& diagonal = {},
+                     const std::function<Block(const Block&)>& adjoint = {});
 /// `matrix` without its storage showing.
 AnyOperator matrix_free(const Executor& where, ValueType type, const Matrix& matrix);
 

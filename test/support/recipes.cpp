@@ -13,7 +13,10 @@ namespace hornbeam::test {
 namespace {
 
 /// A new method is taken to serve any square matrix, unless it is named here.
-using DefiniteMethods = detail::TypeList<Cg>;
+using DefiniteMethods = detail::TypeList<Cg, Minres, Cocg, Cocr, Chebyshev>;
+using TransposeMethods = detail::TypeList<Cocg, Cocr>;
+using BreakableMethods = detail::TypeList<Bicgstab, Bicg, Cgs, BicgstabL, Gcr>;
+using CommonMethods = detail::TypeList<Cg, Bicgstab, Gmres, Ir>;
 
 std::string short_name(const std::type_info& type) {
     const std::unique_ptr<char, void (*)(void*)> full(
@@ -64,6 +67,10 @@ Recipe Recipe::with(Packing packing) const {
     return changed;
 }
 
+Matrix Recipe::easy_grid(Index rows) const {
+    return grid(rows, type.complex, needs_transpose ? Symmetry::symmetric : Symmetry::hermitian);
+}
+
 AnySolver Recipe::solver(const Executor& exec, const Matrix& matrix) const {
     return {exec, AnyCsr(exec, type, matrix), options};
 }
@@ -75,11 +82,19 @@ std::vector<Recipe> methods() {
             const Recipe recipe{.name = short_name(typeid(Method)) + variant,
                                 .options = options,
                                 .needs_definite = DefiniteMethods::contains<Method>,
+                                .needs_transpose = TransposeMethods::contains<Method>,
+                                .needs_adjoint = std::same_as<Method, Bicg>,
+                                .may_break_down = BreakableMethods::contains<Method>,
+                                .terminates = !std::same_as<Method, Chebyshev>,
+                                .exact_iterations = variant == "SingleBasis" ? 2 : 1,
+                                .common = CommonMethods::contains<Method> && variant != "SingleBasis",
                                 .nested = inner_solver(options).has_value()};
             all.push_back(recipe.with(Jacobi{}));
         };
         Method options;
-        add("", options);
+        if (!std::same_as<Method, Lsmr>) add("", options);
+        if constexpr (requires { options.basis_precision; })
+            add("SingleBasis", Method{.basis_precision = Precision::single});
         if constexpr (requires { options.flexible; }) add("Flexible", Method{.flexible = true});
         if constexpr (requires { options.precision; })
             add("Working", Method{.precision = Precision::working});
@@ -104,6 +119,16 @@ std::vector<Recipe> recipes() {
         });
     }
     return in_every_type(all);
+}
+
+std::vector<Recipe> common(std::vector<Recipe> some) {
+    std::erase_if(some, [](const Recipe& recipe) { return !recipe.common; });
+    return some;
+}
+
+std::vector<Recipe> without_adjoint(std::vector<Recipe> some) {
+    std::erase_if(some, [](const Recipe& recipe) { return recipe.needs_adjoint; });
+    return some;
 }
 
 }  // namespace hornbeam::test

@@ -20,6 +20,11 @@ struct Problem {
 std::vector<double> cg(const Problem& problem);
 std::vector<double> bicgstab(const Problem& problem);
 std::vector<double> gmres(const Problem& problem, Index restart);
+std::vector<double> conjugate_residuals(const Problem& problem);
+std::vector<double> cocg(const Problem& problem);
+std::vector<double> cocr(const Problem& problem);
+std::vector<double> bicg(const Problem& problem);
+std::vector<double> cgs(const Problem& problem);
 std::vector<double> richardson(const Problem& problem);
 
 }  // namespace hornbeam::test::textbook

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/dense/basis.hpp"
+#include "core/operator/adapters.hpp"
+#include "core/solver/orthonormal.hpp"
+
+namespace hornbeam::detail {
+
+/// Null if `basis` holds no vectors.
+template <class T>
+std::shared_ptr<const OrthonormalSet<T>> orthonormal_nullspace(const Operator<T>& matrix,
+                                                               const Basis& basis) {
+    if (basis.empty()) return nullptr;
+    const auto given = clone_basis<Public<T>>(matrix.executor(), basis, matrix.size().rows, "nullspace");
+    if (given.columns() == 0) return nullptr;
+    const auto set = std::make_shared<OrthonormalSet<T>>(matrix, given.columns());
+    for (Index k = 0; k < given.columns(); ++k) {
+        const Block<T> vector = set->candidate();
+        matrix.kernels().dense->copy(read_view(given.column(k)), vector);
+        const double whole = set->norm(vector);
+        set->remove(vector, vector);
+        set->remove(vector, vector);
+        const double left = set->norm(vector);
+        if (!set->is_significant(left, whole)) {
+            throw InvalidInput("column " + std::to_string(k) +
+                               " of nullspace is zero, or a combination of those before it; leave it out");
+        }
+        set->divide(vector, left);
+        set->accept_candidate();
+    }
+    return set;
+}
+
+/// A preconditioner whose results lose their part in the nullspace. One that is nearly singular too would
+/// let that part swamp the rest.
+template <class T>
+class OutsideNullspace final : public Adapter<T> {
+public:
+    OutsideNullspace(const std::shared_ptr<Operator<T>>& inner,
+                     std::shared_ptr<const OrthonormalSet<T>> nullspace)
+        : Adapter<T>(inner->executor(), inner), nullspace_(std::move(nullspace)) {}
+
+    void apply(Block<const T> x, Block<T> y) override {
+        this->inner().apply(x, y);
+        remove_from(y);
+    }
+    [[nodiscard]] bool has_adjoint() const override { return this->inner().has_adjoint(); }
+    void apply_adjoint(Block<const T> x, Block<T> y) override {
+        this->inner().apply_adjoint(x, y);
+        remove_from(y);
+    }
+
+private:
+    void remove_from(Block<T> y) const { nullspace_->remove(y, y); }
+
+    std::shared_ptr<const OrthonormalSet<T>> nullspace_;
+};
+
+}  // namespace hornbeam::detail
