@@ -26,8 +26,8 @@ else()
     target_compile_options(hornbeam_bench_parts PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-Wno-unknown-pragmas;-Wno-unused>")
 endif()
 if(HORNBEAM_CUDA)
-    target_sources(hornbeam_bench_parts PRIVATE peers/entrywise_product.cu)
-    hornbeam_add_group(hornbeam_bench_parts vendor peers/cuda_runtime.cpp peers/cusparse.cpp peers/vendor_loop.cpp)
+    target_sources(hornbeam_bench_parts PRIVATE
+        peers/cuda_runtime.cpp peers/cusparse.cpp peers/entrywise_product.cu peers/vendor_loop.cpp)
     target_link_libraries(hornbeam_bench_parts PRIVATE CUDA::cublas CUDA::cudart CUDA::cusparse)
 endif()
 

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/options/validate.hpp"
+#include "hornbeam/amg.hpp"
 
 namespace hornbeam {
 namespace {
