@@ -22,81 +22,74 @@ __device__ __forceinline__ int place_in(const Node* columns, int length, Node co
     return place;
 }
 
-/// A row of up to `room` entries is searched, and if Scalar also summed, in shared memory.
+/// A team has one row of the whole matrix. If that has up to `room` blocks, it is kept in shared memory.
 template <class T, bool Scalar>
 __global__ void __launch_bounds__(block_product_threads)
     multiply_blocks(Blocks<const T> a, Filter filter, Blocks<const T> b, Blocks<T> c, int lanes, int room) {
     extern __shared__ __align__(16) std::byte shared[];
     if constexpr (Scalar) a.height = a.width = b.height = b.width = c.height = c.width = 1;
     const LaneTeam team(lanes);
-    const Index row = (blockIdx.x * Index{block_product_threads} + threadIdx.x) / lanes;
+    const int teams = block_product_threads / lanes;
+    const int own = static_cast<int>(threadIdx.x) / lanes;
+    const unsigned whole_row = blockIdx.x * teams + own;
+    const Index row = whole_row / a.height;
     if (row >= a.graph.rows) return;
     const int length = c.graph.length(row);
-    const int own = static_cast<int>(threadIdx.x) / lanes * room;
-    const bool staged = length <= room;
     const Node* columns = c.graph.targets + c.graph.begin(row);
-    T* const result = c.line(row, 0);
-    T* const sums = Scalar && staged ? reinterpret_cast<T*>(shared) + own : result;
-    if (staged) {
-        const int sum_bytes = Scalar ? block_product_threads / lanes * room * sizeof(T) : 0;
-        Node* copy = reinterpret_cast<Node*>(shared + sum_bytes) + own;
+    T* const result = c.line(row, whole_row % a.height);
+    T* sums = result;
+    if (length <= room) {
+        T* all_sums = reinterpret_cast<T*>(shared);
+        Node* copy = reinterpret_cast<Node*>(all_sums + teams * room * c.width) + own * room;
         team.for_each(length, [&](Index k) { copy[k] = columns[k]; });
         columns = copy;
+        sums = all_sums + own * room * c.width;
     }
-    team.for_each(Index{length} * c.height * c.width, [&](Index k) { sums[k] = T{0}; });
+    team.for_each(length * c.width, [&](Index k) { sums[k] = T{0}; });
     team.wait();
 
     const Position begin = a.graph.begin(row);
     const int terms = a.graph.length(row);
-    const T* left = a.line(row, 0);
+    const T* left = a.line(row, whole_row % a.height);
+    const float inverse_width = 1.0F / static_cast<float>(b.width);
     for (int first = 0; first < terms; first += lanes) {
         // Each lane looks up one entry for all, so that those loads are under way together.
         const int k = first + team.lane();
         const bool live = k < terms && filter.keeps(begin + k);
         const Node middle = live ? a.graph.targets[begin + k] : 0;
         const Position own_start = live ? b.graph.begin(middle) : 0;
-        const int own_count = live ? b.graph.length(middle) : 0;
+        const int own_count = live ? b.graph.length(middle) * b.width : 0;
         const T own_factor = Scalar && live ? left[k] : T{0};
         for (int step = 0; step < smaller(lanes, terms - first); ++step) {
             const Position start = team.broadcast(own_start, step);
             const int count = team.broadcast(own_count, step);
+            const T factor = Scalar ? team.broadcast(own_factor, step) : T{0};
             const T* right = b.values + Index{start} * b.height * b.width;
-            if constexpr (Scalar) {
-                const T factor = team.broadcast(own_factor, step);
-                for (int l = team.lane(); l < count; l += lanes) {
-                    const T term = factor * right[l];
-                    sums[place_in(columns, length, b.graph.targets[start + l])] += term;
-                }
-            } else {
-                for (int l = team.lane(); l < count * b.width; l += lanes) {
-                    T* sum = sums + place_in(columns, length, b.graph.targets[start + l / b.width]) * c.width + l % b.width;
-                    for (int i = 0; i < c.height; ++i) {
-                        const T* factors = left + (Index{i} * terms + first + step) * a.width;
-                        T total = sum[Index{i} * length * c.width];
-                        for (int m = 0; m < a.width; ++m) total += factors[m] * right[Index{m} * count * b.width + l];
-                        sum[Index{i} * length * c.width] = total;
-                    }
-                }
+            for (int l = team.lane(); l < count; l += lanes) {
+                const int block = Scalar ? l : l < (1 << 16) ? static_cast<int>((static_cast<float>(l) + 0.5F) * inverse_width) : l / b.width;
+                const Node column = b.graph.targets[start + block];
+                T term = Scalar ? factor * right[l] : T{0};
+                for (int m = 0; !Scalar && m < a.width; ++m) term += left[(first + step) * a.width + m] * right[Index{m} * count + l];
+                sums[(place_in(columns, length, column) - block) * c.width + l] += term;
             }
             team.wait();
         }
     }
-    if (sums != result) team.for_each(length, [&](Index k) { result[k] = sums[k]; });
+    if (sums != result) team.for_each(length * c.width, [&](Index k) { result[k] = sums[k]; });
 }
 
 template <class T>
 void multiply_blocks_on(Device& device, Blocks<const T> a, Filter filter, Blocks<const T> b, Blocks<T> c) {
     if (c.graph.entries == 0) return;
-    const bool scalar = a.height * a.width * b.width == 1;
     const int lanes = lanes_for(b.graph.rows, 3 * b.graph.entries * b.width);
     const int teams = block_product_threads / lanes;
-    const int entry_bytes = static_cast<int>(sizeof(Node) + (scalar ? sizeof(T) : 0));
-    constexpr int shared_bytes = 24 << 10;
+    const int block_bytes = static_cast<int>(sizeof(Node) + c.width * sizeof(T));
+    constexpr int shared_bytes = 20 << 10;
     const auto room = static_cast<int>(
-        smaller<Index>(2 * divide_up(c.graph.entries, c.graph.rows) + 4, shared_bytes / (teams * entry_bytes)) | 1);
-    launch_shared(device, scalar ? multiply_blocks<T, true> : multiply_blocks<T, false>,
-                  blocks_for(c.graph.rows, teams, most_blocks), block_product_threads, teams * room * entry_bytes, a,
-                  filter, b, c, lanes, room);
+        smaller<Index>(2 * divide_up(c.graph.entries, c.graph.rows) + 5, shared_bytes / (teams * block_bytes)));
+    launch_shared(device, a.height * a.width * b.width == 1 ? multiply_blocks<T, true> : multiply_blocks<T, false>,
+                  blocks_for(Index{c.graph.rows} * c.height, teams, most_blocks), block_product_threads,
+                  teams * room * block_bytes, a, filter, b, c, lanes, room);
 }
 
 }  // namespace hornbeam::detail::cuda

@@ -11,58 +11,106 @@
 namespace hornbeam::detail::omp {
 namespace {
 
-/// Calls work(table, first, last) on stretches of rows, as threads come free. A thread's table has an
-/// element for each column, which begins as −1.
-template <class Work>
-void with_tables(const Parallel& on, const Graph& a, const Graph& b, const Work& work) {
-    const Index terms = a.entries * divide_up(b.entries, std::max(b.rows, 1));
-    // A table costs about as much to clear as it has columns.
-    const Index teams = std::clamp<Index>(terms / (Threads::least_shared_entries / 4 + b.columns), 1, on.threads().count());
-    const Index stride = padded_stride(b.columns);
-    const Buffer<Node> tables(on.backend(), teams * stride);
-    const Index stretch = std::clamp<Index>(a.rows / (16 * teams), 1, 4096);
-    std::atomic<Index> next = 0;
-    on.threads().share(teams, true, [&](Index first_team, Index last_team) {
-        if (first_team == last_team) return;
-        Node* table = tables.data() + first_team * stride;
-        std::fill_n(table, b.columns, -1);
-        for (Index first = 0; (first = next.fetch_add(stretch)) < a.rows;)
-            work(table, static_cast<Node>(first), static_cast<Node>(std::min<Index>(first + stretch, a.rows)));
-    });
-}
-
-/// Calls term(column, is_new) for each term of a row of the product. Which are new is too hard to predict for
-/// a branch.
-template <class Term>
-inline void visit_terms(const GraphProduct& product, Node row, Node* last_row, Term term) {
-    const Graph a = product.a;
-    const Graph b = product.b;
-    for (Position k = a.begin(row), row_end = a.end(row); k < row_end; ++k) {
-        if (!product.filter.keeps(k)) continue;
-        const Node middle = a.targets[k];
-        for (const Node *at = b.targets + b.begin(middle), *end = b.targets + b.end(middle); at < end; ++at) {
-            const Node column = *at;
-            term(column, last_row[column] != row);
-            last_row[column] = row;
-        }
+/// Stretches of a product's rows, which threads take as they come free.
+class Stretches {
+public:
+    Stretches(const Parallel& on, const Graph& a, const Graph& b) : on_(on), rows_(a.rows), columns_(b.columns) {
+        const Index terms = a.entries * divide_up(b.entries, std::max(b.rows, 1));
+        // A table costs about as much to clear as it has columns.
+        teams_ = std::clamp<Index>(terms / (Threads::least_shared_entries / 4 + columns_), 1, on.threads().count());
+        length_ = std::clamp<Index>(rows_ / (16 * teams_), 16, 4096);
     }
-}
+
+    [[nodiscard]] Index count() const { return divide_up(rows_, length_); }
+    [[nodiscard]] Node begin(Index stretch) const { return static_cast<Node>(std::min(stretch * length_, rows_)); }
+
+    /// Calls work(table, stretch). Each thread's table has an element for each column, which starts as `blank`.
+    template <class Element, class Work>
+    void with_tables(Element blank, const Work& work) const {
+        std::atomic<Index> next = 0;
+        on_.threads().deal(teams_, [&](Index /*team*/) {
+            const Buffer<Element> table(on_.backend(), columns_);
+            std::fill_n(table.data(), columns_, blank);
+            for (Index stretch = 0; (stretch = next++) < count();) work(table.data(), stretch);
+        });
+    }
+
+private:
+    const Parallel& on_;
+    Index rows_;
+    Index columns_;
+    Index teams_;
+    Index length_;
+};
+
+/// The columns of some rows of a product, one row after another.
+class FoundColumns {
+public:
+    /// Adds a row, and returns its length. `last_row` has, for each column, the last row that held it.
+    int add_row(Backend& backend, const GraphProduct& product, Node row, Node* last_row) {
+        const Graph a = product.a;
+        const Graph b = product.b;
+        const Filter filter = product.filter;
+        Node* next = columns_.data() + size_;
+        for (Position k = a.begin(row), row_end = a.end(row); k < row_end; ++k) {
+            if (!filter.keeps(k)) continue;
+            const Node* at = b.targets + b.begin(a.targets[k]);
+            const Node* end = b.targets + b.end(a.targets[k]);
+            if (end - at > columns_.data() + columns_.size() - next) {
+                const Index used = next - columns_.data();
+                columns_.grow(backend, 2 * (used + (end - at)) + 4096);
+                next = columns_.data() + used;
+            }
+            // Which columns are new is too hard to predict for a branch.
+            for (; at < end; ++at) {
+                const Node column = *at;
+                *next = column;
+                next += last_row[column] != row ? 1 : 0;
+                last_row[column] = row;
+            }
+        }
+        const Index length = next - columns_.data() - size_;
+        size_ += length;
+        return static_cast<int>(length);
+    }
+
+    void clear() { size_ = 0; }
+    [[nodiscard]] std::span<Node> columns() const { return {columns_.data(), static_cast<std::size_t>(size_)}; }
+
+private:
+    Buffer<Node> columns_;
+    Index size_ = 0;
+};
 
 /// A short row is sorted by counting, which has no branch to miss.
-void sort_row(Node* row, int length) {
+void copy_sorted(std::span<const Node> row, Node* to) {
     constexpr int short_row = 128;
+    const auto length = static_cast<int>(row.size());
     if (length > short_row) {
-        std::sort(row, row + length);
+        std::sort(to, std::copy(row.begin(), row.end(), to));
         return;
     }
-    std::array<Node, short_row + 4> unsorted;
-    std::copy_n(row, length, unsorted.begin());
-    std::fill_n(unsorted.begin() + length, 4, std::numeric_limits<Node>::max());
-    const int padded = static_cast<int>(round_up(length, 4));
-    for (int k = 0; k < length; ++k) {
-        int rank = 0;
-        for (int other = 0; other < padded; ++other) rank += unsorted[other] < unsorted[k] ? 1 : 0;
-        row[rank] = unsorted[k];
+    using Four [[gnu::vector_size(16)]] = Node;
+    alignas(Four) std::array<Node, short_row + 4> padded;
+    std::fill_n(std::copy(row.begin(), row.end(), padded.begin()), 4, std::numeric_limits<Node>::max());
+    for (int first = 0; first < length; first += 4) {
+        Four own;
+        std::memcpy(&own, &padded[first], sizeof(own));
+        Four ranks{};
+        for (int other = 0; other < length; ++other) ranks -= own > padded[other];
+        for (int k = 0; k < std::min(4, length - first); ++k) to[ranks[k]] = own[k];
+    }
+}
+
+/// Writes the rows of a stretch, from their columns as they were found.
+void copy_rows(std::span<const Node> found, RowOrder order, const OwnedGraph& result, Node first, Node last) {
+    if (order == RowOrder::any) {
+        std::copy(found.begin(), found.end(), result.own_targets.data() + result.begin(first));
+        return;
+    }
+    for (Node row = first; row < last; ++row) {
+        copy_sorted(found.subspan(result.begin(row) - result.begin(first), result.length(row)),
+                    result.own_targets.data() + result.begin(row));
     }
 }
 
@@ -71,30 +119,44 @@ public:
     using PortableGraph::PortableGraph;
 
     void count_product(const GraphProduct& product, Index* lengths) const override {
-        with_tables(on(), product.a, product.b, [=](Node* table, Node first, Node last) {
-            for (Node row = first; row < last; ++row) {
-                int length = 0;
-                visit_terms(product, row, table, [&](Node /*column*/, bool is_new) { length += is_new ? 1 : 0; });
-                lengths[row] = length;
+        const Stretches stretches(on(), product.a, product.b);
+        stretches.with_tables(Node{-1}, [&](Node* table, Index stretch) {
+            FoundColumns found;
+            for (Node row = stretches.begin(stretch); row < stretches.begin(stretch + 1); ++row) {
+                lengths[row] = found.add_row(on().backend(), product, row, table);
+                found.clear();
             }
         });
     }
 
     void fill_product(const GraphProduct& product, const OwnedGraph& result) const override {
-        with_tables(on(), product.a, product.b, [&](Node* table, Node first, Node last) {
-            const GraphProduct own = product;
-            for (Node row = first; row < last; ++row) {
-                Node* columns = result.own_targets.data() + result.begin(row);
-                const int length = result.length(row);
-                int found = 0;
-                Node spare = 0;
-                visit_terms(own, row, table, [&](Node column, bool is_new) {
-                    *(found < length ? columns + found : &spare) = column;
-                    found += is_new ? 1 : 0;
-                });
-                if (own.order == RowOrder::sorted) sort_row(columns, length);
+        const Stretches stretches(on(), product.a, product.b);
+        stretches.with_tables(Node{-1}, [&](Node* table, Index stretch) {
+            FoundColumns found;
+            for (Node row = stretches.begin(stretch); row < stretches.begin(stretch + 1); ++row) {
+                found.add_row(on().backend(), product, row, table);
+                copy_rows(found.columns(), product.order, result, row, row + 1);
+                found.clear();
             }
         });
+    }
+
+    [[nodiscard]] OwnedGraph multiply(const GraphProduct& product) const override {
+        Backend& backend = on().backend();
+        const Stretches stretches(on(), product.a, product.b);
+        const Buffer<Index> lengths(backend, Index{product.a.rows} + 1);
+        std::vector<FoundColumns> found(stretches.count());
+        stretches.with_tables(Node{-1}, [&](Node* table, Index stretch) {
+            FoundColumns own;
+            for (Node row = stretches.begin(stretch), last = stretches.begin(stretch + 1); row < last; ++row)
+                lengths.data()[row] = own.add_row(backend, product, row, table);
+            found[stretch] = std::move(own);
+        });
+        OwnedGraph result = graph_with_lengths(backend, lengths, product.b.columns);
+        on().for_each_row(stretches.count(), 8 * result.entries, [&](SerialTeam /*team*/, Index stretch) {
+            copy_rows(found[stretch].columns(), product.order, result, stretches.begin(stretch), stretches.begin(stretch + 1));
+        });
+        return result;
     }
 
     /// Each part of the rows counts its own columns, and so knows where its entries go.
@@ -133,7 +195,22 @@ public:
     }
 };
 
-/// Rows of c ← a · b, for blocks of Height × Inner times Inner × Width. A zero stands for any size.
+/// Rows of c ← a · b. `sums` has a zero for each column, before and after.
+template <class T>
+void multiply_scalar_rows(Blocks<const T> a, Filter filter, Blocks<const T> b, Blocks<T> c, T* sums, Node first, Node last) {
+    for (Node row = first; row < last; ++row) {
+        for (Index k = a.graph.begin(row), row_end = a.graph.end(row); k < row_end; ++k) {
+            if (!filter.keeps(k)) continue;
+            const T factor = a.values[k];
+            for (Index l = b.graph.begin(a.graph.targets[k]), end = b.graph.end(a.graph.targets[k]); l < end; ++l)
+                sums[b.graph.targets[l]] += factor * b.values[l];
+        }
+        for (Index k = c.graph.begin(row), end = c.graph.end(row); k < end; ++k)
+            c.values[k] = std::exchange(sums[c.graph.targets[k]], T{0});
+    }
+}
+
+/// The same for blocks of Height × Inner times Inner × Width. A zero stands for any size.
 template <class T, int Height, int Inner, int Width>
 void multiply_rows(Blocks<const T> a, Filter filter, Blocks<const T> b, Blocks<T> c, Node* place_of, Node first, Node last) {
     if constexpr (Height > 0) {
@@ -178,15 +255,23 @@ public:
     using PortableBlock<ParallelRows, T>::PortableBlock;
 
     void multiply(Blocks<const T> a, Filter filter, Blocks<const T> b, Blocks<T> c) const override {
-        const auto rows = rows_for({a.height, a.width, b.width});
-        with_tables(this->on(), a.graph, b.graph,
-                    [&](Node* table, Node first, Node last) { rows(a, filter, b, c, table, first, last); });
+        const Stretches stretches(this->on(), a.graph, b.graph);
+        const auto run = [&](auto blank, auto rows) {
+            stretches.with_tables(blank, [&](auto* table, Index stretch) {
+                rows(a, filter, b, c, table, stretches.begin(stretch), stretches.begin(stretch + 1));
+            });
+        };
+        if (a.height * a.width * b.width == 1) {
+            run(T{0}, multiply_scalar_rows<T>);
+        } else {
+            run(Node{0}, rows_for({a.height, a.width, b.width}));
+        }
     }
 
 private:
-    /// The shapes of scalar problems, and of elasticity in two and three dimensions, are known when compiling.
-    static auto rows_for(std::array<int, 3> shape) {
-        if (shape == std::array{1, 1, 1}) return multiply_rows<T, 1, 1, 1>;
+    /// The shapes of elasticity in two and three dimensions are known when compiling.
+    static auto rows_for([[maybe_unused]] std::array<int, 3> shape) {
+        
         if constexpr (std::is_same_v<T, double>) {
             if (shape == std::array{2, 2, 3}) return multiply_rows<T, 2, 2, 3>;
             if (shape == std::array{3, 2, 3}) return multiply_rows<T, 3, 2, 3>;

@@ -12,112 +12,107 @@ namespace hornbeam::detail {
 template <class T>
 class ClassicalRow {
 public:
-    /// Draws on the neighbours of less depth than `limit`.
-    HB_KERNEL ClassicalRow(const Interpolating<T>& level, Index row, int limit) : row_(row) {
-        const Splitting& splitting = level.splitting;
-        const int depth = splitting.depth[row];
-        if (depth == 0) add(splitting.coarse[row], T{1});
+    HB_KERNEL ClassicalRow(const Interpolating<T>& level, Index row, bool extended) : row_(row) {
+        const int depth = level.splitting.depth[row];
+        if (depth == 0) add(level.splitting.coarse[row], T{1});
         if (depth == 0 || depth == Splitting::apart) return;
 
         const Graph& graph = level.a.graph;
+        const int limit = extended ? Splitting::apart : depth;
         const T unit = level.scaling.left[row] * level.scaling.right[row];
-        T diagonal{0};
-        T passed_over{0};
-        T drawn{0};
-        for (Position k = graph.begin(row), end = graph.end(row); k < end; ++k) {
-            const std::uint8_t link = splitting.links[k];
-            const T value = unit * level.a.values[k];
-            const Node other = graph.targets[k];
-            const int other_depth = link >= Link::strong ? splitting.depth[other] : Splitting::apart;
-            if (other_depth == Splitting::apart) {
-                if (link != Link::fixed) diagonal += value;
-            } else if (other_depth >= limit) {
-                passed_over += value;
-            } else if (other_depth == 0) {
-                reach_ += level.a.values[k];
-                drawn += value;
-                add(splitting.coarse[other], value);
-            } else {
-                const T returned = other_depth <= depth ? value * returning_share(level, other) : T{0};
-                reach_ += level.a.values[k];
-                diagonal += returned;
-                drawn += draw_on(level.rough, other, value - returned);
+        Pair<T> sums{};  // of the diagonal with the weak entries, and of the strong ones
+        T reach{0};
+        for (Position k = graph.begin(row), end = graph.end(row); k < end;) {
+            // Which neighbours count cannot be predicted, so they are first picked out without a branch.
+            Position sources[batch];
+            int count = 0;
+            for (const Position stop = k + smaller<Position>(end - k, batch); k < stop; ++k) {
+                const std::uint8_t link = level.splitting.links[k];
+                const int far = level.splitting.depth[graph.targets[k]] | (link >= Link::strong ? 0 : Splitting::apart);
+                sums[0] += static_cast<Real<T>>((far == Splitting::apart) & (link != Link::fixed)) * level.a.values[k];
+                sums[1] += static_cast<Real<T>>(far != Splitting::apart) * level.a.values[k];
+                sources[count] = k;
+                count += far < limit ? 1 : 0;
+            }
+            for (int s = 0; s < count; ++s) {
+                const Node other = graph.targets[sources[s]];
+                const T value = level.a.values[sources[s]];
+                reach += value;
+                if (limit == 1) {
+                    add(level.splitting.coarse[other], unit * value);
+                    continue;
+                }
+                const T returned = extended ? value * returning_share(level, other, value) : T{0};
+                const T drawn = draw_on(level.rough, other, unit * (value - returned));
+                sums += {returned, drawn * (value - returned) - value};
             }
         }
-        total_ = -(drawn + passed_over) / diagonal;
+        if (level.reach != nullptr && !extended) level.reach[row] = reach;
+        total_ = -sums[1] / sums[0];
         // Where the diagonal has all but cancelled, a constant is still the best guess.
         if (!(real(total_) >= 0 && squared(total_) <= 4)) total_ = T{1};
     }
 
-    [[nodiscard]] HB_KERNEL T reach() const { return reach_; }
-
-    /// Writes the largest weights, in the order of their columns. Returns how many.
-    HB_KERNEL int write(ShortRows<T> to, Real<T> least_share) {
-        const int length = keep_largest(to.width, least_share);
-        Node* columns = to.columns + row_ * to.width;
-        T* weights = to.weights + row_ * to.width;
-        const Rescale rescale = rescaling(length);
+    /// Writes the largest weights in the order of their columns, or those of the columns that are given.
+    HB_KERNEL void write(const ShortRows<T>& to) {
+        Node* columns = to.columns + to.begin(row_);
+        T* weights = to.weights + to.begin(row_);
+        if (to.starts != nullptr) {
+            const int length = to.length(row_);
+            for (int k = 0; k < length; ++k) {
+                const int place = find(columns[k]);
+                weights[k] = place < count_ ? weights_[place] : T{0};
+            }
+            rescale(weights, length);
+            return;
+        }
+        const int length = keep_largest(to.width, Real<T>{least_weight});
         for (int k = 0; k < length; ++k) {
             int rank = 0;
             for (int other = 0; other < length; ++other) rank += columns_[other] < columns_[k] ? 1 : 0;
             columns[rank] = columns_[k];
-            weights[rank] = rescale(weights_[k]);
+            weights[rank] = weights_[k];
         }
-        if (length < to.width) columns[length] = -1;
-        return length;
-    }
-
-    /// Writes the weights of the columns that `to` has.
-    HB_KERNEL void write(Blocks<T> to) {
-        const Position begin = to.graph.begin(row_);
-        const int length = to.graph.length(row_);
-        T found[ShortRows<T>::widest];
-        for (int k = 0; k < length; ++k) {
-            const int place = find(to.graph.targets[begin + k]);
-            found[k] = place < count_ ? weights_[place] : T{0};
-        }
-        for (int k = 0; k < length; ++k) weights_[k] = found[k];
-        const Rescale rescale = rescaling(length);
-        for (int k = 0; k < length; ++k) to.values[begin + k] = rescale(found[k]);
+        to.lengths[row_] = static_cast<std::uint8_t>(length);
+        rescale(weights, length);
     }
 
 private:
     static constexpr int capacity = 24;
+    static constexpr int batch = 16;
+    /// A weight below this share of its row's largest is dropped.
+    static constexpr float least_weight = 0.1F;
 
-    struct Rescale {
-        T factor;
-        T offset;
-        HB_KERNEL T operator()(T weight) const { return factor * weight + offset; }
-    };
-
-    /// Makes the first weights add up to what all would have, evenly if they have cancelled.
-    [[nodiscard]] HB_KERNEL Rescale rescaling(int length) const {
+    /// Makes the weights add up to what all the candidates would have, evenly if they have cancelled.
+    HB_KERNEL void rescale(T* weights, int length) const {
+        if (length == 1) weights[0] = total_;
+        if (length <= 1) return;
         T sum{0};
         Real<T> squares = 0;
         for (int k = 0; k < length; ++k) {
-            sum += weights_[k];
-            squares += squared(weights_[k]);
+            sum += weights[k];
+            squares += squared(weights[k]);
         }
-        if (squared(sum) > squares / 100) return {total_ / sum, T{0}};
-        return {T{0}, total_ / static_cast<Real<T>>(larger(length, 1))};
+        const bool cancelled = !(100 * squared(sum) > squares);
+        const T factor = total_ / (cancelled ? T{static_cast<Real<T>>(length)} : sum);
+        for (int k = 0; k < length; ++k) weights[k] = cancelled ? factor : factor * weights[k];
     }
 
-    /// The share of a neighbour's value that comes from this row's.
-    [[nodiscard]] HB_KERNEL T returning_share(const Interpolating<T>& level, Node other) const {
-        const Graph& graph = level.a.graph;
-        const Position back = graph.lower_bound(other, row_);
-        if (back == graph.end(other) || graph.targets[back] != row_) return T{0};
-        const T share = level.a.values[back] / (level.reach[other] + level.a.values[back]);
+    /// The share of a neighbour's value that comes from this row's, which has `value` for it.
+    [[nodiscard]] HB_KERNEL T returning_share(const Interpolating<T>& level, Node other, T value) const {
+        const int depth = level.splitting.depth[other];
+        if (depth == 0 || depth > level.splitting.depth[row_]) return T{0};
+        const T back = level.hermitian ? conj(value) : level.a.entry(other, row_);
+        const T share = back / (level.reach[other] + back);
         return real(share) > 0 && squared(share) < 1 ? share : T{0};
     }
 
-    /// Returns the sum of what it added.
+    /// Adds a multiple of a row. Returns the sum of that row.
     HB_KERNEL T draw_on(const ShortRows<T>& rows, Index other, T factor) {
         T sum{0};
-        for (Index k = other * rows.width; k < (other + 1) * rows.width && rows.columns[k] >= 0; ++k) {
-            const T weight = factor * rows.weights[k];
-            add(rows.columns[k], weight);
-            sum += weight;
+        for (Index k = rows.begin(other), end = k + rows.length(other); k < end; ++k) {
+            add(rows.columns[k], factor * rows.weights[k]);
+            sum += rows.weights[k];
         }
         return sum;
     }
@@ -163,7 +158,7 @@ private:
     Index row_;
     int count_ = 0;
     T total_{1};
-    T reach_{0};
+    
     Node columns_[capacity];
     T weights_[capacity];
 };

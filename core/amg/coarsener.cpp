@@ -13,14 +13,15 @@ template <class T>
 class OwnedShortRows {
 public:
     OwnedShortRows(Backend& backend, Index rows, int width)
-        : width_(width), columns_(backend, rows * width), weights_(backend, rows * width) {}
+        : width_(width), columns_(backend, rows * width), weights_(backend, rows * width), lengths_(backend, rows) {}
 
-    [[nodiscard]] ShortRows<T> view() const { return {width_, columns_.data(), weights_.data()}; }
+    [[nodiscard]] ShortRows<T> view() const { return {columns_.data(), weights_.data(), nullptr, width_, lengths_.data()}; }
 
 private:
     int width_;
     Buffer<Node> columns_;
     Buffer<T> weights_;
+    Buffer<std::uint8_t> lengths_;
 };
 
 }  // namespace
@@ -39,7 +40,12 @@ template <class T>
 std::unique_ptr<Coarsener<T>> Coarsener<T>::choose(Backend& backend, const Plan& plan, Index level, Blocks<const T> a,
                                                    Scaling<T> scaling, Buffer<T>& vectors) {
     auto self = std::make_unique<Coarsener>(backend, a, plan.coarse_block, plan.distance(level));
-    self->kernels().mark_links(a, scaling, plan.strength_test(level), self->links_.data());
+    if (plan.coarsening == Coarsening::classical) {
+        self->kernels().mark_classical_links(a, scaling, plan.strength_on(level), self->links_.data());
+    } else {
+        self->kernels().rank_links(a, scaling, plan.strength_on(level), plan.keeps_constants(), self->links_.data());
+    }
+    self->extends_ = plan.extends(level);
     lap(backend, "links");
     self->count_ = backend.coarsening_kernels().split(a.graph, self->distance_, self->splitting());
     lap(backend, "split");
@@ -67,24 +73,21 @@ void Coarsener<T>::aggregate(Blocks<const T> a, Scaling<T> scaling, Buffer<T>& v
 }
 
 template <class T>
-Buffer<T> Coarsener<T>::interpolate_classically(int points, Blocks<const T> a, Scaling<T> scaling) {
+Buffer<T> Coarsener<T>::interpolate_classically(const Plan& plan, Blocks<const T> a, Scaling<T> scaling) {
     const Index rows = a.graph.rows;
-    const OwnedShortRows<T> rough(backend_, rows, knob("RW", std::max(points, 4)));
-    const Buffer<T> reach(backend_, rows);
-    const Interpolating<T> level{a, scaling, splitting(), rough.view(), reach.data()};
-    for (int depth = 1; depth <= distance_; ++depth) kernels().interpolate_roughly(level, depth);
-    lap(backend_, "rough");
-    if (has_patterns_) {
-        Buffer<T> values(backend_, p_.entries);
-        kernels().interpolate_again(level, {p_, 1, 1, values.data()});
-        return values;
-    }
-    const OwnedShortRows<T> found(backend_, rows, points);
-    const Buffer<Index> lengths(backend_, rows + 1);
-    kernels().interpolate(level, found.view(), lengths.data());
-    p_ = graph_with_lengths(backend_, lengths, count_);
     Buffer<T> values(backend_, p_.entries);
-    kernels().compress(found.view(), p_, values.data());
+    const OwnedShortRows<T> found(backend_, has_patterns_ ? 0 : rows, plan.interpolation_points);
+    const ShortRows<T> p = has_patterns_ ? ShortRows<T>{p_.own_targets.data(), values.data(), p_.starts} : found.view();
+    {
+        const OwnedShortRows<T> rough(backend_, extends_ ? rows : 0, std::max(plan.interpolation_points, 4));
+        const Buffer<T> reach(backend_, extends_ ? rows : 0);
+        const Interpolating<T> level{a, scaling, splitting(), plan.hermitian, extends_ ? rough.view() : p, reach.data()};
+        kernels().interpolate(level, Pass::near, level.rough);
+        if (distance_ > 1) kernels().interpolate(level, Pass::far, level.rough);
+        lap(backend_, "rough");
+        if (extends_) kernels().interpolate(level, Pass::extended, p);
+    }
+    if (!has_patterns_) p_ = kernels().compress(p, {rows, count_}, values);
     return values;
 }
 
@@ -92,7 +95,7 @@ Buffer<T> Coarsener<T>::interpolate_classically(int points, Blocks<const T> a, S
 template <class T>
 Buffer<T> Coarsener<T>::smooth_aggregates(bool filters, Blocks<const T> a, Scaling<T> scaling, double radius) {
     const Filter filter{filters ? links_.data() : nullptr, Link::self};
-    if (!has_patterns_) p_ = multiply_graphs(backend_, {a.graph, aggregates_, filter});
+    if (!has_patterns_) p_ = backend_.graph_kernels().multiply( {a.graph, aggregates_, filter});
     Buffer<T> values(backend_, p_.entries * height_ * width_);
     const Blocks<const T> tentative{aggregates_, height_, width_, tentative_.data()};
     const Blocks<T> p{p_, height_, width_, values.data()};
@@ -105,9 +108,9 @@ template <class T>
 void Coarsener<T>::find_patterns(Graph a) {
     r_ = backend_.graph_kernels().transpose(p_);
     lap(backend_, "transpose");
-    ap_ = multiply_graphs(backend_, {a, p_, {}, RowOrder::any});
+    ap_ = backend_.graph_kernels().multiply( {a, p_, {}, RowOrder::any});
     lap(backend_, "sAP");
-    coarse_ = multiply_graphs(backend_, {r_.graph, ap_});
+    coarse_ = backend_.graph_kernels().multiply( {r_.graph, ap_});
     lap(backend_, "sRAP");
     whole_p_ = expand(backend_, p_, height_, width_);
     whole_r_ = expand(backend_, r_.graph, width_, height_);
@@ -121,8 +124,8 @@ GalerkinValues<T> Coarsener<T>::compute(const Plan& plan, Blocks<const T> a, Sca
     GalerkinValues<T> values;
     // Adding weak entries to the diagonal keeps a constant, and no other vector.
     values.p = plan.coarsening == Coarsening::classical
-                   ? interpolate_classically(plan.interpolation_points, a, scaling)
-                   : smooth_aggregates(plan.block == 1 && !plan.has_vectors, a, scaling, radius);
+                   ? interpolate_classically(plan, a, scaling)
+                   : smooth_aggregates(plan.keeps_constants(), a, scaling, radius);
     lap(backend_, "P");
     if (!has_patterns_) find_patterns(a.graph);
 

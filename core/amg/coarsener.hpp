@@ -27,9 +27,9 @@ public:
     GalerkinValues<T> compute(const Plan& plan, Blocks<const T> a, Scaling<T> scaling, double radius);
 
     // These hold from the first compute() on.
-    [[nodiscard]] Pattern p_pattern() const { return whole_p_.pattern(); }
-    [[nodiscard]] Pattern r_pattern() const { return whole_r_.pattern(); }
-    [[nodiscard]] Pattern coarse_pattern() const { return whole_coarse_.pattern(); }
+    [[nodiscard]] const Graph& p_graph() const { return whole_p_; }
+    [[nodiscard]] const Graph& r_graph() const { return whole_r_; }
+    [[nodiscard]] const Graph& coarse_graph() const { return whole_coarse_; }
     [[nodiscard]] Blocks<const T> coarse_blocks(const T* values) const { return {coarse_, width_, width_, values}; }
     [[nodiscard]] Index bytes() const;
 
@@ -39,7 +39,7 @@ private:
     [[nodiscard]] Splitting splitting() const { return {links_.data(), depth_.data(), numbers_.data()}; }
     [[nodiscard]] const InterpolationKernels<T>& kernels() const { return *backend_.kernels<T>().interpolation; }
     void aggregate(Blocks<const T> a, Scaling<T> scaling, Buffer<T>& vectors);
-    [[nodiscard]] Buffer<T> interpolate_classically(int points, Blocks<const T> a, Scaling<T> scaling);
+    [[nodiscard]] Buffer<T> interpolate_classically(const Plan& plan, Blocks<const T> a, Scaling<T> scaling);
     [[nodiscard]] Buffer<T> smooth_aggregates(bool filters, Blocks<const T> a, Scaling<T> scaling, double radius);
     void find_patterns(Graph a);
 
@@ -47,6 +47,7 @@ private:
     int height_;  ///< The unknowns of a node.
     int width_;   ///< Those of a coarse node.
     int distance_;
+    bool extends_ = true;
     Node count_ = 0;
     Buffer<std::uint8_t> links_;
     Buffer<std::uint8_t> depth_;

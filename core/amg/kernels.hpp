@@ -42,14 +42,28 @@ struct Scaling {
     std::uint8_t* dominant;  ///< Set for a row that is nearly all diagonal.
 };
 
-/// A few entries in each row. A column of −1 ends a row that has fewer than `width`.
+/// An interpolation, with a few entries in each row.
 template <class T>
 struct ShortRows {
     static constexpr int widest = 8;
 
-    int width = 0;
     Node* columns = nullptr;
     T* weights = nullptr;
+    /// If set, the pattern is given. Otherwise each row has room for `width` entries, and a length.
+    const Position* starts = nullptr;
+    int width = 0;
+    std::uint8_t* lengths = nullptr;
+
+    [[nodiscard]] HB_INLINE Index begin(Index row) const { return starts != nullptr ? starts[row] : row * width; }
+    [[nodiscard]] HB_INLINE int length(Index row) const {
+        return starts != nullptr ? static_cast<int>(starts[row + 1] - starts[row]) : lengths[row];
+    }
+};
+
+enum class Pass {
+    near,      ///< Nodes of depth 1 draw on their coarse neighbours. It also fills the rows that draw on none.
+    far,       ///< Nodes of depth 2 draw on those of depth 1.
+    extended,  ///< Every node draws on all its strong neighbours.
 };
 
 template <class T>
@@ -57,31 +71,25 @@ struct Interpolating {
     Blocks<const T> a;
     Scaling<T> scaling;
     Splitting splitting;
-    /// A first interpolation, in which each node draws on its neighbours of less depth.
+    bool hermitian;
+    /// What the near and far passes write, and a node reads of its fine neighbours.
     ShortRows<T> rough;
-    T* reach;  ///< The sum of a row's entries for those neighbours.
-};
-
-struct StrengthTest {
-    double share;
-    /// Whether only entries of the sign opposite to the diagonal's can be strong.
-    bool by_sign;
-    /// Whether entries are weighed by the diagonals at both ends.
-    bool symmetric;
+    /// The sum of a row's entries for the neighbours that its rough row drew on. Null without an extended
+    /// pass.
+    T* reach;
 };
 
 template <class T>
 class InterpolationKernels : public Interface {
 public:
-    virtual void mark_links(Blocks<const T> a, Scaling<T> scaling, StrengthTest test, std::uint8_t* links) const = 0;
+    /// An entry is strong if its sign is opposite to the diagonal's, and it has `share` of the largest such.
+    virtual void mark_classical_links(Blocks<const T> a, Scaling<T> scaling, double share, std::uint8_t* links) const = 0;
+    /// The same for the scaled matrix, with ranks. Unless `by_sign`, it goes by the norms of the blocks.
+    virtual void rank_links(Blocks<const T> a, Scaling<T> scaling, double share, bool by_sign, std::uint8_t* links) const = 0;
 
-    /// Fills in the rough rows of one depth. Those of less depth must be there.
-    virtual void interpolate_roughly(const Interpolating<T>& level, int depth) const = 0;
-    /// Finds the interpolation, and the length of each row.
-    virtual void interpolate(const Interpolating<T>& level, ShortRows<T> p, Index* lengths) const = 0;
-    /// The same on a pattern that is given.
-    virtual void interpolate_again(const Interpolating<T>& level, Blocks<T> p) const = 0;
-    virtual void compress(ShortRows<T> from, const OwnedGraph& graph, T* values) const = 0;
+    virtual void interpolate(const Interpolating<T>& level, Pass pass, ShortRows<T> to) const = 0;
+    /// Returns the pattern, and allocates the values.
+    [[nodiscard]] virtual OwnedGraph compress(ShortRows<T> from, Size size, Buffer<T>& values) const = 0;
 
     /// Factors each aggregate's rows of `vectors` as QR. Q goes to `tentative`, and R to `coarse_vectors`.
     virtual void factor_aggregates(Block<const T> vectors, const std::uint8_t* dominant, Graph members,
@@ -103,7 +111,7 @@ template <class T>
 struct ScaledMatrix {
     enum class Invert { neither, rows, columns };
 
-    CsrData<T> matrix;
+    Blocks<const T> matrix;
     /// Of the rows' level and the columns'. A level's own matrix takes `left` and `right`, an interpolation
     /// `right` twice, and a restriction `left` twice.
     Scaling<T> rows;
@@ -125,17 +133,18 @@ struct StepDots {
 template <class T>
 using Wide = WithPrecision<T, double>;
 
+/// The matrices here have blocks of one entry.
 template <class T>
 class CycleKernels : public Interface {
 public:
-    [[nodiscard]] virtual Asymmetry asymmetry(CsrData<T> a) const = 0;
+    [[nodiscard]] virtual Asymmetry asymmetry(Blocks<const T> a) const = 0;
 
     /// Of the finest level. Returns the first row that cannot be scaled, or the number of rows.
-    [[nodiscard]] virtual Index find_scaling(CsrData<T> a, bool l1, Scaling<T> scaling) const = 0;
+    [[nodiscard]] virtual Index find_scaling(Blocks<const T> a, bool l1, Scaling<T> scaling) const = 0;
     /// A row's `mass` is what its diagonal would be if nothing had cancelled in the Galerkin products.
-    virtual void find_coarse_scaling(CsrData<T> a, bool l1, const Real<T>* mass, Scaling<T> scaling) const = 0;
+    virtual void find_coarse_scaling(Blocks<const T> a, bool l1, const Real<T>* mass, Scaling<T> scaling) const = 0;
     /// `fine_mass` is null for the finest level.
-    virtual void restrict_mass(CsrData<T> r, Scaling<T> fine, const Real<T>* fine_mass, Real<T>* mass) const = 0;
+    virtual void restrict_mass(Blocks<const T> r, Scaling<T> fine, const Real<T>* fine_mass, Real<T>* mass) const = 0;
 
     /// These raise the flag for a value that is not finite.
     virtual void scale(const ScaledMatrix<T>& from, T* to, Flag::Raiser overflow) const = 0;
@@ -151,7 +160,7 @@ public:
                               const ProductDots<T>* dots, ProductDots<T>* squares) const = 0;
 
     /// One sweep from x to y, for a matrix with a unit diagonal. A null x is zero.
-    virtual void gauss_seidel(CsrData<T> a, bool forward, Block<const T> b, Block<const T> x, Block<T> y) const = 0;
+    virtual void gauss_seidel(Blocks<const T> a, bool forward, Block<const T> b, Block<const T> x, Block<T> y) const = 0;
     /// y ← inverse · x, with the inverse stored row by row.
     virtual void apply_inverse(const Wide<T>* inverse, Block<const T> x, Block<T> y) const = 0;
 

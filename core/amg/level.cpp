@@ -9,12 +9,13 @@
 namespace hornbeam::detail {
 
 template <class S>
-void LevelMatrix<S>::assign(Backend& backend, const Pattern& pattern, Buffer<S> values, Packing packing, bool keeps_values) {
+void LevelMatrix<S>::assign(Backend& backend, const Graph& graph, Buffer<S> values, Packing packing, bool keeps_values) {
     backend_ = &backend;
-    pattern_ = pattern;
+    graph_ = graph;
     // A small matrix would not repay its analysis.
     const Index least_packed = backend.is_host() ? knob("PACK", 2000) : knob("PACK", 500'000);
-    if (!best_) best_.emplace(backend, pattern, pattern.entries < least_packed ? Packing::none : packing);
+    if (graph.rows > graph.columns ? knob("PP", 1) == 0 : graph.rows < graph.columns ? knob("PR", 1) == 0 : graph.entries > 15 * graph.rows && graph.entries < 70 * graph.rows && knob("PA", 1) == 0) packing = Packing::none;
+    if (!best_) best_.emplace(backend, graph.pattern(), graph.entries < least_packed ? Packing::none : packing);
     if (values_.size() > 0) {
         backend.copy(values_.data(), values.data(), values.bytes());
     } else {

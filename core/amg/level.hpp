@@ -10,19 +10,18 @@ namespace hornbeam::detail {
 template <class S>
 class LevelMatrix {
 public:
-    /// The pattern must be the same each time, and outlive this.
-    void assign(Backend& backend, const Pattern& pattern, Buffer<S> values, Packing packing, bool keeps_values);
+    /// The graph must be the same each time, and outlive this.
+    void assign(Backend& backend, const Graph& graph, Buffer<S> values, Packing packing, bool keeps_values);
 
     void multiply(const Product<S>& product) const;
     /// Needs `keeps_values`.
-    [[nodiscard]] CsrData<S> data() const { return {pattern_, values_.data()}; }
-    [[nodiscard]] const Pattern& pattern() const { return pattern_; }
+    [[nodiscard]] Blocks<const S> data() const { return {graph_, 1, 1, values_.data()}; }
     [[nodiscard]] Layout layout() const { return best_ ? best_->format().layout() : Layout::csr; }
     [[nodiscard]] Index bytes() const;
 
 private:
     Backend* backend_ = nullptr;
-    Pattern pattern_;
+    Graph graph_;
     Buffer<S> values_;
     std::optional<BestFormat<S>> best_;
 };

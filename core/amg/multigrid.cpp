@@ -27,24 +27,26 @@ public:
         lap(backend, "=before");
         const Pattern a = matrix().pattern;
         Buffer<T> vectors = given_near_nullspace<T>(this->executor(), options_.near_nullspace, a.size.rows);
-        finest_.emplace(backend, a, 1);
-        plan_.emplace(options_, MatrixTraits{a.size.rows, a.entries, backend.is_host(), kernels().asymmetry(matrix()),
+        whole_.emplace(backend, a, 1);
+        ScaledLevel<T> finest = finest_level();
+        plan_.emplace(options_, MatrixTraits{a.size.rows, a.entries, backend.is_host(), kernels().asymmetry(finest.whole),
                                              vectors.size() / std::max<Index>(a.size.rows, 1),
-                                             [&] { return backend.graph_kernels().block_fill(finest_->graph()); }});
-        if (plan_->block > 1) finest_.emplace(backend, a, plan_->block);
+                                             [&] { return backend.graph_kernels().block_fill(whole_->graph()); }});
+        if (plan_->block > 1) blocks_.emplace(backend, a, plan_->block);
         if (plan_->coarsening == Coarsening::aggregation && !plan_->has_vectors)
             vectors = constant_vectors<T>(backend, a.size.rows, plan_->block);
         lap(backend, "plan");
-        descend(*plan_, &vectors);
+        descend(*plan_, std::move(finest), &vectors);
         choose_doubled_levels();
     }
 
     /// If the new values cannot be scaled, the old levels still serve.
     void refresh() {
-        Plan plan = *plan_;
         lap(this->backend(), "=before");
-        plan.follow_values(options_, kernels().asymmetry(matrix()), this->backend().is_host());
-        descend(plan, nullptr);
+        ScaledLevel<T> finest = finest_level();
+        Plan plan = *plan_;
+        plan.follow_values(options_, kernels().asymmetry(finest.whole), this->backend().is_host());
+        descend(plan, std::move(finest), nullptr);
     }
 
     void prepare(Index columns) override {
@@ -83,7 +85,7 @@ public:
             Stage& stage = *stages_[l];
             visits *= stage.doubled ? 2 : 1;
             const Index bytes = stage.level.bytes() + (stage.coarsener ? stage.coarsener->bytes() : 0) +
-                                (l == 0 ? finest_->graph().bytes() + scaling_.left.bytes() + scaling_.right.bytes() : 0);
+                                (l == 0 ? whole_->graph().bytes() + (blocks_ ? blocks_->graph().bytes() : 0) + scaling_.left.bytes() + scaling_.right.bytes() : 0);
             hierarchy.levels.push_back({stage.level.rows(), stage.entries, l == 0 ? plan_->block : plan_->coarse_block,
                                         stage.level.matrix().layout(), bytes, stage.setup_seconds, visits * time_level(l)});
             hierarchy.operator_complexity += static_cast<double>(stage.entries) / static_cast<double>(stages_[0]->entries);
@@ -94,7 +96,7 @@ public:
 
 private:
     struct Stage {
-        Stage(Backend& backend, const Pattern& a) : entries(a.entries), level(backend, a.size.rows) {}
+        Stage(Backend& backend, const Graph& a) : entries(a.entries), level(backend, a.rows) {}
 
         Index entries;
         std::unique_ptr<Coarsener<T>> coarsener;  ///< Null on the last level.
@@ -106,16 +108,22 @@ private:
     [[nodiscard]] CsrData<T> matrix() const { return system_->stored()->data(); }
     [[nodiscard]] const CycleKernels<T>& kernels() const { return *Operator<T>::kernels().cycle; }
 
+    [[nodiscard]] ScaledLevel<T> finest_level() const {
+        ScaledLevel<T> level{};
+        level.whole = whole_->with_values(this->backend(), matrix(), level.values);
+        return level;
+    }
+
     /// Works out the values of every level. With the near-nullspace, it also chooses the levels.
-    void descend(const Plan& plan, Buffer<T>* vectors) {
+    void descend(const Plan& plan, ScaledLevel<T> fine, Buffer<T>* vectors) {
         Backend& backend = this->backend();
         if (this->size().rows == 0) return;
         Stopwatch clock;
-        scaling_ = scale_finest(backend, matrix(), plan.scales_by_l1());
+        scaling_ = scale_finest(backend, fine.whole, plan.scales_by_l1(), matrix().pattern.row_ptrs.base);
         plan_ = plan;
         ++revision_;
-        ScaledLevel<T> fine{matrix(), {}, scaling_.view()};
-        fine.blocks = finest_->with_values(backend, matrix(), fine.values);
+        fine.scaling = scaling_.view();
+ fine.blocks = blocks_ ? blocks_->with_values(backend, matrix(), fine.block_values) : fine.whole;
         const Flag overflow(backend);
         lap(backend, "scale");
         for (Index l = 0;; ++l) {
@@ -140,7 +148,7 @@ private:
 
     void add_stage(const ScaledLevel<T>& fine, Buffer<T>& vectors) {
         const Index l = std::ssize(stages_);
-        Stage& stage = *stages_.emplace_back(std::make_unique<Stage>(this->backend(), fine.whole.pattern));
+        Stage& stage = *stages_.emplace_back(std::make_unique<Stage>(this->backend(), fine.whole.graph));
         if (stage.level.rows() > plan_->coarsest_rows && l + 1 < plan_->max_levels)
             stage.coarsener = Coarsener<T>::choose(this->backend(), *plan_, l, fine.blocks, fine.scaling, vectors);
     }
@@ -150,11 +158,11 @@ private:
         using Invert = typename ScaledMatrix<T>::Invert;
         Backend& backend = this->backend();
         const auto store = [&](LevelMatrix<S>& target, const ScaledMatrix<T>& source) {
-            Buffer<S> values(backend, source.matrix.pattern.entries);
+            Buffer<S> values(backend, source.matrix.graph.entries);
             kernels().scale(source, values.data(), overflow.raiser());
             lap(backend, "sc");
             const bool sweeps_rows = source.invert == Invert::neither && plan_->smoother == Smoother::gauss_seidel;
-            target.assign(backend, source.matrix.pattern, std::move(values), plan_->packing, sweeps_rows);
+            target.assign(backend, source.matrix.graph, std::move(values), plan_->packing, sweeps_rows);
             lap(backend, "pack");
         };
         store(stage.level.matrix(), {fine.whole, fine.scaling, fine.scaling, Invert::neither});
@@ -164,17 +172,17 @@ private:
 
         Coarsener<T>& coarsener = *stage.coarsener;
         GalerkinValues<T> values = coarsener.compute(*plan_, fine.blocks, fine.scaling, radius);
-        const CsrData<T> r{coarsener.r_pattern(), values.r.data()};
-        const Index rows = r.pattern.size.rows;
-        ScaledLevel<T> coarse{{coarsener.coarse_pattern(), values.coarse.data()}, coarsener.coarse_blocks(values.coarse.data()),
-                              {}, std::move(values.coarse), {backend, rows}, {backend, rows}};
+        const Blocks<const T> r{coarsener.r_graph(), 1, 1, values.r.data()};
+ const Index rows = r.graph.rows;
+        ScaledLevel<T> coarse{{coarsener.coarse_graph(), 1, 1, values.coarse.data()}, coarsener.coarse_blocks(values.coarse.data()),
+                              {}, std::move(values.coarse), {}, {backend, rows}, {backend, rows}};
         coarse.scaling = coarse.own_scaling.view();
         kernels().restrict_mass(r, fine.scaling, fine.mass.data(), coarse.mass.data());
         kernels().find_coarse_scaling(coarse.whole, plan_->scales_by_l1(), coarse.mass.data(), coarse.scaling);
         lap(backend, "mass");
         store(stage.level.restriction(), {r, coarse.scaling, fine.scaling, Invert::columns});
         values.r = {};
-        store(stage.level.interpolation(), {{coarsener.p_pattern(), values.p.data()}, fine.scaling, coarse.scaling, Invert::rows});
+        store(stage.level.interpolation(), {{coarsener.p_graph(), 1, 1, values.p.data()}, fine.scaling, coarse.scaling, Invert::rows});
         return coarse;
     }
 
@@ -213,7 +221,9 @@ private:
 
     std::shared_ptr<System<T>> system_;
     Amg options_;
-    std::optional<BlockPattern> finest_;
+    // The finest level's pattern, and for a block size above 1 that of its blocks.
+    std::optional<BlockPattern> whole_;
+    std::optional<BlockPattern> blocks_;
     std::optional<Plan> plan_;
     OwnedScaling<T> scaling_;  ///< Of the finest level.
     std::vector<std::unique_ptr<Stage>> stages_;

@@ -56,11 +56,8 @@ Plan::Plan(const Amg& options, const MatrixTraits& matrix)
     if (coarsening != Coarsening::classical)
         block = options.block_size ? static_cast<int>(*options.block_size) : find_block_size(matrix);
     coarse_block = has_vectors ? static_cast<int>(matrix.vectors) : block;
-    if (coarsening == Coarsening::automatic) {
-        // Signs mean nothing where the entries have phases of their own.
-        const bool has_phases = hermitian && matrix.asymmetry.plain > negligible_asymmetry;
-        coarsening = block > 1 || has_vectors || has_phases ? Coarsening::aggregation : Coarsening::classical;
-    }
+    has_phases = hermitian && matrix.asymmetry.plain > negligible_asymmetry;
+    if (coarsening == Coarsening::automatic) coarsening = keeps_constants() ? Coarsening::classical : Coarsening::aggregation;
 }
 
 void Plan::follow_values(const Amg& options, Asymmetry asymmetry, bool /*on_host*/) {
@@ -74,10 +71,9 @@ void Plan::follow_values(const Amg& options, Asymmetry asymmetry, bool /*on_host
 
 int Plan::distance(Index level) const { return coarsening == Coarsening::aggregation || level < aggressive_levels ? 2 : 1; }
 
-StrengthTest Plan::strength_test(Index level) const {
-    if (coarsening == Coarsening::classical) return {level > 0 ? knob("TH1", strength.value_or(0.25)) : strength.value_or(0.25), true, false};
-    return {level > 0 ? knob("TH1", strength.value_or(0.25)) : strength.value_or(0.25), block == 1 && !has_vectors && !(hermitian && knob("PH", 0) > 0), true};
-}
+double Plan::strength_on(Index level) const { return level > 0 ? knob("TH1", strength.value_or(0.25)) : strength.value_or(0.25); }
+
+bool Plan::extends(Index level) const { return distance(level) == 1 || level >= knob("LIGHT", 0); }
 
 Index Plan::sweeps_on(Index level) const { return level > 0 ? knob("SW1", sweeps) : sweeps; }
 

@@ -27,7 +27,11 @@ struct Plan {
 
     /// In strong links, how far a fine node may be from a coarse one.
     [[nodiscard]] int distance(Index level) const;
-    [[nodiscard]] StrengthTest strength_test(Index level) const;
+    [[nodiscard]] double strength_on(Index level) const;
+    /// Whether a classical level gets the extended pass.
+    [[nodiscard]] bool extends(Index level) const;
+    /// Whether the smooth error is taken to be one constant.
+    [[nodiscard]] bool keeps_constants() const { return block == 1 && !has_vectors && !has_phases; }
     [[nodiscard]] Index sweeps_on(Index level) const;
     /// Whether levels are scaled by their rows' lengths, which bounds their spectra by 1.
     [[nodiscard]] bool scales_by_l1() const;
@@ -36,6 +40,8 @@ struct Plan {
     /// The unknowns of a coarse node.
     int coarse_block = 1;
     bool has_vectors;
+    /// Signs mean nothing where the entries of a Hermitian matrix have phases of their own.
+    bool has_phases = false;
     Coarsening coarsening;
     std::optional<double> strength;
     Index aggressive_levels;

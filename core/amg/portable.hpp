@@ -33,9 +33,9 @@ public:
 
     /// Stretches of rows are swept side by side. A row with much weight outside its stretch takes a shorter
     /// step, which keeps the sweep convergent (Baker, Falgout, Kolev and Yang, 2011).
-    void gauss_seidel(CsrData<T> matrix, bool forward, Block<const T> b, Block<const T> x, Block<T> y) const override {
-        const Pattern a = matrix.pattern;
-        const Index rows = a.size.rows;
+    void gauss_seidel(Blocks<const T> matrix, bool forward, Block<const T> b, Block<const T> x, Block<T> y) const override {
+        const Graph a = matrix.graph;
+ const Index rows = a.rows;
         const Index length = this->on().backend().is_host() ? larger<Index>(divide_up(rows, 32), 4096)
                                                             : larger<Index>(divide_up(rows, 32768), 32);
         const Index stretches = divide_up(rows, length);
@@ -47,9 +47,9 @@ public:
             for (Index step = first; step < last; ++step) {
                 team.wait();
                 const Index row = forward ? step : first + last - 1 - step;
-                const Index begin = a.row_ptrs[row];
+                const Index begin = a.begin(row);
                 const auto sums = team.template fold<Pair<T>>(a.length(row), [&](Pair<T>& total, Index k) {
-                    const Index other = a.col_idxs[begin + k];
+                    const Index other = a.targets[begin + k];
                     const T value = matrix.values[begin + k];
                     if (other >= first && other < last) {
                         total[0] += value * y(other, column);

@@ -33,14 +33,13 @@ public:
         return best.value;
     }
 
-    /// Nodes on which many depend rank highest, and chance decides among them.
-    void rank_nodes(Graph graph, const std::uint8_t* links, Key* keys, std::uint8_t* depth) const {
+    /// Chance decides, but at distance 1 first the number of nodes that depend on one.
+    void rank_nodes(Graph graph, const std::uint8_t* links, int distance, Key* keys, std::uint8_t* depth) const {
         on_.for_each_row(graph.rows, graph.entries, [=] HB_KERNEL(Team team, Index node) {
             const Position begin = graph.begin(node);
             const int strong = team.template fold<int>(graph.length(node), [&](int& count, Index k) {
-                if (links[begin + k] < Link::strong) return;
-                atomic_increment(keys[graph.targets[begin + k]]);
-                ++count;
+                count += links[begin + k] >= Link::strong ? 1 : 0;
+                if (distance == 1 && links[begin + k] >= Link::strong) atomic_increment(keys[graph.targets[begin + k]]);
             });
             if (team.leads()) depth[node] = strong > 0 ? 0 : Splitting::apart;
         });
@@ -78,8 +77,9 @@ public:
         const Buffer<Key> best(backend, graph.rows);
         Key* keys = ranks.data();
         Key* near = best.data();
-        rank_nodes(graph, splitting.links, keys, splitting.depth);
+        rank_nodes(graph, splitting.links, distance, keys, splitting.depth);
         backend.copy(near, keys, best.bytes());
+        
 
         const Flag unfinished(backend);
         // A GPU plays several rounds for each wait.

@@ -2,6 +2,7 @@
 
 #include "core/amg/classical_row.hpp"
 #include "core/launch/launcher.hpp"
+#include "core/sparse/graphs.hpp"
 
 namespace hornbeam::detail {
 
@@ -12,21 +13,24 @@ HB_KERNEL bool is_dominant(const Scaling<T>& scaling, Index node, int block) {
     return all;
 }
 
-/// How strongly a node depends on the one that entry k of its row names, squared.
+/// How strongly a node depends on the one that entry k of its row names.
 template <class T>
-HB_KERNEL Real<T> squared_coupling(const Blocks<const T>& a, const Scaling<T>& scaling, StrengthTest test, Index node, Index k) {
+HB_KERNEL Real<T> coupling(const Blocks<const T>& a, const Scaling<T>& scaling, bool by_sign, Index node, Index k) {
     const Index other = a.graph.targets[a.graph.begin(node) + k];
-    if (a.height == 1) {
-        const T value = a.values[a.graph.begin(node) + k] * scaling.left[node] * scaling.right[test.symmetric ? other : node];
-        return test.by_sign ? squared(larger<Real<T>>(-real(value), 0)) : squared(value);
-    }
+    if (by_sign) return -real(a.values[a.graph.begin(node) + k] * scaling.left[node]) * scaling.right[other];
     Real<T> sum = 0;
     for (int i = 0; i < a.height; ++i) {
         const T* values = a.line(node, i) + k * a.width;
-        for (int j = 0; j < a.width; ++j)
-            sum += squared(values[j] * (scaling.right[node * a.height + i] * scaling.right[other * a.width + j]));
+        const Real<T> own = scaling.right[node * a.height + i];
+        for (int j = 0; j < a.width; ++j) sum += squared(values[j] * (own * scaling.right[other * a.width + j]));
     }
-    return sum;
+    return std::sqrt(sum);
+}
+
+/// Just under the share, so that rounding does not decide for entries that lie exactly on it.
+template <class R>
+R least_strong(double share) {
+    return static_cast<R>(larger(share * 0.9999, 1e-12));
 }
 
 template <class On, class T>
@@ -35,62 +39,70 @@ class PortableInterpolation final : public InterpolationKernels<T> {
     using R = Real<T>;
 
 public:
-    /// A classical weight below this share of its row's largest is dropped.
-    static constexpr double least_weight = 0.1;
-
     explicit PortableInterpolation(On on) : on_(on) {}
 
-    void mark_links(Blocks<const T> a, Scaling<T> scaling, StrengthTest test, std::uint8_t* links) const override {
+    void mark_classical_links(Blocks<const T> a, Scaling<T> scaling, double share, std::uint8_t* links) const override {
+        const R least = least_strong<R>(share);
         on_.for_each_row(a.graph.rows, a.graph.entries, [=] HB_KERNEL(Team team, Index node) {
+            const Node* others = a.graph.targets + a.graph.begin(node);
+            const T* values = a.values + a.graph.begin(node);
+            std::uint8_t* own = links + a.graph.begin(node);
+            const int length = a.graph.length(node);
+            const T against = -scaling.left[node];
+            const R top = team.template fold<Largest<R>>(length, [&](Largest<R>& most, Index k) {
+                if (scaling.dominant[others[k]] == 0) most += {real(values[k] * against)};
+            }).value;
+            const R threshold = top > 0 && scaling.dominant[node] == 0 ? least * top : largest<T>;
+            team.for_each(length, [&](Index k) {
+                const int link = (real(values[k] * against) > threshold ? 1 : 0) * Link::strong + (others[k] == node ? 1 : 0) * Link::self;
+                own[k] = scaling.dominant[others[k]] != 0 ? Link::fixed : link;
+            });
+        });
+    }
+
+    void rank_links(Blocks<const T> a, Scaling<T> scaling, double share, bool by_sign, std::uint8_t* links) const override {
+        const R least = least_strong<R>(share);
+        on_.for_each_row(a.graph.rows, a.graph.entries * a.width, [=] HB_KERNEL(Team team, Index node) {
             const Node* others = a.graph.targets + a.graph.begin(node);
             std::uint8_t* own = links + a.graph.begin(node);
             const int length = a.graph.length(node);
             const R top = team.template fold<Largest<R>>(length, [&](Largest<R>& most, Index k) {
                 const std::uint8_t link = others[k] == node ? Link::self : is_dominant(scaling, others[k], a.height) ? Link::fixed : Link::weak;
                 own[k] = link;
-                most += {link == Link::weak ? squared_coupling(a, scaling, test, node, k) : 0};
+                most += {link == Link::weak ? coupling(a, scaling, by_sign, node, k) : 0};
             }).value;
             const R inverse = 1 / top;
             if (!is_finite(inverse) || is_dominant(scaling, node, a.height)) return;
-            // Just under the share, so that rounding does not decide for entries that lie exactly on it.
-            const auto least = static_cast<R>(larger(test.share * test.share * 0.9999, 1e-30));
             team.for_each(length, [&](Index k) {
-                const R share = smaller<R>(squared_coupling(a, scaling, test, node, k) * inverse, 1);
-                const bool strong = own[k] == Link::weak && share >= least;
-                own[k] = strong ? Link::strong + static_cast<int>(share * Link::ranks + R{0.5}) : own[k];
+                const R part = smaller<R>(coupling(a, scaling, by_sign, node, k) * inverse, 1);
+                if (own[k] == Link::weak && part >= least) own[k] = Link::strong + static_cast<int>(std::rint(part * Link::ranks));
             });
         });
     }
 
-    void interpolate_roughly(const Interpolating<T>& level, int depth) const override {
+    void interpolate(const Interpolating<T>& level, Pass pass, ShortRows<T> to) const override {
         on_.for_each_task(level.a.graph.rows, [=] HB_KERNEL(Index node) {
-            if (level.splitting.depth[node] != depth) return;
-            ClassicalRow<T> row(level, node, depth);
-            level.reach[node] = row.reach();
-            row.write(level.rough, 0);
+            if (pass != Pass::extended && (level.splitting.depth[node] == 2) != (pass == Pass::far)) return;
+            ClassicalRow<T>(level, node, pass == Pass::extended).write(to);
         });
     }
 
-    void interpolate(const Interpolating<T>& level, ShortRows<T> p, Index* lengths) const override {
-        on_.for_each_task(level.a.graph.rows, [=] HB_KERNEL(Index node) {
-            lengths[node] = ClassicalRow<T>(level, node, Splitting::apart).write(p, R{least_weight});
-        });
-    }
-
-    void interpolate_again(const Interpolating<T>& level, Blocks<T> p) const override {
-        on_.for_each_task(level.a.graph.rows,
-                          [=] HB_KERNEL(Index node) { ClassicalRow<T>(level, node, Splitting::apart).write(p); });
-    }
-
-    void compress(ShortRows<T> from, const OwnedGraph& graph, T* values) const override {
-        const Position* starts = graph.starts;
+    [[nodiscard]] OwnedGraph compress(ShortRows<T> from, Size size, Buffer<T>& storage) const override {
+        const Buffer<Index> lengths(on_.backend(), size.rows + 1);
+        Index* starts = lengths.data();
+        on_.for_each(size.rows, [=] HB_KERNEL(Index row) { starts[row] = from.lengths[row]; });
+        OwnedGraph graph = graph_with_lengths(on_.backend(), lengths, size.columns);
+        storage = Buffer<T>(on_.backend(), graph.entries);
         Node* targets = graph.own_targets.data();
-        on_.for_each_row(graph.rows, graph.entries, [=] HB_KERNEL(Team team, Index row) {
-            team.for_each(starts[row + 1] - starts[row], [&](Index k) {
-                targets[starts[row] + k] = from.columns[row * from.width + k];
-                values[starts[row] + k] = from.weights[row * from.width + k];
+        T* values = storage.data();
+        on_.for_each_row(size.rows, graph.entries, [=] HB_KERNEL(Team team, Index row) {
+            const Index start = starts[row];
+            team.for_each(from.lengths[row], [&](Index k) {
+                targets[start + k] = from.columns[row * from.width + k];
+                values[start + k] = from.weights[row * from.width + k];
             });
         });
+        return graph;
     }
 
     /// Gram-Schmidt, twice over. A vector that the aggregate cannot tell from the others becomes zero.

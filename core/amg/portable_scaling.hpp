@@ -3,20 +3,25 @@
 // Each level is stored with a unit diagonal. That keeps it within the range of a float, and leaves its
 // smoother no diagonal to read.
 
+#include <array>
+
 #include "core/amg/kernels.hpp"
 #include "core/launch/launcher.hpp"
-#include "core/pack/portable_fill.hpp"
+#include "core/pack/kernels.hpp"
 
 namespace hornbeam::detail {
 
 /// A row's diagonal, and the sum of the sizes of its other entries.
 template <class T, class Team>
-HB_KERNEL Pair<T> diagonal_and_rest(Team team, const CsrData<T>& a, Index row) {
-    const Index begin = a.pattern.row_ptrs[row];
-    return team.template fold<Pair<T>>(a.pattern.length(row), [&](Pair<T>& sums, Index k) {
-        const bool on_diagonal = a.pattern.col_idxs[begin + k] == row;
+HB_KERNEL Pair<T> diagonal_and_rest(Team team, const Blocks<const T>& a, Index row) {
+    const Position begin = a.graph.begin(row);
+    return team.template fold<Pair<T>>(a.graph.length(row), [&](Pair<T>& sums, Index k) {
         const T value = a.values[begin + k];
-        sums += {on_diagonal ? value : T{0}, T{on_diagonal ? 0 : modulus(value)}};
+        if (a.graph.targets[begin + k] == row) {
+            sums[0] = value;
+        } else {
+            sums[1] += T{modulus(value)};
+        }
     });
 }
 
@@ -43,19 +48,23 @@ struct ScaleRow {
     template <class Team>
     HB_KERNEL void operator()(Team team, Index row) const {
         using Invert = typename ScaledMatrix<T>::Invert;
-        const Pattern& a = from.matrix.pattern;
-        const Index begin = a.row_ptrs[row];
+        const Position begin = from.matrix.graph.begin(row);
+        const int length = from.matrix.graph.length(row);
+        const Node* columns = from.matrix.graph.targets + begin;
+        // The factors meet first, so that a symmetric matrix stays so to the bit.
+        const auto write = [&](auto factor) {
+            return team.template fold<Real<To>>(length, [&](Real<To>& zero, Index k) {
+                const T value = factor(columns[k]) * from.matrix.values[begin + k];
+                const To rounded = from_parts<To>(static_cast<Real<To>>(real(value)), static_cast<Real<To>>(imag(value)));
+                to[begin + k] = rounded;
+                zero += real(rounded - rounded) + imag(rounded - rounded);
+            });
+        };
         const T own = from.invert == Invert::rows ? T{finite_or_zero(1 / from.rows.right[row])} : from.rows.left[row];
-        team.for_each(a.length(row), [&](Index k) {
-            const Index column = a.col_idxs[begin + k];
-            // The factors meet first, so that a symmetric matrix stays so to the bit.
-            const T factor = from.invert == Invert::columns ? finite_or_zero(own / from.columns.left[column])
-                                                            : own * from.columns.right[column];
-            const T value = factor * from.matrix.values[begin + k];
-            const To rounded = from_parts<To>(static_cast<Real<To>>(real(value)), static_cast<Real<To>>(imag(value)));
-            to[begin + k] = rounded;
-            if (!is_finite(rounded)) overflow();
-        });
+        const Real<To> zero_if_finite =
+            from.invert == Invert::columns ? write([&](Node column) { return finite_or_zero(own / from.columns.left[column]); })
+                                           : write([&](Node column) { return own * from.columns.right[column]; });
+        if (zero_if_finite != 0) overflow();
     }
 };
 
@@ -69,25 +78,27 @@ class PortableScaling : public CycleKernels<T> {
 public:
     explicit PortableScaling(On on) : on_(on) {}
 
-    [[nodiscard]] Asymmetry asymmetry(CsrData<T> matrix) const override {
-        const Pattern a = matrix.pattern;
-        const Index count = smaller(a.size.rows, Index{2048});
+    [[nodiscard]] Asymmetry asymmetry(Blocks<const T> matrix) const override {
+        const Graph a = matrix.graph;
+        const Index count = smaller<Index>(a.rows, 2048);
         const auto sums = on_.template total<Pair<double>>(count, [=] HB_KERNEL(Index sample) {
-            const Index row = sampled_row(a.size.rows, count, sample);
+            const Index row = sampled_row(a.rows, count, sample);
             const Index length = a.length(row);
             if (length < 2) return Pair<double>{};
-            const Index column = a.col_idxs[a.row_ptrs[row] + static_cast<Index>(mix(1, sample) % length)];
-            // A Dirichlet row whose column was left in does not count.
+            const Index entry = a.begin(row) + static_cast<Index>(mix(1, sample) % length);
+            const Index column = a.targets[entry];
+            // Of a very long row, the beginning says enough.
             const auto rest = [&](Index of) {
                 R sum = 0;
-                for (Index k = a.row_ptrs[of]; k < a.row_ptrs[of + 1]; ++k)
-                    sum += a.col_idxs[k] == of ? 0 : modulus(matrix.values[k]);
+                for (int k = 0; k < smaller(a.length(of), 256); ++k)
+                    sum += a.targets[a.begin(of) + k] == of ? 0 : modulus(matrix.values[a.begin(of) + k]);
                 return sum;
             };
             const R own_rest = rest(row);
+            // A Dirichlet row whose column was left in does not count.
             if (!(own_rest > 0) || rest(column) == 0) return Pair<double>{};
-            const T own = entry_of(matrix, row, column);
-            const T mirror = entry_of(matrix, column, row);
+            const T own = matrix.values[entry];
+            const T mirror = matrix.entry(column, row);
             const auto share = [&](T difference) {
                 return smaller<double>(modulus(difference) / own_rest * static_cast<R>(length), 1);
             };
@@ -97,29 +108,29 @@ public:
         return {sums[0] / samples, sums[1] / samples};
     }
 
-    [[nodiscard]] Index find_scaling(CsrData<T> a, bool l1, Scaling<T> scaling) const override {
-        const Index rows = a.pattern.size.rows;
+    [[nodiscard]] Index find_scaling(Blocks<const T> a, bool l1, Scaling<T> scaling) const override {
+        const Index rows = a.graph.rows;
         const Buffer<Word> fault(on_.backend(), std::array{static_cast<Word>(rows)});
         Word* first = fault.data();
-        on_.for_each_row(rows, a.pattern.entries, [=] HB_KERNEL(Team team, Index row) {
+        on_.for_each_row(rows, a.graph.entries, [=] HB_KERNEL(Team team, Index row) {
             const Pair<T> sums = diagonal_and_rest(team, a, row);
             if (team.leads() && !scale_row(sums, l1, 0, scaling, row)) atomic_min(*first, static_cast<Word>(row));
         });
         return static_cast<Index>(fault.read(0));
     }
 
-    void find_coarse_scaling(CsrData<T> a, bool l1, const R* mass, Scaling<T> scaling) const override {
-        on_.for_each_row(a.pattern.size.rows, a.pattern.entries, [=] HB_KERNEL(Team team, Index row) {
+    void find_coarse_scaling(Blocks<const T> a, bool l1, const R* mass, Scaling<T> scaling) const override {
+        on_.for_each_row(a.graph.rows, a.graph.entries, [=] HB_KERNEL(Team team, Index row) {
             const Pair<T> sums = diagonal_and_rest(team, a, row);
             if (team.leads()) scale_row(sums, l1, 8 * epsilon<T> * mass[row], scaling, row);
         });
     }
 
-    void restrict_mass(CsrData<T> r, Scaling<T> fine, const R* fine_mass, R* mass) const override {
-        on_.for_each_row(r.pattern.size.rows, r.pattern.entries, [=] HB_KERNEL(Team team, Index row) {
-            const Index begin = r.pattern.row_ptrs[row];
-            const R sum = team.template fold<R>(r.pattern.length(row), [&](R& total, Index k) {
-                const Index column = r.pattern.col_idxs[begin + k];
+    void restrict_mass(Blocks<const T> r, Scaling<T> fine, const R* fine_mass, R* mass) const override {
+        on_.for_each_row(r.graph.rows, r.graph.entries, [=] HB_KERNEL(Team team, Index row) {
+            const Index begin = r.graph.begin(row);
+            const R sum = team.template fold<R>(r.graph.length(row), [&](R& total, Index k) {
+                const Index column = r.graph.targets[begin + k];
                 const T weight = r.values[begin + k];
                 total += fine_mass != nullptr ? squared(weight) * fine_mass[column] : squared(weight / fine.right[column]);
             });
@@ -128,13 +139,13 @@ public:
     }
 
     void scale(const ScaledMatrix<T>& from, T* to, Flag::Raiser overflow) const override {
-        const Pattern& a = from.matrix.pattern;
-        on_.for_each_row(a.size.rows, 2 * a.entries, ScaleRow<T, T>{from, to, overflow});
+        const Graph& a = from.matrix.graph;
+        on_.for_each_row(a.rows, 2 * a.entries, ScaleRow<T, T>{from, to, overflow});
     }
     void scale(const ScaledMatrix<T>& from, Other* to, Flag::Raiser overflow) const override {
-        const Pattern& a = from.matrix.pattern;
+        const Graph& a = from.matrix.graph;
         if constexpr (sizeof(Other) < sizeof(T))
-            on_.for_each_row(a.size.rows, 2 * a.entries, ScaleRow<T, Other>{from, to, overflow});
+            on_.for_each_row(a.rows, 2 * a.entries, ScaleRow<T, Other>{from, to, overflow});
     }
 
     void enter(Block<const T> x, const T* left, const SquareSum* norms, Block<Other> y) const override {

@@ -18,14 +18,14 @@ std::vector<Element> on_host(Backend& backend, const Element* elements, Index co
 }  // namespace
 
 template <class T>
-OwnedScaling<T> scale_finest(Backend& backend, CsrData<T> matrix, bool l1) {
-    const Index rows = matrix.pattern.size.rows;
+OwnedScaling<T> scale_finest(Backend& backend, Blocks<const T> matrix, bool l1, int base) {
+ const Index rows = matrix.graph.rows;
     OwnedScaling<T> scaling(backend, rows);
     const Index row = backend.kernels<T>().cycle->find_scaling(matrix, l1, scaling.view());
     if (row == rows) return scaling;
-    backend.kernels<T>().csr->diagonal(matrix, scaling.left.data());
+    backend.kernels<T>().csr->diagonal({matrix.graph.pattern(), matrix.values}, scaling.left.data());
     const T diagonal = scaling.left.read(row);
-    const int base = matrix.pattern.row_ptrs.base;
+    
     if (is_finite(diagonal) && !is_finite(T{1} / diagonal)) {
         throw SetupFailed(fmt::format(
             "multigrid divides by the diagonal, which is {} in row {} (counted from {}); choose another preconditioner",
@@ -36,27 +36,21 @@ OwnedScaling<T> scale_finest(Backend& backend, CsrData<T> matrix, bool l1) {
 
 template <class T>
 Buffer<Wide<T>> invert_level(Backend& backend, const ScaledLevel<T>& level) {
-    const Index rows = level.whole.pattern.size.rows;
-    const auto starts = on_host(backend, level.blocks.graph.starts, Index{level.blocks.graph.rows} + 1);
-    const auto targets = on_host(backend, level.blocks.graph.targets, level.blocks.graph.entries);
-    const auto values = on_host(backend, level.blocks.values, level.blocks.count());
+    const Graph& graph = level.whole.graph;
+    const Index rows = graph.rows;
+    const auto starts = on_host(backend, graph.starts, rows + 1);
+    const auto targets = on_host(backend, graph.targets, graph.entries);
+    const auto values = on_host(backend, level.whole.values, graph.entries);
     const auto left = on_host(backend, level.scaling.left, rows);
     const auto right = on_host(backend, level.scaling.right, rows);
     const auto mass = level.mass.to_vector();
-    Blocks<const T> a = level.blocks;
-    a.graph.starts = starts.data();
-    a.values = values.data();
 
     const auto widen = [](T value) { return from_parts<Wide<T>>(real(value), imag(value)); };
     std::vector<Wide<T>> dense(rows * rows, Wide<T>{0});
     double noise = 0;
     for (Index row = 0; row < rows; ++row) {
-        const Index node = row / a.height;
-        const T* line = a.line(node, static_cast<int>(row % a.height));
-        for (Index k = 0; k < Index{a.graph.length(node)} * a.width; ++k) {
-            const Index column = Index{targets[starts[node] + k / a.width]} * a.width + k % a.width;
-            dense[row * rows + column] = widen(left[row]) * double{right[column]} * widen(line[k]);
-        }
+        for (Position k = starts[row]; k < starts[row + 1]; ++k)
+            dense[row * rows + targets[k]] = widen(left[row]) * double{right[targets[k]]} * widen(values[k]);
         noise += 4 * epsilon<T> * (mass.empty() ? 1.0 : double{mass[row]} * right[row] * right[row]);
     }
     invert_with_pins<Wide<T>>(dense, rows, std::min(noise, 1e-3));
@@ -64,7 +58,7 @@ Buffer<Wide<T>> invert_level(Backend& backend, const ScaledLevel<T>& level) {
 }
 
 #define HB_SCALED_LEVEL(V)                                                                \
-    template OwnedScaling<Native<V>> scale_finest(Backend&, CsrData<Native<V>>, bool); \
+    template OwnedScaling<Native<V>> scale_finest(Backend&, Blocks<const Native<V>>, bool, int); \
     template Buffer<Wide<Native<V>>> invert_level(Backend&, const ScaledLevel<Native<V>>&)
 HB_FOR_EACH_VALUE(HB_SCALED_LEVEL);
 

@@ -19,18 +19,19 @@ struct OwnedScaling {
 /// A level in the working precision, which lasts until the next one has been made from it.
 template <class T>
 struct ScaledLevel {
-    CsrData<T> whole;
+    Blocks<const T> whole;  ///< With blocks of one entry.
     Blocks<const T> blocks;
     Scaling<T> scaling;
     // What of that it owns.
     Buffer<T> values{};
+    Buffer<T> block_values{};
     OwnedScaling<T> own_scaling{};
     Buffer<Real<T>> mass{};  ///< Empty on the finest level.
 };
 
-/// Throws SetupFailed, with the row, for a diagonal that is zero or an entry that is not finite.
+/// Throws SetupFailed, with the row counted from `base`, for a diagonal that is zero or an entry that is not finite.
 template <class T>
-OwnedScaling<T> scale_finest(Backend& backend, CsrData<T> matrix, bool l1);
+OwnedScaling<T> scale_finest(Backend& backend, Blocks<const T> matrix, bool l1, int base);
 
 /// The inverse of the scaled matrix, row by row. It is worked out on the host.
 template <class T>

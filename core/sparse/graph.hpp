@@ -57,6 +57,11 @@ struct Blocks {
     [[nodiscard]] HB_INLINE T* line(Index row, int line) const {
         return values + (Index{graph.begin(row)} * height + Index{graph.length(row)} * line) * width;
     }
+    /// For blocks of one entry. It is zero if there is none.
+    [[nodiscard]] HB_KERNEL std::remove_const_t<T> entry(Index row, Index column) const {
+        const Position k = graph.lower_bound(row, column);
+        return k < graph.end(row) && graph.targets[k] == column ? values[k] : T{0};
+    }
     [[nodiscard]] Blocks<const T> read_only() const { return {graph, height, width, values}; }
 };
 

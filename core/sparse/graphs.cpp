@@ -45,18 +45,10 @@ OwnedGraph graph_with_lengths(Backend& backend, const Buffer<Index>& lengths, In
     return graph_with_starts(backend, lengths, columns, accumulate_lengths(backend, lengths));
 }
 
-OwnedGraph multiply_graphs(Backend& backend, const GraphProduct& product) {
-    const Buffer<Index> lengths(backend, Index{product.a.rows} + 1);
-    backend.graph_kernels().count_product(product, lengths.data());
-    OwnedGraph result = graph_with_lengths(backend, lengths, product.b.columns);
-    backend.graph_kernels().fill_product(product, result);
-    return result;
-}
-
 OwnedGraph tidy(Backend& backend, Graph graph) {
     const OwnedGraph identity = allocate_graph(backend, {graph.rows, graph.rows}, graph.rows);
     backend.graph_kernels().fill_identity(identity);
-    return multiply_graphs(backend, {identity, graph});
+    return backend.graph_kernels().multiply( {identity, graph});
 }
 
 OwnedGraph expand(Backend& backend, Graph graph, int height, int width) {

@@ -16,7 +16,7 @@ OwnedGraph graph_with_starts(Backend& backend, const Buffer<Index>& starts, Inde
 /// The two together.
 OwnedGraph graph_with_lengths(Backend& backend, const Buffer<Index>& lengths, Index columns);
 
-OwnedGraph multiply_graphs(Backend& backend, const GraphProduct& product);
+
 
 /// Sorts the rows of `graph`, and drops duplicates.
 OwnedGraph tidy(Backend& backend, Graph graph);

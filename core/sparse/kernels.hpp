@@ -27,6 +27,9 @@ public:
     virtual void fill_product(const GraphProduct& product, const OwnedGraph& result) const = 0;
     [[nodiscard]] virtual TransposedGraph transpose(Graph graph) const = 0;
 
+    /// Counts and fills, which a backend may do in one pass.
+    [[nodiscard]] virtual OwnedGraph multiply(const GraphProduct& product) const = 0;
+
     virtual void narrow(const Index* from, Index count, Position* to) const = 0;
     virtual void fill_identity(const OwnedGraph& result) const = 0;
 

@@ -2,7 +2,7 @@
 
 #include "core/launch/launcher.hpp"
 #include "core/launch/rows.hpp"
-#include "core/sparse/kernels.hpp"
+#include "core/sparse/graphs.hpp"
 
 namespace hornbeam::detail {
 
@@ -25,6 +25,14 @@ class PortableGraph : public GraphKernels {
 public:
     explicit PortableGraph(On on) : on_(on) {}
 
+    [[nodiscard]] OwnedGraph multiply(const GraphProduct& product) const override {
+        const Buffer<Index> lengths(on_.backend(), Index{product.a.rows} + 1);
+        count_product(product, lengths.data());
+        OwnedGraph result = graph_with_lengths(on_.backend(), lengths, product.b.columns);
+        fill_product(product, result);
+        return result;
+    }
+
     void narrow(const Index* from, Index count, Position* to) const override {
         on_.for_each(count, [=] HB_KERNEL(Index i) { to[i] = static_cast<Position>(from[i]); });
     }
@@ -40,13 +48,18 @@ public:
     }
 
     [[nodiscard]] bool is_sorted(Pattern a) const override {
-        const Flag descends(on_.backend());
+        const bool narrow = width_of(a.col_idxs.type) == 4;
+ const Flag descends(on_.backend());
         const Flag::Raiser raise = descends.raiser();
         on_.for_each_row(a.size.rows, a.entries, [=] HB_KERNEL(Team team, Index row) {
             const Index begin = a.row_ptrs[row];
-            team.for_each(a.row_ptrs[row + 1] - begin - 1, [&](Index k) {
-                if (a.col_idxs.stored(begin + k) >= a.col_idxs.stored(begin + k + 1)) raise();
-            });
+            const auto descents = [&](const auto* columns) {
+                return team.template fold<int>(a.row_ptrs[row + 1] - begin - 1, [&](int& any, Index k) {
+                    any |= columns[begin + k] >= columns[begin + k + 1] ? 1 : 0;
+                });
+            };
+            if ((narrow ? descents(static_cast<const std::uint32_t*>(a.col_idxs.data))
+                        : descents(static_cast<const std::int64_t*>(a.col_idxs.data))) > 0) raise();
         });
         return !descends.raised();
     }
