@@ -6,7 +6,7 @@
 
 #include <bit>
 
-#include "core/sparse/graph.hpp"
+#include "core/sparse/kernels.hpp"
 #include "cuda/launcher.cuh"
 
 namespace hornbeam::detail::cuda {
@@ -25,15 +25,18 @@ __device__ __forceinline__ int place_in(const Node* columns, int length, Node co
 /// A team has one row of the whole matrix. If that has up to `room` blocks, it is kept in shared memory.
 template <class T, bool Scalar>
 __global__ void __launch_bounds__(block_product_threads)
-    multiply_blocks(Blocks<const T> a, Filter filter, Blocks<const T> b, Blocks<T> c, int lanes, int room) {
+    multiply_blocks(const BlockProduct<T> product, int lanes, int room) {
     extern __shared__ __align__(16) std::byte shared[];
+    Blocks<const T> a = product.a;
+    Blocks<const T> b = product.b;
+    Blocks<T> c = product.c;
     if constexpr (Scalar) a.height = a.width = b.height = b.width = c.height = c.width = 1;
     const LaneTeam team(lanes);
     const int teams = block_product_threads / lanes;
     const int own = static_cast<int>(threadIdx.x) / lanes;
     const unsigned whole_row = blockIdx.x * teams + own;
-    const Index row = whole_row / a.height;
-    if (row >= a.graph.rows) return;
+    const Index row = Index{product.rows.first} + whole_row / a.height;
+ if (row >= product.last_row() || product.skips(row)) return;
     const int length = c.graph.length(row);
     const Node* columns = c.graph.targets + c.graph.begin(row);
     T* const result = c.line(row, whole_row % a.height);
@@ -45,7 +48,7 @@ __global__ void __launch_bounds__(block_product_threads)
         columns = copy;
         sums = all_sums + own * room * c.width;
     }
-    team.for_each(length * c.width, [&](Index k) { sums[k] = T{0}; });
+    team.for_each(length * c.width, [&](Index k) { sums[k] = product.adds ? result[k] : T{0}; });
     team.wait();
 
     const Position begin = a.graph.begin(row);
@@ -55,7 +58,7 @@ __global__ void __launch_bounds__(block_product_threads)
     for (int first = 0; first < terms; first += lanes) {
         // Each lane looks up one entry for all, so that those loads are under way together.
         const int k = first + team.lane();
-        const bool live = k < terms && filter.keeps(begin + k);
+        const bool live = k < terms && product.takes(begin + k);
         const Node middle = live ? a.graph.targets[begin + k] : 0;
         const Position own_start = live ? b.graph.begin(middle) : 0;
         const int own_count = live ? b.graph.length(middle) * b.width : 0;
@@ -64,7 +67,7 @@ __global__ void __launch_bounds__(block_product_threads)
             const Position start = team.broadcast(own_start, step);
             const int count = team.broadcast(own_count, step);
             const T factor = Scalar ? team.broadcast(own_factor, step) : T{0};
-            const T* right = b.values + Index{start} * b.height * b.width;
+            const T* right = b.values + Index{start - b.first_entry} * b.height * b.width;
             for (int l = team.lane(); l < count; l += lanes) {
                 const int block = Scalar ? l : l < (1 << 16) ? static_cast<int>((static_cast<float>(l) + 0.5F) * inverse_width) : l / b.width;
                 const Node column = b.graph.targets[start + block];
@@ -79,7 +82,9 @@ __global__ void __launch_bounds__(block_product_threads)
 }
 
 template <class T>
-void multiply_blocks_on(Device& device, Blocks<const T> a, Filter filter, Blocks<const T> b, Blocks<T> c) {
+void multiply_blocks_on(Device& device, const BlockProduct<T>& product) {
+ const Blocks<const T>& b = product.b;
+ const Blocks<T>& c = product.c;
     if (c.graph.entries == 0) return;
     const int lanes = lanes_for(b.graph.rows, 3 * b.graph.entries * b.width);
     const int teams = block_product_threads / lanes;
@@ -87,9 +92,9 @@ void multiply_blocks_on(Device& device, Blocks<const T> a, Filter filter, Blocks
     constexpr int shared_bytes = 20 << 10;
     const auto room = static_cast<int>(
         smaller<Index>(2 * divide_up(c.graph.entries, c.graph.rows) + 5, shared_bytes / (teams * block_bytes)));
-    launch_shared(device, a.height * a.width * b.width == 1 ? multiply_blocks<T, true> : multiply_blocks<T, false>,
-                  blocks_for(Index{c.graph.rows} * c.height, teams, most_blocks), block_product_threads,
-                  teams * room * block_bytes, a, filter, b, c, lanes, room);
+    launch_shared(device, c.height * b.height * b.width == 1 ? multiply_blocks<T, true> : multiply_blocks<T, false>,
+                  blocks_for(Index{product.last_row() - product.rows.first} * c.height, teams, most_blocks), block_product_threads,
+                  teams * room * block_bytes, product, lanes, room);
 }
 
 }  // namespace hornbeam::detail::cuda

@@ -44,8 +44,8 @@ class DeviceBlock final : public PortableBlock<Grid, T> {
 public:
     using PortableBlock<Grid, T>::PortableBlock;
 
-    void multiply(Blocks<const T> a, Filter filter, Blocks<const T> b, Blocks<T> c) const override {
-        multiply_blocks_on(this->on().device(), a, filter, b, c);
+    void multiply(const BlockProduct<T>& product) const override {
+ multiply_blocks_on(this->on().device(), product);
     }
 };
 

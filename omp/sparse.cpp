@@ -197,22 +197,33 @@ public:
 
 /// Rows of c ← a · b. `sums` has a zero for each column, before and after.
 template <class T>
-void multiply_scalar_rows(Blocks<const T> a, Filter filter, Blocks<const T> b, Blocks<T> c, T* sums, Node first, Node last) {
+void multiply_scalar_rows(BlockProduct<T> product, T* sums, Node first, Node last) {
+    const Graph a = product.a.graph;
+    const Graph b = product.b.graph;
+    const Graph c = product.c.graph;
     for (Node row = first; row < last; ++row) {
-        for (Index k = a.graph.begin(row), row_end = a.graph.end(row); k < row_end; ++k) {
-            if (!filter.keeps(k)) continue;
-            const T factor = a.values[k];
-            for (Index l = b.graph.begin(a.graph.targets[k]), end = b.graph.end(a.graph.targets[k]); l < end; ++l)
-                sums[b.graph.targets[l]] += factor * b.values[l];
+        if (product.skips(row)) continue;
+        const std::span columns(c.targets + c.begin(row), c.length(row));
+        T* result = product.c.values + (c.begin(row) - product.c.first_entry);
+        for (std::size_t k = 0; product.adds && k < columns.size(); ++k) sums[columns[k]] = result[k];
+        for (Position k = a.begin(row), row_end = a.end(row); k < row_end; ++k) {
+            if (!product.takes(k)) continue;
+            const T factor = product.a.values[k];
+            const Position begin = b.begin(a.targets[k]);
+            const T* value = product.b.values + (begin - product.b.first_entry);
+            for (const Node *at = b.targets + begin, *end = b.targets + b.end(a.targets[k]); at < end; ++at)
+                sums[*at] += factor * *value++;
         }
-        for (Index k = c.graph.begin(row), end = c.graph.end(row); k < end; ++k)
-            c.values[k] = std::exchange(sums[c.graph.targets[k]], T{0});
+        for (const Node column : columns) *result++ = std::exchange(sums[column], T{0});
     }
 }
 
 /// The same for blocks of Height × Inner times Inner × Width. A zero stands for any size.
 template <class T, int Height, int Inner, int Width>
-void multiply_rows(Blocks<const T> a, Filter filter, Blocks<const T> b, Blocks<T> c, Node* place_of, Node first, Node last) {
+void multiply_rows(BlockProduct<T> product, Node* place_of, Node first, Node last) {
+ Blocks<const T> a = product.a;
+ Blocks<const T> b = product.b;
+ Blocks<T> c = product.c;
     if constexpr (Height > 0) {
         a.height = c.height = Height;
         a.width = b.height = Inner;
@@ -222,11 +233,11 @@ void multiply_rows(Blocks<const T> a, Filter filter, Blocks<const T> b, Blocks<T
         const Index length = c.graph.length(row);
         T* __restrict sums = c.line(row, 0);
         for (Node k = 0; k < length; ++k) place_of[c.graph.targets[c.graph.begin(row) + k]] = k;
-        std::fill_n(sums, length * c.height * c.width, T{0});
+        if (!product.adds) std::fill_n(sums, length * c.height * c.width, T{0});
         const Position begin = a.graph.begin(row);
         const Index terms = a.graph.length(row);
         for (Index k = 0; k < terms; ++k) {
-            if (!filter.keeps(begin + k)) continue;
+            if (!product.takes(begin + k)) continue;
             const Node middle = a.graph.targets[begin + k];
             const Node* columns = b.graph.targets + b.graph.begin(middle);
             const Index count = b.graph.length(middle);
@@ -254,11 +265,13 @@ class ParallelBlock final : public PortableBlock<ParallelRows, T> {
 public:
     using PortableBlock<ParallelRows, T>::PortableBlock;
 
-    void multiply(Blocks<const T> a, Filter filter, Blocks<const T> b, Blocks<T> c) const override {
+    void multiply(const BlockProduct<T>& product) const override {
+        const Blocks<const T>& a = product.a;
+        const Blocks<const T>& b = product.b;
         const Stretches stretches(this->on(), a.graph, b.graph);
         const auto run = [&](auto blank, auto rows) {
             stretches.with_tables(blank, [&](auto* table, Index stretch) {
-                rows(a, filter, b, c, table, stretches.begin(stretch), stretches.begin(stretch + 1));
+                rows(product, table, std::max(stretches.begin(stretch), product.rows.first), std::min(stretches.begin(stretch + 1), product.rows.last));
             });
         };
         if (a.height * a.width * b.width == 1) {

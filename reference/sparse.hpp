@@ -55,11 +55,13 @@ class ReferenceBlock final : public PortableBlock<Sequential, T> {
 public:
     using PortableBlock<Sequential, T>::PortableBlock;
 
-    void multiply(Blocks<const T> a, Filter filter, Blocks<const T> b, Blocks<T> c) const override {
-        std::fill_n(c.values, c.count(), T{0});
-        for (Index row = 0; row < a.graph.rows; ++row) {
-            for (Index k = 0; k < a.graph.length(row); ++k) {
-                if (filter.keeps(a.graph.begin(row) + k)) add_multiple(a, row, k, b, c);
+    void multiply(const BlockProduct<T>& product) const override {
+        const Graph& a = product.a.graph;
+        const Blocks<T>& c = product.c;
+        for (Index row = product.rows.first; row < product.last_row(); ++row) {
+            if (!product.adds) std::fill_n(c.line(row, 0), Index{c.graph.length(row)} * c.height * c.width, T{0});
+            for (Index k = 0; k < a.length(row); ++k) {
+                if (product.takes(a.begin(row) + k)) add_multiple(product.a, row, k, product.b, c);
             }
         }
     }

@@ -14,12 +14,12 @@ class ClassicalRow {
 public:
     HB_KERNEL ClassicalRow(const Interpolating<T>& level, Index row, bool extended) : row_(row) {
         const int depth = level.splitting.depth[row];
-        if (depth == 0) add(level.splitting.coarse[row], T{1});
+        if (depth == 0) add(level.coarse_number(row), T{1});
         if (depth == 0 || depth == Splitting::apart) return;
 
         const Graph& graph = level.a.graph;
         const int limit = extended ? Splitting::apart : depth;
-        const T unit = level.scaling.left[row] * level.scaling.right[row];
+        const T unit = level.scaling.left[row] * level.scaling.right(row);
         Pair<T> sums{};  // of the diagonal with the weak entries, and of the strong ones
         T reach{0};
         for (Position k = graph.begin(row), end = graph.end(row); k < end;) {
@@ -39,7 +39,7 @@ public:
                 const T value = level.a.values[sources[s]];
                 reach += value;
                 if (limit == 1) {
-                    add(level.splitting.coarse[other], unit * value);
+                    add(level.coarse_number(other), unit * value);
                     continue;
                 }
                 const T returned = extended ? value * returning_share(level, other, value) : T{0};

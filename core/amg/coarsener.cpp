@@ -8,6 +8,7 @@ namespace {
 
 /// A level that keeps more of the rows than this would cost more than it gives.
 constexpr double stalled_share = 0.8;
+constexpr Index least_split_entries = 400'000;
 
 template <class T>
 class OwnedShortRows {
@@ -81,13 +82,14 @@ Buffer<T> Coarsener<T>::interpolate_classically(const Plan& plan, Blocks<const T
     {
         const OwnedShortRows<T> rough(backend_, extends_ ? rows : 0, std::max(plan.interpolation_points, 4));
         const Buffer<T> reach(backend_, extends_ ? rows : 0);
-        const Interpolating<T> level{a, scaling, splitting(), plan.hermitian, extends_ ? rough.view() : p, reach.data()};
+        const Interpolating<T> level{a, scaling, splitting(), plan.hermitian, extends_ ? rough.view() : p, reach.data(), p_};
         kernels().interpolate(level, Pass::near, level.rough);
         if (distance_ > 1) kernels().interpolate(level, Pass::far, level.rough);
         lap(backend_, "rough");
         if (extends_) kernels().interpolate(level, Pass::extended, p);
     }
     if (!has_patterns_) p_ = kernels().compress(p, {rows, count_}, values);
+ numbers_ = {};
     return values;
 }
 
@@ -99,8 +101,8 @@ Buffer<T> Coarsener<T>::smooth_aggregates(bool filters, Blocks<const T> a, Scali
     Buffer<T> values(backend_, p_.entries * height_ * width_);
     const Blocks<const T> tentative{aggregates_, height_, width_, tentative_.data()};
     const Blocks<T> p{p_, height_, width_, values.data()};
-    backend_.kernels<T>().block->multiply(a, filter, tentative, p);
-    kernels().smooth(a, filter, scaling, static_cast<Real<T>>(knob("OM", 1.4) / radius), tentative, p);
+    backend_.kernels<T>().block->multiply({a, tentative, p, filter});
+    kernels().smooth(a, filter, scaling, static_cast<Real<T>>(knob("OM", 1.5) / radius), tentative, p);
     return values;
 }
 
@@ -127,19 +129,29 @@ GalerkinValues<T> Coarsener<T>::compute(const Plan& plan, Blocks<const T> a, Sca
                    ? interpolate_classically(plan, a, scaling)
                    : smooth_aggregates(plan.keeps_constants(), a, scaling, radius);
     lap(backend_, "P");
+    // By a refresh, the solver holds all its other memory, so A · p then takes less by coming in parts.
+    const Index parts = has_patterns_ && ap_.entries > least_split_entries && width_ == 1 ? 6 : 1;
     if (!has_patterns_) find_patterns(a.graph);
 
     const BlockKernels<T>& kernels = *backend_.kernels<T>().block;
     const Blocks<const T> p{p_, height_, width_, values.p.data()};
-    const Buffer<T> ap(backend_, ap_.entries * height_ * width_);
-    kernels.multiply(a, {}, p, {ap_, height_, width_, ap.data()});
-    lap(backend_, "AP");
     values.r = Buffer<T>(backend_, p.count());
     const Blocks<T> r{r_.graph, width_, height_, values.r.data()};
     kernels.transpose(p, r_.order.data(), plan.conjugates, r);
     values.coarse = Buffer<T>(backend_, coarse_.entries * width_ * width_);
-    kernels.multiply(r.read_only(), {}, {ap_, height_, width_, ap.data()}, {coarse_, width_, width_, values.coarse.data()});
-    lap(backend_, "RAP");
+    Position done = 0;
+    for (Index part = 0; part < parts; ++part) {
+        const auto first = static_cast<Node>(a.graph.rows * part / parts);
+        const auto last = static_cast<Node>(a.graph.rows * (part + 1) / parts);
+        const Position end = last == ap_.rows ? static_cast<Position>(ap_.entries) : ap_.own_starts.read(last);
+        const Buffer<T> values_of_part(backend_, Index{end - done} * height_ * width_);
+        const Blocks<T> ap{ap_, height_, width_, values_of_part.data(), std::exchange(done, end)};
+        kernels.multiply({.a = a, .b = p, .c = ap, .rows = {first, last}});
+        lap(backend_, "AP");
+        kernels.multiply({.a = r.read_only(), .b = ap.read_only(), .c = {coarse_, width_, width_, values.coarse.data()},
+                          .inner = {first, last}, .adds = part > 0});
+        lap(backend_, "RAP");
+    }
     return values;
 }
 

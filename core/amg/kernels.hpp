@@ -38,8 +38,12 @@ public:
 template <class T>
 struct Scaling {
     T* left;
-    Real<T>* right;
     std::uint8_t* dominant;  ///< Set for a row that is nearly all diagonal.
+
+    [[nodiscard]] HB_INLINE Real<T> right(Index row) const {
+        if constexpr (is_complex<T>) return std::sqrt(squared(left[row]));
+        return std::abs(real(left[row]));
+    }
 };
 
 /// An interpolation, with a few entries in each row.
@@ -77,6 +81,12 @@ struct Interpolating {
     /// The sum of a row's entries for the neighbours that its rough row drew on. Null without an extended
     /// pass.
     T* reach;
+    /// Once it is known, the pattern of the interpolation stands in for `splitting.coarse`.
+    Graph p;
+
+    [[nodiscard]] HB_INLINE Node coarse_number(Index node) const {
+        return splitting.coarse != nullptr ? splitting.coarse[node] : p.targets[p.begin(node)];
+    }
 };
 
 template <class T>
@@ -133,6 +143,11 @@ struct StepDots {
 template <class T>
 using Wide = WithPrecision<T, double>;
 
+template <class T>
+HB_INLINE Wide<T> widened(T value) {
+    return from_parts<Wide<T>>(real(value), imag(value));
+}
+
 /// The matrices here have blocks of one entry.
 template <class T>
 class CycleKernels : public Interface {
@@ -146,14 +161,24 @@ public:
     /// `fine_mass` is null for the finest level.
     virtual void restrict_mass(Blocks<const T> r, Scaling<T> fine, const Real<T>* fine_mass, Real<T>* mass) const = 0;
 
+    // Where a function takes either precision, the other one must be the lower.
+
     /// These raise the flag for a value that is not finite.
     virtual void scale(const ScaledMatrix<T>& from, T* to, Flag::Raiser overflow) const = 0;
     virtual void scale(const ScaledMatrix<T>& from, OtherPrecision<T>* to, Flag::Raiser overflow) const = 0;
 
-    /// y ← diag(left) · x over each column's norm, and y ← diag(right) · x times it, to a power of two.
-    virtual void enter(Block<const T> x, const T* left, const SquareSum* norms, Block<OtherPrecision<T>> y) const = 0;
-    virtual void leave(Block<const OtherPrecision<T>> x, const Real<T>* right, const SquareSum* norms, Block<T> y) const = 0;
+    /// The rows whose `weights` are more than 2^spread away from 2^exponent.
+    [[nodiscard]] virtual Index count_outliers(const Real<T>* weights, Index rows, int exponent, int spread) const = 0;
 
+    /// y ← diag(left) · x, brought to a norm near 1 by a power of two. `norms` gets what that was before.
+    virtual void enter(Block<const T> x, Scaling<T> scaling, SquareSum* norms, Block<T> y) const = 0;
+    virtual void enter(Block<const T> x, Scaling<T> scaling, SquareSum* norms, Block<OtherPrecision<T>> y) const = 0;
+    /// y ← diag(right) · x, with that power of two taken back.
+    virtual void leave(Block<const T> x, Scaling<T> scaling, const SquareSum* norms, Block<T> y) const = 0;
+    virtual void leave(Block<const OtherPrecision<T>> x, Scaling<T> scaling, const SquareSum* norms, Block<T> y) const = 0;
+
+    /// Noise, but for zeros in the dominant rows: the columns of Dirichlet rows may have been left in.
+    virtual void start_lanczos(const std::uint8_t* dominant, Block<T> vector) const = 0;
     /// Turns `previous` into Lanczos vector k + 1, from vector k and its product. It reads dots[k] and
     /// squares[k], and writes squares[k + 1].
     virtual void lanczos_step(const T* vector, const T* product, T* previous, Index rows, int k,

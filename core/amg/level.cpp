@@ -57,7 +57,7 @@ bool Level<S>::reserve(Index columns, bool visited_twice) {
 
 /// A few steps of Lanczos, whose estimate is a little low.
 template <class S>
-double Level<S>::largest_eigenvalue() {
+double Level<S>::largest_eigenvalue(const std::uint8_t* dominant) {
     const int steps = knob("LZ", 8);
     reserve(std::max<Index>(b().size.columns, 1), false);
     Block<S> vector = b().columns(0, 1);
@@ -65,7 +65,7 @@ double Level<S>::largest_eigenvalue() {
     const Block<S> product = spare_.block().columns(0, 1);
     const auto scalars = Buffer<ProductDots<S>>::zeros(backend_, 2 * steps);
     ProductDots<S>* squares = scalars.data() + steps;
-    kernels().dense->fill_with_noise(vector, 0, 0);
+    kernels().cycle->start_lanczos(dominant, vector);
     kernels().dense->fill(previous, S{0});
     kernels().dense->dots(vector, vector, squares);
     for (int k = 0; k < steps; ++k) {
@@ -86,10 +86,10 @@ double Level<S>::largest_eigenvalue() {
 }
 
 template <class S>
-double Level<S>::tune_smoother(const Plan& plan, Index sweeps) {
+double Level<S>::tune_smoother(const Plan& plan, Index sweeps, const std::uint8_t* dominant) {
     double radius = plan.scales_by_l1() ? 1 : 2;
     if (plan.hermitian) {
-        const double estimate = knob("SAFE", 1.08) * largest_eigenvalue();
+        const double estimate = knob("SAFE", 1.08) * largest_eigenvalue(dominant);
         if (estimate > 0 && is_finite(estimate)) radius = plan.scales_by_l1() ? std::min(estimate, 1.0) : std::max(estimate, 1.0);
     }
     gauss_seidel_ = plan.smoother == Smoother::gauss_seidel;

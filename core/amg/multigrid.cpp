@@ -59,16 +59,8 @@ public:
 
     void apply(Block<const T> x, Block<T> y) override {
         if (stages_.empty()) return;
-        const Block<S> b = stages_[0]->level.b();
-        const DenseKernels<T>& dense = *Operator<T>::kernels().dense;
-        if constexpr (std::is_same_v<S, T>) {
-            dense.multiply_rows(scaling_.left.data(), x, b);
-            dense.weigh_rows(scaling_.right.data(), false, solve(0), y);
-        } else {
-            dense.square_sums(x, scaling_.right.data(), norms_.data());
-            kernels().enter(x, scaling_.left.data(), norms_.data(), b);
-            kernels().leave(solve(0), scaling_.right.data(), norms_.data(), y);
-        }
+        kernels().enter(x, scaling_.view(), norms_.data(), stages_[0]->level.b());
+        kernels().leave(Block<const S>(solve(0)), scaling_.view(), norms_.data(), y);
     }
 
     [[nodiscard]] bool is_linear() const override { return std::is_same_v<S, T> && options_.cycle != Cycle::k; }
@@ -85,7 +77,7 @@ public:
             Stage& stage = *stages_[l];
             visits *= stage.doubled ? 2 : 1;
             const Index bytes = stage.level.bytes() + (stage.coarsener ? stage.coarsener->bytes() : 0) +
-                                (l == 0 ? whole_->graph().bytes() + (blocks_ ? blocks_->graph().bytes() : 0) + scaling_.left.bytes() + scaling_.right.bytes() : 0);
+                                (l == 0 ? whole_->graph().bytes() + (blocks_ ? blocks_->graph().bytes() : 0) + scaling_.left.bytes() + scaling_.dominant.bytes() : 0);
             hierarchy.levels.push_back({stage.level.rows(), stage.entries, l == 0 ? plan_->block : plan_->coarse_block,
                                         stage.level.matrix().layout(), bytes, stage.setup_seconds, visits * time_level(l)});
             hierarchy.operator_complexity += static_cast<double>(stage.entries) / static_cast<double>(stages_[0]->entries);
@@ -166,7 +158,7 @@ private:
             lap(backend, "pack");
         };
         store(stage.level.matrix(), {fine.whole, fine.scaling, fine.scaling, Invert::neither});
-        const double radius = stage.level.tune_smoother(*plan_, plan_->sweeps_on(l));
+        const double radius = stage.level.tune_smoother(*plan_, plan_->sweeps_on(l), fine.scaling.dominant);
         lap(backend, "lanczos");
         if (!stage.coarsener) return {};
 
@@ -232,6 +224,15 @@ private:
     Turnstile in_use_;
 };
 
+/// A cycle's vectors span the square root of the span of the rows' scales, and need room below that to
+/// converge in.
+template <class T>
+bool fits_single_precision(System<T>& system) {
+    constexpr int spread = 110;
+    return std::is_same_v<Real<T>, float> || backend_of(system.executor()).template kernels<T>().cycle->count_outliers(
+               system.weights(), system.size().rows, -system.magnitude(), spread) == 0;
+}
+
 template <class T, class S>
 Preconditioning<T> build_stored_as(const std::shared_ptr<System<T>>& system, const Amg& options) {
     const auto multigrid = std::make_shared<Multigrid<T, S>>(system, options);
@@ -254,7 +255,7 @@ Preconditioning<T> build_multigrid(const std::shared_ptr<System<T>>& system, con
             "Amg needs the matrix's entries, and this operator stores none; pass a Csr that approximates it as "
             "make_solver's second matrix");
     }
-    return options.precision == Precision::single ? build_stored_as<T, WithPrecision<T, float>>(system, options)
+    return options.precision == Precision::single && fits_single_precision(*system) ? build_stored_as<T, WithPrecision<T, float>>(system, options)
                                                   : build_stored_as<T, T>(system, options);
 }
 

@@ -35,7 +35,8 @@ Plan::Plan(const Amg& options, const MatrixTraits& matrix)
     : has_vectors(matrix.vectors > 0),
       coarsening(options.coarsening),
       strength(options.strength),
-      aggressive_levels(options.aggressive_levels.value_or(1)),
+      aggressive_levels(options.aggressive_levels.value_or(2)),
+ interpolation(options.interpolation),
       interpolation_points(static_cast<int>(options.interpolation_points)),
       coarsest_rows(options.coarsest_rows.value_or(100)),
       max_levels(options.max_levels),
@@ -73,7 +74,7 @@ int Plan::distance(Index level) const { return coarsening == Coarsening::aggrega
 
 double Plan::strength_on(Index level) const { return level > 0 ? knob("TH1", strength.value_or(0.25)) : strength.value_or(0.25); }
 
-bool Plan::extends(Index level) const { return distance(level) == 1 || level >= knob("LIGHT", 0); }
+bool Plan::extends(Index level) const { return distance(level) == 1 || interpolation == Interpolation::extended || (interpolation == Interpolation::automatic && level > 0); }
 
 Index Plan::sweeps_on(Index level) const { return level > 0 ? knob("SW1", sweeps) : sweeps; }
 

@@ -45,6 +45,7 @@ struct Plan {
     Coarsening coarsening;
     std::optional<double> strength;
     Index aggressive_levels;
+ Interpolation interpolation;
     int interpolation_points;
     Index coarsest_rows;
     Index max_levels;

@@ -14,6 +14,12 @@ class PortableCycle final : public PortableScaling<On, T> {
 public:
     using PortableScaling<On, T>::PortableScaling;
 
+    void start_lanczos(const std::uint8_t* dominant, Block<T> vector) const override {
+        this->on().for_each(vector.size.rows, [=] HB_KERNEL(Index i) {
+            vector(i, 0) = T{dominant[i] != 0 ? 0 : static_cast<R>(static_cast<std::int32_t>(mix(0, i))) * R{0x1p-31}};
+        });
+    }
+
     void lanczos_step(const T* vector, const T* product, T* previous, Index rows, int k, const ProductDots<T>* dots,
                       ProductDots<T>* squares) const override {
         const auto setup = [=] HB_KERNEL(Index /*column*/) {
@@ -71,7 +77,7 @@ public:
             const Index row = static_cast<Node>(task) % static_cast<Node>(rows);
             const Index column = static_cast<Node>(task) / static_cast<Node>(rows);
             const auto sum = team.template fold<Wide<T>>(rows, [&](Wide<T>& total, Index k) {
-                total += inverse[row * rows + k] * from_parts<Wide<T>>(real(x(k, column)), imag(x(k, column)));
+                total += inverse[row * rows + k] * widened(x(k, column));
             });
             if (team.leads()) y(row, column) = from_parts<T>(static_cast<R>(real(sum)), static_cast<R>(imag(sum)));
         });

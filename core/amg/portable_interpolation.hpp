@@ -17,12 +17,12 @@ HB_KERNEL bool is_dominant(const Scaling<T>& scaling, Index node, int block) {
 template <class T>
 HB_KERNEL Real<T> coupling(const Blocks<const T>& a, const Scaling<T>& scaling, bool by_sign, Index node, Index k) {
     const Index other = a.graph.targets[a.graph.begin(node) + k];
-    if (by_sign) return -real(a.values[a.graph.begin(node) + k] * scaling.left[node]) * scaling.right[other];
+    if (by_sign) return -real(a.values[a.graph.begin(node) + k] * scaling.left[node]) * scaling.right(other);
     Real<T> sum = 0;
     for (int i = 0; i < a.height; ++i) {
         const T* values = a.line(node, i) + k * a.width;
-        const Real<T> own = scaling.right[node * a.height + i];
-        for (int j = 0; j < a.width; ++j) sum += squared(values[j] * (own * scaling.right[other * a.width + j]));
+        const Real<T> own = scaling.right(node * a.height + i);
+        for (int j = 0; j < a.width; ++j) sum += squared(values[j] * (own * scaling.right(other * a.width + j)));
     }
     return std::sqrt(sum);
 }
@@ -157,7 +157,7 @@ public:
                 const bool is_own = p.graph.targets[p.graph.begin(node) + k] == own;
                 for (int i = 0; i < p.height; ++i) {
                     const Index row = node * p.height + i;
-                    const T step = weight * scaling.right[row] * scaling.left[row];
+                    const T step = weight * scaling.right(row) * scaling.left[row];
                     T* values = p.line(node, i) + k * p.width;
                     for (int j = 0; j < p.width; ++j) {
                         const T start = is_own ? tentative.line(node, i)[j] : T{0};

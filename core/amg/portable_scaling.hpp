@@ -33,7 +33,7 @@ HB_KERNEL bool scale_row(Pair<T> sums, bool l1, Real<T> noise, const Scaling<T>&
     const R rest = real(sums[1]);
     const R root = 1 / std::sqrt(l1 ? diagonal + rest : diagonal);
     const bool usable = diagonal > noise && is_finite(diagonal + rest) && is_finite(root * root);
-    scaling.right[row] = usable ? root : 0;
+    
     scaling.left[row] = usable ? conj(sums[0]) / diagonal * root : T{0};
     scaling.dominant[row] = !usable || rest <= diagonal / 10 ? 1 : 0;
     return usable;
@@ -60,10 +60,10 @@ struct ScaleRow {
                 zero += real(rounded - rounded) + imag(rounded - rounded);
             });
         };
-        const T own = from.invert == Invert::rows ? T{finite_or_zero(1 / from.rows.right[row])} : from.rows.left[row];
+        const T own = from.invert == Invert::rows ? T{finite_or_zero(1 / from.rows.right(row))} : from.rows.left[row];
         const Real<To> zero_if_finite =
             from.invert == Invert::columns ? write([&](Node column) { return finite_or_zero(own / from.columns.left[column]); })
-                                           : write([&](Node column) { return own * from.columns.right[column]; });
+                                           : write([&](Node column) { return own * from.columns.right(column); });
         if (zero_if_finite != 0) overflow();
     }
 };
@@ -132,7 +132,7 @@ public:
             const R sum = team.template fold<R>(r.graph.length(row), [&](R& total, Index k) {
                 const Index column = r.graph.targets[begin + k];
                 const T weight = r.values[begin + k];
-                total += fine_mass != nullptr ? squared(weight) * fine_mass[column] : squared(weight / fine.right[column]);
+                total += fine_mass != nullptr ? squared(weight) * fine_mass[column] : squared(weight / fine.right(column));
             });
             if (team.leads()) mass[row] = sum;
         });
@@ -148,17 +148,41 @@ public:
             on_.for_each_row(a.rows, 2 * a.entries, ScaleRow<T, Other>{from, to, overflow});
     }
 
-    void enter(Block<const T> x, const T* left, const SquareSum* norms, Block<Other> y) const override {
+    [[nodiscard]] Index count_outliers(const R* weights, Index rows, int exponent, int spread) const override {
+        const double low = std::ldexp(1.0, exponent - spread);
+        const double high = std::ldexp(1.0, exponent + spread);
+        return on_.template total<Sums<Index, 1>>(rows, [=] HB_KERNEL(Index i) {
+            return Sums<Index, 1>{weights[i] < low || weights[i] > high ? 1 : 0};
+        })[0];
+    }
+
+    void enter(Block<const T> x, Scaling<T> scaling, SquareSum* norms, Block<T> y) const override { enter_as(x, scaling, norms, y); }
+    void enter(Block<const T> x, Scaling<T> scaling, SquareSum* norms, Block<Other> y) const override {
+        if constexpr (sizeof(Other) < sizeof(T)) enter_as(x, scaling, norms, y);
+    }
+    void leave(Block<const T> x, Scaling<T> scaling, const SquareSum* norms, Block<T> y) const override { leave_as(x, scaling, norms, y); }
+    void leave(Block<const Other> x, Scaling<T> scaling, const SquareSum* norms, Block<T> y) const override {
+        if constexpr (sizeof(Other) < sizeof(T)) leave_as(x, scaling, norms, y);
+    }
+
+    void take_norms(Block<const T> x, Scaling<T> scaling, SquareSum* norms) const {
+        on_.column_sums(x.size, norms, [=] HB_KERNEL(Index i, Index j) { return square_terms(x(i, j), scaling.right(i)); });
+    }
+
+    template <class S>
+    void enter_as(Block<const T> x, Scaling<T> scaling, SquareSum* norms, Block<S> y) const {
+        take_norms(x, scaling, norms);
         on_.for_each_column(y.size, [=] HB_KERNEL(Index j) {
             const PowerOfTwo scale(-exponent_of(norm_of(norms[j])));
-            return [=](Index i) { y(i, j) = scale.times<Other>(left[i] * x(i, j)); };
+            return [=](Index i) { y(i, j) = scale.times<S>(widened(scaling.left[i]) * widened(x(i, j))); };
         });
     }
 
-    void leave(Block<const Other> x, const R* right, const SquareSum* norms, Block<T> y) const override {
+    template <class S>
+    void leave_as(Block<const S> x, Scaling<T> scaling, const SquareSum* norms, Block<T> y) const {
         on_.for_each_column(y.size, [=] HB_KERNEL(Index j) {
             const PowerOfTwo scale(exponent_of(norm_of(norms[j])));
-            return [=](Index i) { y(i, j) = right[i] * scale.times<T>(x(i, j)); };
+            return [=](Index i) { y(i, j) = scale.times<T>(double{scaling.right(i)} * widened(x(i, j))); };
         });
     }
 

@@ -41,17 +41,17 @@ Buffer<Wide<T>> invert_level(Backend& backend, const ScaledLevel<T>& level) {
     const auto starts = on_host(backend, graph.starts, rows + 1);
     const auto targets = on_host(backend, graph.targets, graph.entries);
     const auto values = on_host(backend, level.whole.values, graph.entries);
-    const auto left = on_host(backend, level.scaling.left, rows);
-    const auto right = on_host(backend, level.scaling.right, rows);
+    auto left = on_host(backend, level.scaling.left, rows);
+ const Scaling<T> scaling{left.data(), nullptr};
     const auto mass = level.mass.to_vector();
 
-    const auto widen = [](T value) { return from_parts<Wide<T>>(real(value), imag(value)); };
+    
     std::vector<Wide<T>> dense(rows * rows, Wide<T>{0});
     double noise = 0;
     for (Index row = 0; row < rows; ++row) {
         for (Position k = starts[row]; k < starts[row + 1]; ++k)
-            dense[row * rows + targets[k]] = widen(left[row]) * double{right[targets[k]]} * widen(values[k]);
-        noise += 4 * epsilon<T> * (mass.empty() ? 1.0 : double{mass[row]} * right[row] * right[row]);
+            dense[row * rows + targets[k]] = widened(left[row]) * double{scaling.right(targets[k])} * widened(values[k]);
+        noise += 4 * epsilon<T> * (mass.empty() ? 1.0 : double{mass[row]} * squared(widened(left[row])));
     }
     invert_with_pins<Wide<T>>(dense, rows, std::min(noise, 1e-3));
     return {backend, dense};

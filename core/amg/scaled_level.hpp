@@ -7,12 +7,12 @@ namespace hornbeam::detail {
 template <class T>
 struct OwnedScaling {
     OwnedScaling() = default;
-    OwnedScaling(Backend& backend, Index rows) : left(backend, rows), right(backend, rows), dominant(backend, rows) {}
+    OwnedScaling(Backend& backend, Index rows) : left(backend, rows),  dominant(backend, rows) {}
 
-    [[nodiscard]] Scaling<T> view() const { return {left.data(), right.data(), dominant.data()}; }
+    [[nodiscard]] Scaling<T> view() const { return {left.data(),  dominant.data()}; }
 
     Buffer<T> left;
-    Buffer<Real<T>> right;
+    
     Buffer<std::uint8_t> dominant;
 };
 

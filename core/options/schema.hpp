@@ -201,6 +201,13 @@ struct Choices<Coarsening> {
 };
 
 template <>
+struct Choices<Interpolation> {
+    static constexpr std::array names{Choice<Interpolation>{Interpolation::automatic, "automatic"},
+                                      Choice<Interpolation>{Interpolation::multipass, "multipass"},
+                                      Choice<Interpolation>{Interpolation::extended, "extended"}};
+};
+
+template <>
 struct Choices<Smoother> {
     static constexpr std::array names{Choice<Smoother>{Smoother::automatic, "automatic"},
                                       Choice<Smoother>{Smoother::chebyshev, "chebyshev"},
@@ -227,10 +234,10 @@ struct Schema<Amg> {
               chosen},
         Field{"coarsening", &Amg::coarsening, "How coarse levels are made"},
         Field{"strength", &Amg::strength,
-              "The share of a row's strongest connection from which one is strong", Range{.maximum = 1},
-              chosen},
+              "The share of a row's strongest connection from which one is strong", Range{.maximum = 1}, "0.25"},
         Field{"aggressive_levels", &Amg::aggressive_levels,
               "Classical levels whose coarse points lie twice as far apart", Range{}, chosen},
+        Field{"interpolation", &Amg::interpolation, "How an aggressive classical level interpolates"},
         Field{"interpolation_points", &Amg::interpolation_points,
               "The most coarse points for one classical interpolation", Range{.minimum = 1, .maximum = 8}},
         Field{"smoother", &Amg::smoother, "What damps the error that coarse levels cannot see"},

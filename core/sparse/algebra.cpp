@@ -64,8 +64,9 @@ Csr<V> multiply(const Csr<V>& a, const Csr<V>& b) {
     const BlockPattern right_pattern(backend, right.pattern, 1);
 
     const GraphProduct product{left_pattern.graph(), right_pattern.graph()};
-    require_fit("entries", backend.graph_kernels().least_product_entries(product.a, product.b), a.row_ptrs(),
-                a.base());
+    const Index least = backend.graph_kernels().least_product_entries(product.a, product.b);
+    require_fit("entries", least, a.row_ptrs(), a.base());
+    require_countable({a.rows(), b.columns()}, least);
     const Buffer<Index> starts(backend, a.rows() + 1);
     backend.graph_kernels().count_product(product, starts.data());
     const Index entries = accumulate_lengths(backend, starts);
@@ -76,10 +77,10 @@ Csr<V> multiply(const Csr<V>& a, const Csr<V>& b) {
     const Csr<V> result = csr_like(a, graph);
     Buffer<T> left_values;
     Buffer<T> right_values;
-    backend.kernels<T>().block->multiply(left_pattern.with_values(backend, left, left_values), {},
+    backend.kernels<T>().block->multiply({left_pattern.with_values(backend, left, left_values),
                                          right_pattern.with_values(backend, right, right_values),
-                                         {graph, 1, 1, native(result.values().mutable_data())});
-    return finished(result, b);
+                                         {graph, 1, 1, native(result.values().mutable_data())}});
+ return finished(result, b);
 }
 
 template <Value V>

@@ -50,19 +50,21 @@ struct Blocks {
     int height = 1;
     int width = 1;
     T* values = nullptr;
+    /// The entry at which `values` begins, if it holds only some of the rows.
+    Position first_entry = 0;
 
     [[nodiscard]] HB_INLINE Index count() const { return graph.entries * height * width; }
 
     /// The values of line `line` of a row of blocks: `width` for each of its entries.
     [[nodiscard]] HB_INLINE T* line(Index row, int line) const {
-        return values + (Index{graph.begin(row)} * height + Index{graph.length(row)} * line) * width;
+        return values + (Index{graph.begin(row) - first_entry} * height + Index{graph.length(row)} * line) * width;
     }
     /// For blocks of one entry. It is zero if there is none.
     [[nodiscard]] HB_KERNEL std::remove_const_t<T> entry(Index row, Index column) const {
         const Position k = graph.lower_bound(row, column);
         return k < graph.end(row) && graph.targets[k] == column ? values[k] : T{0};
     }
-    [[nodiscard]] Blocks<const T> read_only() const { return {graph, height, width, values}; }
+    [[nodiscard]] Blocks<const T> read_only() const { return {graph, height, width, values, first_entry}; }
 };
 
 /// Leaves out the entries of a graph whose mark is below `least`. Without marks, it keeps all.

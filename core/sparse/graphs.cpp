@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 namespace hornbeam::detail {
-namespace {
-
 void require_countable(Size size, Index entries) {
     constexpr Index most_nodes = std::numeric_limits<Node>::max();
     constexpr Index most_entries = std::numeric_limits<Position>::max();
@@ -16,9 +14,7 @@ void require_countable(Size size, Index entries) {
     }
 }
 
-OwnedGraph borrow(Graph graph) { return {graph}; }
 
-}  // namespace
 
 OwnedGraph allocate_graph(Backend& backend, Size size, Index entries) {
     require_countable(size, entries);
@@ -52,7 +48,7 @@ OwnedGraph tidy(Backend& backend, Graph graph) {
 }
 
 OwnedGraph expand(Backend& backend, Graph graph, int height, int width) {
-    if (height * width == 1) return borrow(graph);
+    if (height * width == 1) return {graph};
     OwnedGraph result = allocate_graph(backend, {Index{graph.rows} * height, Index{graph.columns} * width},
                                        graph.entries * height * width);
     backend.graph_kernels().fill_expanded(graph, height, width, result);
@@ -65,8 +61,8 @@ BlockPattern::BlockPattern(Backend& backend, const Pattern& a, int block) : bloc
     require_countable(size, a.entries);
     const bool sorted = kernels.is_sorted(a);
     if (block == 1 && width_of(a.row_ptrs.type) == 4 && width_of(a.col_idxs.type) == 4 && a.row_ptrs.base == 0) {
-        graph_ = borrow({static_cast<Node>(size.rows), static_cast<Node>(size.columns), a.entries,
-                         static_cast<const Position*>(a.row_ptrs.data), static_cast<const Node*>(a.col_idxs.data)});
+        graph_ = {{static_cast<Node>(size.rows), static_cast<Node>(size.columns), a.entries,
+                         static_cast<const Position*>(a.row_ptrs.data), static_cast<const Node*>(a.col_idxs.data)}};
     } else {
         graph_ = allocate_graph(backend, size, a.entries);
         kernels.fill_joined(a, block, graph_);

@@ -6,6 +6,8 @@
 
 namespace hornbeam::detail {
 
+void require_countable(Size size, Index entries);
+
 /// With undefined contents.
 OwnedGraph allocate_graph(Backend& backend, Size size, Index entries);
 

@@ -18,6 +18,36 @@ struct GraphProduct {
     RowOrder order = RowOrder::sorted;
 };
 
+struct NodeRange {
+    Node first = 0;
+    Node last = std::numeric_limits<Node>::max();
+
+    [[nodiscard]] HB_INLINE bool holds(Node node) const { return node >= first && node < last; }
+};
+
+/// c ← a · b, on the pattern that GraphKernels found.
+template <class T>
+struct BlockProduct {
+    Blocks<const T> a;
+    Blocks<const T> b;
+    Blocks<T> c;
+    Filter filter{};    ///< On a.
+    NodeRange rows{};   ///< The others stay as they are.
+    NodeRange inner{};  ///< The rows of b that take part.
+    /// Adds to what c holds. The rows of a must then be sorted.
+    bool adds = false;
+
+    [[nodiscard]] HB_INLINE Node last_row() const { return smaller(rows.last, a.graph.rows); }
+    [[nodiscard]] HB_INLINE bool takes(Position entry) const {
+        return filter.keeps(entry) && inner.holds(a.graph.targets[entry]);
+    }
+    /// Whether a row has nothing to add.
+    [[nodiscard]] HB_INLINE bool skips(Index row) const {
+        return adds && (a.graph.length(row) == 0 || a.graph.targets[a.graph.begin(row)] >= inner.last ||
+                        a.graph.targets[a.graph.end(row) - 1] < inner.first);
+    }
+};
+
 inline constexpr int largest_found_block = 8;
 
 class GraphKernels : public Interface {
@@ -52,8 +82,8 @@ public:
 template <class T>
 class BlockKernels : public Interface {
 public:
-    /// c ← a · b, on the pattern that GraphKernels found. Each backend's own.
-    virtual void multiply(Blocks<const T> a, Filter filter, Blocks<const T> b, Blocks<T> c) const = 0;
+    /// Each backend's own.
+    virtual void multiply(const BlockProduct<T>& product) const = 0;
 
     /// Adds factor · `from` to `to`, whose pattern holds that of `from`.
     virtual void accumulate(T factor, CsrData<T> from, Blocks<T> to) const = 0;

@@ -16,6 +16,13 @@ enum class Coarsening {
     aggregation,  ///< Smoothed aggregation.
 };
 
+/// How an aggressive classical level interpolates. The other levels always take `extended`.
+enum class Interpolation {
+    automatic,  ///< Multipass on the finest level, and extended below it.
+    multipass,  ///< The least memory and set-up.
+    extended,   ///< Fewer iterations, which pays where one set-up serves many solves.
+};
+
 enum class Smoother {
     automatic,
     chebyshev,     ///< For a symmetric or Hermitian matrix.
@@ -46,6 +53,7 @@ struct Amg {
     std::optional<double> strength{};
     /// Classical: how many of the finest levels take their coarse points twice as far apart.
     std::optional<Index> aggressive_levels{};
+    Interpolation interpolation = Interpolation::automatic;
     /// Classical: the most coarse points that a point interpolates from, up to 8.
     Index interpolation_points = 4;
     Smoother smoother = Smoother::automatic;
@@ -55,7 +63,8 @@ struct Amg {
     /// A level of no more rows than this is inverted; at most 2,000.
     std::optional<Index> coarsest_rows{};
     Index max_levels = 30;
-    /// In which the levels are stored and the cycle runs. They are computed in that of the matrix.
+    /// In which the levels are stored and the cycle runs. They are computed in that of the matrix, and stay in
+    /// it if the scales of its rows lie too far apart for single precision.
     Precision precision = Precision::single;
     Values values = Values::checked;
     Packing packing = Packing::automatic;
@@ -79,6 +88,7 @@ struct Hierarchy {
     std::vector<HierarchyLevel> levels{};
     Coarsening coarsening = Coarsening::automatic;
     Smoother smoother = Smoother::automatic;
+    /// On the finest level. Unless the options set them, coarser levels may take more.
     Index sweeps = 0;
     /// The entries and the rows of all levels, over those of the finest.
     double operator_complexity = 0;

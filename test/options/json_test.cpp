@@ -87,7 +87,8 @@ TEST(OptionsJson, ReadsEveryKeyOfTheFirstRelease) {
 TEST(OptionsJson, ReadsEveryKeyOfAmg) {
     const SolverOptions options = options_from_json(R"({
         "method": "amg", "stop": {"max_iterations": 9}, "block_size": 3, "coarsening": "aggregation",
-        "strength": 0.5, "aggressive_levels": 2, "interpolation_points": 6, "smoother": "l1_jacobi", "sweeps": 5,
+        "strength": 0.5, "aggressive_levels": 2, "interpolation": "extended", "interpolation_points": 6,
+        "smoother": "l1_jacobi", "sweeps": 5,
         "cycle": "k", "coarsest_rows": 70, "max_levels": 8, "precision": "working", "values": "on_refresh",
         "packing": "none"})");
     EXPECT_EQ(to_json(options), to_json(Amg{.stop = {.max_iterations = 9},
@@ -95,6 +96,7 @@ TEST(OptionsJson, ReadsEveryKeyOfAmg) {
                                             .coarsening = Coarsening::aggregation,
                                             .strength = 0.5,
                                             .aggressive_levels = 2,
+                                            .interpolation = Interpolation::extended,
                                             .interpolation_points = 6,
                                             .smoother = Smoother::l1_jacobi,
                                             .sweeps = 5,

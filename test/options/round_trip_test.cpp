@@ -52,6 +52,7 @@ private:
                 .coarsening = static_cast<Coarsening>(below(3)),
                 .strength = maybe(1 / (1 + number())),
                 .aggressive_levels = maybe(count()),
+                .interpolation = static_cast<Interpolation>(below(3)),
                 .interpolation_points = from_one_to(8),
                 .smoother = static_cast<Smoother>(below(4)),
                 .sweeps = maybe(from_one_to(8)),
@@ -97,7 +98,7 @@ auto plain_fields(const Options& options) {
 
 auto own_fields(const Amg& amg) {
     return std::tie(amg.block_size, amg.coarsening, amg.strength, amg.aggressive_levels,
-                    amg.interpolation_points, amg.smoother, amg.sweeps, amg.cycle, amg.coarsest_rows,
+                    amg.interpolation, amg.interpolation_points, amg.smoother, amg.sweeps, amg.cycle, amg.coarsest_rows,
                     amg.max_levels, amg.precision);
 }
 
