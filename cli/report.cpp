@@ -72,6 +72,8 @@ std::string as_text(const SolveReport& report) {
     text += line("status", to_string(result.status));
     text += line("iterations", result.iterations);
     text += line("relative residual", fmt::format("{:.3e}", result.relative_residual));
+    if (result.condition_estimate)
+        text += line("condition estimate", fmt::format("{:.3g}", *result.condition_estimate));
     if (!result.message.empty()) text += line("message", result.message);
     if (!result.warning.empty()) text += line("warning", result.warning);
     if (report.hierarchy) text += (std::ostringstream() << '\n' << *report.hierarchy << '\n').str();
@@ -80,6 +82,7 @@ std::string as_text(const SolveReport& report) {
 
 std::string as_json(const SolveReport& report) {
     Json json = outcome(report.result);
+    if (report.result.condition_estimate) json["condition_estimate"] = *report.result.condition_estimate;
     json["setup_seconds"] = report.setup_seconds;
     json["solve_seconds"] = report.result.seconds;
     json["executor"] = report.executor.name();

@@ -38,10 +38,12 @@ void check_output(const SolveCommand& command, const std::string& output) {
     if (command.near_nullspace) check_distinct(output, *command.near_nullspace, "the near-nullspace");
 }
 
-void check_shapes(const SolveCommand& command, const System& system, Size matrix) {
-    if (matrix.rows != matrix.columns) {
-        throw InvalidInput(fmt::format("{}: the matrix is {} x {}, but a solve needs a square one",
-                                       command.matrix, matrix.rows, matrix.columns));
+void check_shapes(const SolveCommand& command, const SolverOptions& options, const System& system,
+                  Size matrix) {
+    if (matrix.rows != matrix.columns && options.get_if<Lsmr>() == nullptr) {
+        throw InvalidInput(fmt::format(
+            "{}: the matrix is {} x {}, but a solve needs a square one; for least squares, use --solver lsmr",
+            command.matrix, matrix.rows, matrix.columns));
     }
     const Size b = system.rhs ? system.rhs->header().size : Size(matrix.rows, 1);
     if (b.rows != matrix.rows || b.columns == 0) {
@@ -49,10 +51,12 @@ void check_shapes(const SolveCommand& command, const System& system, Size matrix
             fmt::format("{}: the right-hand side is {} x {}, but needs {} rows and a column or more",
                         command.rhs.value_or(""), b.rows, b.columns, matrix.rows));
     }
-    const Size x = system.guess ? system.guess->header().size : b;
-    if (x != b) {
-        throw InvalidInput(fmt::format("{}: the guess is {} x {}, but the right-hand side is {} x {}",
-                                       command.guess.value_or(""), x.rows, x.columns, b.rows, b.columns));
+    const Size wanted{matrix.columns, b.columns};
+    const Size x = system.guess ? system.guess->header().size : wanted;
+    if (x != wanted) {
+        throw InvalidInput(fmt::format("{}: the guess is {} x {}, but the solution is {} x {}",
+                                       command.guess.value_or(""), x.rows, x.columns, wanted.rows,
+                                       wanted.columns));
     }
     const Size modes = system.near_nullspace ? system.near_nullspace->header().size : b;
     if (modes.rows != matrix.rows || modes.columns == 0) {
@@ -66,10 +70,10 @@ template <Value V>
 Dense<V> right_hand_side(const SolveCommand& command, const System& system, const Csr<V>& matrix) {
     const Executor& exec = matrix.executor();
     if (system.rhs) return system.rhs->read_dense<V>(exec);
-    Dense<V> ones(exec, {matrix.rows(), 1});
+    Dense<V> ones(exec, {command.rhs == row_sums ? matrix.columns() : matrix.rows(), 1});
     ones.fill(V{1});
     if (command.rhs != row_sums) return ones;
-    Dense<V> sums(exec, ones.size());
+    Dense<V> sums(exec, {matrix.rows(), 1});
     matrix.apply(ones, sums);
     return sums;
 }
@@ -88,11 +92,12 @@ SolveReport solve(const SolveCommand& command, const System& system, SolverOptio
     Progress progress;
     const Executor exec = make_executor(command.executor);
     const Csr<V> matrix = system.matrix.load<V>(exec, progress);
-    check_shapes(command, system, matrix.size());
+    check_shapes(command, options, system, matrix.size());
 
     progress.begin("reading the vectors");
     const Dense<V> b = right_hand_side(command, system, matrix);
-    const Dense<V> x = system.guess ? system.guess->read_dense<V>(exec) : Dense<V>(exec, b.size());
+    const Dense<V> x =
+        system.guess ? system.guess->read_dense<V>(exec) : Dense<V>(exec, {matrix.columns(), b.columns()});
     const SolverOptions full_options = with_vectors<V>(options, command, system, exec);
 
     progress.begin("setting up");
@@ -125,7 +130,7 @@ template <class R>
 SolveReport solve_in_precision(const SolveCommand& command, const SolverOptions& options) {
     const System system(command);
     // A file's header tells a misfit before its entries are read.
-    if (const auto& file = system.matrix.file()) check_shapes(command, system, file->header().size);
+    if (const auto& file = system.matrix.file()) check_shapes(command, options, system, file->header().size);
     return system.is_complex() ? solve<std::complex<R>>(command, system, options)
                                : solve<R>(command, system, options);
 }

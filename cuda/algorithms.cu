@@ -31,12 +31,13 @@ void sort_positions(Device& device, const Key* keys, Index size, Index bound, Ke
     using Bits = std::make_unsigned_t<Key>;
     if (size == 0) return;
     const Buffer<Place> positions(device, size);
-    launch(device, count_up<Place>, blocks_for(size, block_size, most_blocks), block_size, positions.data(), size);
+    launch(device, count_up<Place>, blocks_for(size, block_size, most_blocks), block_size, positions.data(),
+           size);
     const int bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(bound)));
     with_scratch(device, "a sort on the GPU", [&](void* scratch, std::size_t& bytes) {
         return cub::DeviceRadixSort::SortPairs(scratch, bytes, reinterpret_cast<const Bits*>(keys),
-                                               reinterpret_cast<Bits*>(sorted), positions.data(), order, size, 0,
-                                               bits, device.queue());
+                                               reinterpret_cast<Bits*>(sorted), positions.data(), order, size,
+                                               0, bits, device.queue());
     });
 }
 
@@ -54,7 +55,8 @@ void Device::sort(const Index* keys, Index size, Index bound, Index* order) {
     sort_positions(*this, keys, size, bound, sorted.data(), order);
 }
 
-void Device::sort_narrow(const std::int32_t* keys, Index size, Index bound, std::int32_t* sorted, std::uint32_t* order) {
+void Device::sort_narrow(const std::int32_t* keys, Index size, Index bound, std::int32_t* sorted,
+                         std::uint32_t* order) {
     sort_positions(*this, keys, size, bound, sorted, order);
 }
 

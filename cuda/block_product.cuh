@@ -36,7 +36,7 @@ __global__ void __launch_bounds__(block_product_threads)
     const int own = static_cast<int>(threadIdx.x) / lanes;
     const unsigned whole_row = blockIdx.x * teams + own;
     const Index row = Index{product.rows.first} + whole_row / a.height;
- if (row >= product.last_row() || product.skips(row)) return;
+    if (row >= product.last_row() || product.skips(row)) return;
     const int length = c.graph.length(row);
     const Node* columns = c.graph.targets + c.graph.begin(row);
     T* const result = c.line(row, whole_row % a.height);
@@ -69,10 +69,14 @@ __global__ void __launch_bounds__(block_product_threads)
             const T factor = Scalar ? team.broadcast(own_factor, step) : T{0};
             const T* right = b.values + Index{start - b.first_entry} * b.height * b.width;
             for (int l = team.lane(); l < count; l += lanes) {
-                const int block = Scalar ? l : l < (1 << 16) ? static_cast<int>((static_cast<float>(l) + 0.5F) * inverse_width) : l / b.width;
+                const int block = Scalar ? l
+                                  : l < (1 << 16)
+                                      ? static_cast<int>((static_cast<float>(l) + 0.5F) * inverse_width)
+                                      : l / b.width;
                 const Node column = b.graph.targets[start + block];
                 T term = Scalar ? factor * right[l] : T{0};
-                for (int m = 0; !Scalar && m < a.width; ++m) term += left[(first + step) * a.width + m] * right[Index{m} * count + l];
+                for (int m = 0; !Scalar && m < a.width; ++m)
+                    term += left[(first + step) * a.width + m] * right[Index{m} * count + l];
                 sums[(place_in(columns, length, column) - block) * c.width + l] += term;
             }
             team.wait();
@@ -83,18 +87,19 @@ __global__ void __launch_bounds__(block_product_threads)
 
 template <class T>
 void multiply_blocks_on(Device& device, const BlockProduct<T>& product) {
- const Blocks<const T>& b = product.b;
- const Blocks<T>& c = product.c;
+    const Blocks<const T>& b = product.b;
+    const Blocks<T>& c = product.c;
     if (c.graph.entries == 0) return;
     const int lanes = lanes_for(b.graph.rows, 3 * b.graph.entries * b.width);
     const int teams = block_product_threads / lanes;
     const int block_bytes = static_cast<int>(sizeof(Node) + c.width * sizeof(T));
     constexpr int shared_bytes = 20 << 10;
-    const auto room = static_cast<int>(
-        smaller<Index>(2 * divide_up(c.graph.entries, c.graph.rows) + 5, shared_bytes / (teams * block_bytes)));
-    launch_shared(device, c.height * b.height * b.width == 1 ? multiply_blocks<T, true> : multiply_blocks<T, false>,
-                  blocks_for(Index{product.last_row() - product.rows.first} * c.height, teams, most_blocks), block_product_threads,
-                  teams * room * block_bytes, product, lanes, room);
+    const auto room = static_cast<int>(smaller<Index>(2 * divide_up(c.graph.entries, c.graph.rows) + 5,
+                                                      shared_bytes / (teams * block_bytes)));
+    launch_shared(device,
+                  c.height * b.height * b.width == 1 ? multiply_blocks<T, true> : multiply_blocks<T, false>,
+                  blocks_for(Index{product.last_row() - product.rows.first} * c.height, teams, most_blocks),
+                  block_product_threads, teams * room * block_bytes, product, lanes, room);
 }
 
 }  // namespace hornbeam::detail::cuda

@@ -48,7 +48,8 @@ public:
     void scan(Index* counts, Index size) override;
     void sort(const Index* keys, Index size, Index bound, Index* order) override;
     /// As sort(), in a quarter of the memory. It also writes the sorted keys.
-    void sort_narrow(const std::int32_t* keys, Index size, Index bound, std::int32_t* sorted, std::uint32_t* order);
+    void sort_narrow(const std::int32_t* keys, Index size, Index bound, std::int32_t* sorted,
+                     std::uint32_t* order);
     [[nodiscard]] Index projection_scratch(Index rows, Index vectors) const override {
         return projection_blocks(rows) * vectors;
     }

@@ -29,10 +29,12 @@ struct Hashing {
             return static_cast<double>(graph.entries) / std::max(graph.rows, 1);
         };
         const auto power_above = [](double size, int least, int most) {
-            return static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::clamp<double>(size, least, most))));
+            return static_cast<int>(
+                std::bit_ceil(static_cast<unsigned>(std::clamp<double>(size, least, most))));
         };
         const double terms = mean(a) * mean(b);
-        const int slots = power_above(std::min({16 + terms, 12 * std::sqrt(terms) + mean(b), 2.0 * b.columns + 40}), 32, 1024);
+        const int slots = power_above(
+            std::min({16 + terms, 12 * std::sqrt(terms) + mean(b), 2.0 * b.columns + 40}), 32, 1024);
         const int lanes = std::min(warp_size, a.rows < 20'000 ? slots / 4 : slots / 16);
         return {lanes, power_above(mean(b) / 2, 1, lanes), std::countr_zero(static_cast<unsigned>(slots))};
     }
@@ -47,7 +49,8 @@ struct PatternTarget {
 
 /// Adds to `overflows` the rows that it leaves out.
 __global__ void __launch_bounds__(hashing_threads)
-    hash_rows(GraphProduct product, Hashing hashing, PatternTarget target, Node* overflows, unsigned* overflow_count) {
+    hash_rows(GraphProduct product, Hashing hashing, PatternTarget target, Node* overflows,
+              unsigned* overflow_count) {
     extern __shared__ Node tables[];
     const LaneTeam team(hashing.lanes);
     const Index row = (blockIdx.x * Index{hashing_threads} + threadIdx.x) / hashing.lanes;
@@ -68,7 +71,8 @@ __global__ void __launch_bounds__(hashing_threads)
         if (!product.filter.keeps(static_cast<Position>(k))) continue;
         const Node middle = a.targets[k];
         const Node* columns = b.targets + b.begin(middle);
-        for (int l = team.lane() % hashing.term_lanes, length = b.length(middle); l < length; l += hashing.term_lanes) {
+        for (int l = team.lane() % hashing.term_lanes, length = b.length(middle); l < length;
+             l += hashing.term_lanes) {
             const Node column = columns[l];
             for (unsigned slot = static_cast<unsigned>(column) * 0x9e3779b9U >> (32 - hashing.slot_bits);;
                  slot = (slot + 1) & (hashing.slots() - 1)) {
@@ -102,7 +106,8 @@ __global__ void __launch_bounds__(hashing_threads)
 
 /// Each block has a bitmap of `words` words, which it finds clear and leaves clear.
 __global__ void __launch_bounds__(block_size)
-    mark_rows(GraphProduct product, PatternTarget target, const Node* rows, unsigned row_count, unsigned* bitmaps, Index words) {
+    mark_rows(GraphProduct product, PatternTarget target, const Node* rows, unsigned row_count,
+              unsigned* bitmaps, Index words) {
     __shared__ int lowest;
     __shared__ int highest;
     __shared__ int found[block_size];
@@ -142,7 +147,8 @@ __global__ void __launch_bounds__(block_size)
         for (int other = 0; other < thread; ++other) before += found[other];
         if (target.lengths != nullptr && thread == block_size - 1) target.lengths[row] = before + own;
         for (int word = first; word < last; ++word) {
-            for (unsigned bits = __ldcg(bitmap + word); bits != 0 && target.lengths == nullptr; bits &= bits - 1)
+            for (unsigned bits = __ldcg(bitmap + word); bits != 0 && target.lengths == nullptr;
+                 bits &= bits - 1)
                 target.targets[target.starts[row] + before++] = word * 32 + __ffs(static_cast<int>(bits)) - 1;
             bitmap[word] = 0;
         }
@@ -157,15 +163,18 @@ inline void find_product_pattern(Device& device, const GraphProduct& product, Pa
     const Buffer<Node> overflows(device, rows);
     const auto overflow_count = Buffer<unsigned>::zeros(device, 1);
     launch_shared(device, hash_rows, blocks_for(rows, teams, most_blocks), hashing_threads,
-                  teams * hashing.words() * sizeof(Node), product, hashing, target, overflows.data(), overflow_count.data());
+                  teams * hashing.words() * sizeof(Node), product, hashing, target, overflows.data(),
+                  overflow_count.data());
     // No row can overflow a table that has room for every column.
     const unsigned count = product.b.columns <= hashing.capacity() ? 0 : overflow_count.read(0);
     if (count == 0) return;
     constexpr Index most_bitmap_words = Index{16} << 20;
     const Index words = divide_up(product.b.columns, 32);
-    const unsigned blocks = blocks_for(count, 1, smaller<Index>(8 * device.multiprocessors(), most_bitmap_words / words));
+    const unsigned blocks =
+        blocks_for(count, 1, smaller<Index>(8 * device.multiprocessors(), most_bitmap_words / words));
     const auto bitmaps = Buffer<unsigned>::zeros(device, blocks * words);
-    launch(device, mark_rows, blocks, block_size, product, target, overflows.data(), count, bitmaps.data(), words);
+    launch(device, mark_rows, blocks, block_size, product, target, overflows.data(), count, bitmaps.data(),
+           words);
 }
 
 }  // namespace hornbeam::detail::cuda

@@ -11,7 +11,8 @@ namespace hornbeam::detail::cuda {
 class LaneTeam {
 public:
     __device__ explicit LaneTeam(int lanes)
-        : lanes_(lanes), mask_(all_lanes >> (warp_size - lanes) << (threadIdx.x % warp_size & ~(lanes - 1))) {}
+        : lanes_(lanes),
+          mask_(all_lanes >> (warp_size - lanes) << (threadIdx.x % warp_size & ~(lanes - 1))) {}
 
     [[nodiscard]] __device__ int lane() const { return static_cast<int>(threadIdx.x) & (lanes_ - 1); }
     [[nodiscard]] __device__ bool leads() const { return lane() == 0; }

@@ -13,7 +13,7 @@ inline constexpr int warps_per_block = block_size / warp_size;
 /// The one way in which kernels start. A launch that fails throws.
 template <class... Parameters, class... Arguments>
 void launch_shared(const Device& device, void (*kernel)(Parameters...), dim3 blocks, dim3 threads,
-            std::size_t shared_bytes, const Arguments&... arguments) {
+                   std::size_t shared_bytes, const Arguments&... arguments) {
     const OnDevice current(device.device());
     cudaLaunchConfig_t configuration{};
     configuration.gridDim = blocks;

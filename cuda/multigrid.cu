@@ -3,6 +3,8 @@
 
 namespace hornbeam::detail::cuda {
 
-void install_multigrid(KernelTable& table, Device& device) { install_portable_multigrid(table, Grid(device)); }
+void install_multigrid(KernelTable& table, Device& device) {
+    install_portable_multigrid(table, Grid(device));
+}
 
 }  // namespace hornbeam::detail::cuda

@@ -17,11 +17,12 @@ class RowWriter {
 public:
     __device__ explicit RowWriter(const Product<T>& product) : product_(product) {}
 
-    /// The entry of w, or else of the first column that beta multiplies. It is to be asked for before the row's
-    /// sum, so that the load is under way meanwhile.
+    /// The entry of w, or else of the first column that beta multiplies. It is to be asked for before the
+    /// row's sum, so that the load is under way meanwhile.
     [[nodiscard]] __device__ T partner(bool writes, Index row) const {
         const bool dots = product_.dots != nullptr;
-        return load_if<Use::often>(writes && (dots || product_.beta != T{0}), (dots ? product_.w : addend().data) + row);
+        return load_if<Use::often>(writes && (dots || product_.beta != T{0}),
+                                   (dots ? product_.w : addend().data) + row);
     }
 
     __device__ void write(Index row, Index column, T sum, T partner) {
@@ -75,7 +76,8 @@ void in_column_groups(const Product<T>& product, LaunchPart launch_part) {
     for (Index first = 0; first < product.x.size.columns; first += most_product_columns) {
         const Index count = smaller<Index>(most_product_columns, product.x.size.columns - first);
         launch_part(Product<T>{product.x.columns(first, count), product.y.columns(first, count),
-                               product.alpha, product.beta, product.dots, product.w, addend.columns(first, count), product.gamma});
+                               product.alpha, product.beta, product.dots, product.w,
+                               addend.columns(first, count), product.gamma});
     }
 }
 

@@ -20,19 +20,22 @@ public:
 
     [[nodiscard]] TransposedGraph transpose(Graph graph) const override {
         Device& device = on().device();
-        TransposedGraph result{allocate_graph(device, {graph.columns, graph.rows}, graph.entries), {device, graph.entries}};
+        TransposedGraph result{allocate_graph(device, {graph.columns, graph.rows}, graph.entries),
+                               {device, graph.entries}};
         Position* starts = result.graph.own_starts.data();
         Node* targets = result.graph.own_targets.data();
         const Position* order = result.order.data();
         // The targets first hold the sorted columns.
         device.sort_narrow(graph.targets, graph.entries, graph.columns, targets, result.order.data());
         on().for_each(Index{graph.columns} + 1, [=] __device__(Index column) {
-            starts[column] = static_cast<Position>(first_where(graph.entries, [&](Index k) { return targets[k] >= column; }));
+            starts[column] = static_cast<Position>(
+                first_where(graph.entries, [&](Index k) { return targets[k] >= column; }));
         });
         const Buffer<Node> buffer(device, graph.entries);
         Node* row_of = buffer.data();
         on().for_each_row(graph.rows, graph.entries, [=] __device__(LaneTeam team, Index row) {
-            team.for_each(graph.length(row), [&](Index k) { row_of[graph.begin(row) + k] = static_cast<Node>(row); });
+            team.for_each(graph.length(row),
+                          [&](Index k) { row_of[graph.begin(row) + k] = static_cast<Node>(row); });
         });
         on().for_each(graph.entries, [=] __device__(Index k) { targets[k] = row_of[order[k]]; });
         return result;
@@ -45,7 +48,7 @@ public:
     using PortableBlock<Grid, T>::PortableBlock;
 
     void multiply(const BlockProduct<T>& product) const override {
- multiply_blocks_on(this->on().device(), product);
+        multiply_blocks_on(this->on().device(), product);
     }
 };
 
@@ -53,8 +56,9 @@ public:
 
 void install_sparse(KernelTable& table, Device& device) {
     table.graph = std::make_shared<DeviceGraph>(Grid(device));
-    table.for_each_type(
-        [&]<class T>(Kernels<T>& kernels) { kernels.block = std::make_shared<DeviceBlock<T>>(Grid(device)); });
+    table.for_each_type([&]<class T>(Kernels<T>& kernels) {
+        kernels.block = std::make_shared<DeviceBlock<T>>(Grid(device));
+    });
 }
 
 }  // namespace hornbeam::detail::cuda

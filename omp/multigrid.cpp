@@ -4,6 +4,8 @@
 
 namespace hornbeam::detail::omp {
 
-void install_multigrid(KernelTable& table, const Parallel& on) { install_portable_multigrid(table, ParallelRows(on)); }
+void install_multigrid(KernelTable& table, const Parallel& on) {
+    install_portable_multigrid(table, ParallelRows(on));
+}
 
 }  // namespace hornbeam::detail::omp

@@ -14,17 +14,22 @@ namespace {
 /// Stretches of a product's rows, which threads take as they come free.
 class Stretches {
 public:
-    Stretches(const Parallel& on, const Graph& a, const Graph& b) : on_(on), rows_(a.rows), columns_(b.columns) {
+    Stretches(const Parallel& on, const Graph& a, const Graph& b)
+        : on_(on), rows_(a.rows), columns_(b.columns) {
         const Index terms = a.entries * divide_up(b.entries, std::max(b.rows, 1));
         // A table costs about as much to clear as it has columns.
-        teams_ = std::clamp<Index>(terms / (Threads::least_shared_entries / 4 + columns_), 1, on.threads().count());
+        teams_ = std::clamp<Index>(terms / (Threads::least_shared_entries / 4 + columns_), 1,
+                                   on.threads().count());
         length_ = std::clamp<Index>(rows_ / (16 * teams_), 16, 4096);
     }
 
     [[nodiscard]] Index count() const { return divide_up(rows_, length_); }
-    [[nodiscard]] Node begin(Index stretch) const { return static_cast<Node>(std::min(stretch * length_, rows_)); }
+    [[nodiscard]] Node begin(Index stretch) const {
+        return static_cast<Node>(std::min(stretch * length_, rows_));
+    }
 
-    /// Calls work(table, stretch). Each thread's table has an element for each column, which starts as `blank`.
+    /// Calls work(table, stretch). Each thread's table has an element for each column, which starts as
+    /// `blank`.
     template <class Element, class Work>
     void with_tables(Element blank, const Work& work) const {
         std::atomic<Index> next = 0;
@@ -75,7 +80,9 @@ public:
     }
 
     void clear() { size_ = 0; }
-    [[nodiscard]] std::span<Node> columns() const { return {columns_.data(), static_cast<std::size_t>(size_)}; }
+    [[nodiscard]] std::span<Node> columns() const {
+        return {columns_.data(), static_cast<std::size_t>(size_)};
+    }
 
 private:
     Buffer<Node> columns_;
@@ -154,7 +161,8 @@ public:
         });
         OwnedGraph result = graph_with_lengths(backend, lengths, product.b.columns);
         on().for_each_row(stretches.count(), 8 * result.entries, [&](SerialTeam /*team*/, Index stretch) {
-            copy_rows(found[stretch].columns(), product.order, result, stretches.begin(stretch), stretches.begin(stretch + 1));
+            copy_rows(found[stretch].columns(), product.order, result, stretches.begin(stretch),
+                      stretches.begin(stretch + 1));
         });
         return result;
     }
@@ -163,14 +171,15 @@ public:
     [[nodiscard]] TransposedGraph transpose(Graph graph) const override {
         Backend& backend = on().backend();
         const Index columns = graph.columns;
-        const Index parts = std::clamp<Index>(graph.entries / (2 * columns + Threads::least_shared_entries), 1,
-                                              on().threads().count());
+        const Index parts = std::clamp<Index>(graph.entries / (2 * columns + Threads::least_shared_entries),
+                                              1, on().threads().count());
         const auto counts = Buffer<Position>::zeros(backend, parts * columns);
         const auto for_entries = [&](auto f) {
             on().threads().share(parts, true, [&](Index first, Index last) {
                 for (Index part = first; part < last; ++part) {
                     Position* own = counts.data() + part * columns;
-                    for (Index row = graph.rows * part / parts; row < graph.rows * (part + 1) / parts; ++row) {
+                    for (Index row = graph.rows * part / parts; row < graph.rows * (part + 1) / parts;
+                         ++row) {
                         for (Position k = graph.begin(row), end = graph.end(row); k < end; ++k)
                             f(row, k, own[graph.targets[k]]++);
                     }
@@ -179,11 +188,13 @@ public:
         };
         for_entries([](Index /*row*/, Position /*entry*/, Position /*place*/) {});
 
-        TransposedGraph result{allocate_graph(backend, {columns, graph.rows}, graph.entries), {backend, graph.entries}};
+        TransposedGraph result{allocate_graph(backend, {columns, graph.rows}, graph.entries),
+                               {backend, graph.entries}};
         Position next = 0;
         for (Index column = 0; column < columns; ++column) {
             result.graph.own_starts.data()[column] = next;
-            for (Index part = 0; part < parts; ++part) next += std::exchange(counts.data()[part * columns + column], next);
+            for (Index part = 0; part < parts; ++part)
+                next += std::exchange(counts.data()[part * columns + column], next);
         }
         result.graph.own_starts.data()[columns] = next;
         for_entries([targets = result.graph.own_targets.data(), order = result.order.data()](
@@ -221,9 +232,9 @@ void multiply_scalar_rows(BlockProduct<T> product, T* sums, Node first, Node las
 /// The same for blocks of Height × Inner times Inner × Width. A zero stands for any size.
 template <class T, int Height, int Inner, int Width>
 void multiply_rows(BlockProduct<T> product, Node* place_of, Node first, Node last) {
- Blocks<const T> a = product.a;
- Blocks<const T> b = product.b;
- Blocks<T> c = product.c;
+    Blocks<const T> a = product.a;
+    Blocks<const T> b = product.b;
+    Blocks<T> c = product.c;
     if constexpr (Height > 0) {
         a.height = c.height = Height;
         a.width = b.height = Inner;
@@ -271,7 +282,8 @@ public:
         const Stretches stretches(this->on(), a.graph, b.graph);
         const auto run = [&](auto blank, auto rows) {
             stretches.with_tables(blank, [&](auto* table, Index stretch) {
-                rows(product, table, std::max(stretches.begin(stretch), product.rows.first), std::min(stretches.begin(stretch + 1), product.rows.last));
+                rows(product, table, std::max(stretches.begin(stretch), product.rows.first),
+                     std::min(stretches.begin(stretch + 1), product.rows.last));
             });
         };
         if (a.height * a.width * b.width == 1) {
@@ -284,7 +296,6 @@ public:
 private:
     /// The shapes of elasticity in two and three dimensions are known when compiling.
     static auto rows_for([[maybe_unused]] std::array<int, 3> shape) {
-        
         if constexpr (std::is_same_v<T, double>) {
             if (shape == std::array{2, 2, 3}) return multiply_rows<T, 2, 2, 3>;
             if (shape == std::array{3, 2, 3}) return multiply_rows<T, 3, 2, 3>;

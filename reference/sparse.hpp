@@ -42,7 +42,8 @@ private:
         std::vector<Node> columns;
         for (Position k = a.begin(row); k < a.end(row); ++k) {
             if (filter.keeps(k))
-                columns.insert(columns.end(), b.targets + b.begin(a.targets[k]), b.targets + b.end(a.targets[k]));
+                columns.insert(columns.end(), b.targets + b.begin(a.targets[k]),
+                               b.targets + b.end(a.targets[k]));
         }
         std::sort(columns.begin(), columns.end());
         columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
@@ -59,7 +60,8 @@ public:
         const Graph& a = product.a.graph;
         const Blocks<T>& c = product.c;
         for (Index row = product.rows.first; row < product.last_row(); ++row) {
-            if (!product.adds) std::fill_n(c.line(row, 0), Index{c.graph.length(row)} * c.height * c.width, T{0});
+            if (!product.adds)
+                std::fill_n(c.line(row, 0), Index{c.graph.length(row)} * c.height * c.width, T{0});
             for (Index k = 0; k < a.length(row); ++k) {
                 if (product.takes(a.begin(row) + k)) add_multiple(product.a, row, k, product.b, c);
             }

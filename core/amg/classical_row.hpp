@@ -28,8 +28,10 @@ public:
             int count = 0;
             for (const Position stop = k + smaller<Position>(end - k, batch); k < stop; ++k) {
                 const std::uint8_t link = level.splitting.links[k];
-                const int far = level.splitting.depth[graph.targets[k]] | (link >= Link::strong ? 0 : Splitting::apart);
-                sums[0] += static_cast<Real<T>>((far == Splitting::apart) & (link != Link::fixed)) * level.a.values[k];
+                const int far =
+                    level.splitting.depth[graph.targets[k]] | (link >= Link::strong ? 0 : Splitting::apart);
+                sums[0] += static_cast<Real<T>>((far == Splitting::apart) & (link != Link::fixed)) *
+                           level.a.values[k];
                 sums[1] += static_cast<Real<T>>(far != Splitting::apart) * level.a.values[k];
                 sources[count] = k;
                 count += far < limit ? 1 : 0;
@@ -140,14 +142,16 @@ private:
         Real<T> top = 0;
         for (int k = 0; k < count_; ++k) {
             // Chance breaks ties, which on a grid would all fall in one direction.
-            const unsigned noise = (static_cast<unsigned>(columns_[k]) + static_cast<unsigned>(row_)) * 0x9e3779b9U >> 22U;
+            const unsigned noise =
+                (static_cast<unsigned>(columns_[k]) + static_cast<unsigned>(row_)) * 0x9e3779b9U >> 22U;
             sizes[k] = squared(weights_[k]) * (1 + static_cast<Real<T>>(noise) * Real<T>{0x1p-17});
             top = larger(top, sizes[k]);
         }
         int kept = 0;
         for (int k = 0; k < count_; ++k) {
             int rank = 0;
-            for (int other = 0; other < count_ && count_ > most; ++other) rank += sizes[other] > sizes[k] ? 1 : 0;
+            for (int other = 0; other < count_ && count_ > most; ++other)
+                rank += sizes[other] > sizes[k] ? 1 : 0;
             columns_[kept] = columns_[k];
             weights_[kept] = weights_[k];
             kept += rank < most && kept < most && !(sizes[k] < least_share * least_share * top) ? 1 : 0;
@@ -158,7 +162,7 @@ private:
     Index row_;
     int count_ = 0;
     T total_{1};
-    
+
     Node columns_[capacity];
     T weights_[capacity];
 };

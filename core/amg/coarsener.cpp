@@ -1,6 +1,5 @@
 #include "core/amg/coarsener.hpp"
 
-#include "core/amg/knob.hpp"
 #include "core/instantiate.hpp"
 
 namespace hornbeam::detail {
@@ -8,15 +7,22 @@ namespace {
 
 /// A level that keeps more of the rows than this would cost more than it gives.
 constexpr double stalled_share = 0.8;
+/// Over the largest eigenvalue. Theory says 4/3, for an eigenvalue without a margin.
+constexpr double smoothing_weight = 1.5;
 constexpr Index least_split_entries = 400'000;
 
 template <class T>
 class OwnedShortRows {
 public:
     OwnedShortRows(Backend& backend, Index rows, int width)
-        : width_(width), columns_(backend, rows * width), weights_(backend, rows * width), lengths_(backend, rows) {}
+        : width_(width),
+          columns_(backend, rows * width),
+          weights_(backend, rows * width),
+          lengths_(backend, rows) {}
 
-    [[nodiscard]] ShortRows<T> view() const { return {columns_.data(), weights_.data(), nullptr, width_, lengths_.data()}; }
+    [[nodiscard]] ShortRows<T> view() const {
+        return {columns_.data(), weights_.data(), nullptr, width_, lengths_.data()};
+    }
 
 private:
     int width_;
@@ -38,18 +44,17 @@ Coarsener<T>::Coarsener(Backend& backend, Blocks<const T> a, int width, int dist
       numbers_(backend, a.graph.rows) {}
 
 template <class T>
-std::unique_ptr<Coarsener<T>> Coarsener<T>::choose(Backend& backend, const Plan& plan, Index level, Blocks<const T> a,
-                                                   Scaling<T> scaling, Buffer<T>& vectors) {
+std::unique_ptr<Coarsener<T>> Coarsener<T>::choose(Backend& backend, const Plan& plan, Index level,
+                                                   Blocks<const T> a, Scaling<T> scaling,
+                                                   Buffer<T>& vectors) {
     auto self = std::make_unique<Coarsener>(backend, a, plan.coarse_block, plan.distance(level));
     if (plan.coarsening == Coarsening::classical) {
-        self->kernels().mark_classical_links(a, scaling, plan.strength_on(level), self->links_.data());
+        self->kernels().mark_classical_links(a, scaling, plan.strength, self->links_.data());
     } else {
-        self->kernels().rank_links(a, scaling, plan.strength_on(level), plan.keeps_constants(), self->links_.data());
+        self->kernels().rank_links(a, scaling, plan.strength, plan.keeps_constants(), self->links_.data());
     }
     self->extends_ = plan.extends(level);
-    lap(backend, "links");
     self->count_ = backend.coarsening_kernels().split(a.graph, self->distance_, self->splitting());
-    lap(backend, "split");
     const double kept = static_cast<double>(self->count_) * self->width_ / a.graph.rows / a.height;
     if (self->count_ == 0 || kept > stalled_share) return nullptr;
     if (plan.coarsening == Coarsening::aggregation) self->aggregate(a, scaling, vectors);
@@ -70,7 +75,6 @@ void Coarsener<T>::aggregate(Blocks<const T> a, Scaling<T> scaling, Buffer<T>& v
                                 {aggregates_, height_, width_, tentative_.data()},
                                 {coarse_vectors.data(), {coarse_rows, width_}, coarse_rows});
     vectors = std::move(coarse_vectors);
-    lap(backend_, "aggregate");
 }
 
 template <class T>
@@ -78,57 +82,55 @@ Buffer<T> Coarsener<T>::interpolate_classically(const Plan& plan, Blocks<const T
     const Index rows = a.graph.rows;
     Buffer<T> values(backend_, p_.entries);
     const OwnedShortRows<T> found(backend_, has_patterns_ ? 0 : rows, plan.interpolation_points);
-    const ShortRows<T> p = has_patterns_ ? ShortRows<T>{p_.own_targets.data(), values.data(), p_.starts} : found.view();
+    const ShortRows<T> p =
+        has_patterns_ ? ShortRows<T>{p_.own_targets.data(), values.data(), p_.starts} : found.view();
     {
         const OwnedShortRows<T> rough(backend_, extends_ ? rows : 0, std::max(plan.interpolation_points, 4));
         const Buffer<T> reach(backend_, extends_ ? rows : 0);
-        const Interpolating<T> level{a, scaling, splitting(), plan.hermitian, extends_ ? rough.view() : p, reach.data(), p_};
+        const Interpolating<T> level{
+            a, scaling, splitting(), plan.hermitian, extends_ ? rough.view() : p, reach.data(), p_};
         kernels().interpolate(level, Pass::near, level.rough);
         if (distance_ > 1) kernels().interpolate(level, Pass::far, level.rough);
-        lap(backend_, "rough");
         if (extends_) kernels().interpolate(level, Pass::extended, p);
     }
     if (!has_patterns_) p_ = kernels().compress(p, {rows, count_}, values);
- numbers_ = {};
+    numbers_ = {};
     return values;
 }
 
 /// One step of Jacobi on the tentative interpolation (Vaněk, Mandel and Brezina, 1996).
 template <class T>
-Buffer<T> Coarsener<T>::smooth_aggregates(bool filters, Blocks<const T> a, Scaling<T> scaling, double radius) {
+Buffer<T> Coarsener<T>::smooth_aggregates(bool filters, Blocks<const T> a, Scaling<T> scaling,
+                                          double radius) {
     const Filter filter{filters ? links_.data() : nullptr, Link::self};
-    if (!has_patterns_) p_ = backend_.graph_kernels().multiply( {a.graph, aggregates_, filter});
+    if (!has_patterns_) p_ = backend_.graph_kernels().multiply({a.graph, aggregates_, filter});
     Buffer<T> values(backend_, p_.entries * height_ * width_);
     const Blocks<const T> tentative{aggregates_, height_, width_, tentative_.data()};
     const Blocks<T> p{p_, height_, width_, values.data()};
     backend_.kernels<T>().block->multiply({a, tentative, p, filter});
-    kernels().smooth(a, filter, scaling, static_cast<Real<T>>(knob("OM", 1.5) / radius), tentative, p);
+    kernels().smooth(a, filter, scaling, static_cast<Real<T>>(smoothing_weight / radius), tentative, p);
     return values;
 }
 
 template <class T>
 void Coarsener<T>::find_patterns(Graph a) {
     r_ = backend_.graph_kernels().transpose(p_);
-    lap(backend_, "transpose");
-    ap_ = backend_.graph_kernels().multiply( {a, p_, {}, RowOrder::any});
-    lap(backend_, "sAP");
-    coarse_ = backend_.graph_kernels().multiply( {r_.graph, ap_});
-    lap(backend_, "sRAP");
+    ap_ = backend_.graph_kernels().multiply({a, p_, {}, RowOrder::any});
+    coarse_ = backend_.graph_kernels().multiply({r_.graph, ap_});
     whole_p_ = expand(backend_, p_, height_, width_);
     whole_r_ = expand(backend_, r_.graph, width_, height_);
     whole_coarse_ = expand(backend_, coarse_, width_, width_);
     has_patterns_ = true;
-    if (knob("LAP", 0) > 0) std::printf("[P %.2f AP %.2f] ", 1.0 * p_.entries / a.rows, 1.0 * ap_.entries / a.rows);
 }
 
 template <class T>
-GalerkinValues<T> Coarsener<T>::compute(const Plan& plan, Blocks<const T> a, Scaling<T> scaling, double radius) {
+GalerkinValues<T> Coarsener<T>::compute(const Plan& plan, Blocks<const T> a, Scaling<T> scaling,
+                                        double radius) {
     GalerkinValues<T> values;
     // Adding weak entries to the diagonal keeps a constant, and no other vector.
     values.p = plan.coarsening == Coarsening::classical
                    ? interpolate_classically(plan, a, scaling)
                    : smooth_aggregates(plan.keeps_constants(), a, scaling, radius);
-    lap(backend_, "P");
     // By a refresh, the solver holds all its other memory, so A · p then takes less by coming in parts.
     const Index parts = has_patterns_ && ap_.entries > least_split_entries && width_ == 1 ? 6 : 1;
     if (!has_patterns_) find_patterns(a.graph);
@@ -143,14 +145,16 @@ GalerkinValues<T> Coarsener<T>::compute(const Plan& plan, Blocks<const T> a, Sca
     for (Index part = 0; part < parts; ++part) {
         const auto first = static_cast<Node>(a.graph.rows * part / parts);
         const auto last = static_cast<Node>(a.graph.rows * (part + 1) / parts);
-        const Position end = last == ap_.rows ? static_cast<Position>(ap_.entries) : ap_.own_starts.read(last);
+        const Position end =
+            last == ap_.rows ? static_cast<Position>(ap_.entries) : ap_.own_starts.read(last);
         const Buffer<T> values_of_part(backend_, Index{end - done} * height_ * width_);
         const Blocks<T> ap{ap_, height_, width_, values_of_part.data(), std::exchange(done, end)};
         kernels.multiply({.a = a, .b = p, .c = ap, .rows = {first, last}});
-        lap(backend_, "AP");
-        kernels.multiply({.a = r.read_only(), .b = ap.read_only(), .c = {coarse_, width_, width_, values.coarse.data()},
-                          .inner = {first, last}, .adds = part > 0});
-        lap(backend_, "RAP");
+        kernels.multiply({.a = r.read_only(),
+                          .b = ap.read_only(),
+                          .c = {coarse_, width_, width_, values.coarse.data()},
+                          .inner = {first, last},
+                          .adds = part > 0});
     }
     return values;
 }
@@ -158,7 +162,8 @@ GalerkinValues<T> Coarsener<T>::compute(const Plan& plan, Blocks<const T> a, Sca
 template <class T>
 Index Coarsener<T>::bytes() const {
     Index sum = links_.bytes() + depth_.bytes() + numbers_.bytes() + tentative_.bytes() + r_.order.bytes();
-    for (const OwnedGraph* graph : {&aggregates_, &p_, &r_.graph, &ap_, &coarse_, &whole_p_, &whole_r_, &whole_coarse_})
+    for (const OwnedGraph* graph :
+         {&aggregates_, &p_, &r_.graph, &ap_, &coarse_, &whole_p_, &whole_r_, &whole_coarse_})
         sum += graph->bytes();
     return sum;
 }

@@ -20,8 +20,8 @@ class Coarsener {
 public:
     /// Null if the level does not coarsen. `vectors` is the level's near-nullspace, column by column, and
     /// becomes the next level's; classical coarsening has none.
-    static std::unique_ptr<Coarsener> choose(Backend& backend, const Plan& plan, Index level, Blocks<const T> a,
-                                             Scaling<T> scaling, Buffer<T>& vectors);
+    static std::unique_ptr<Coarsener> choose(Backend& backend, const Plan& plan, Index level,
+                                             Blocks<const T> a, Scaling<T> scaling, Buffer<T>& vectors);
 
     /// `radius` is the largest eigenvalue of the scaled matrix.
     GalerkinValues<T> compute(const Plan& plan, Blocks<const T> a, Scaling<T> scaling, double radius);
@@ -30,17 +30,22 @@ public:
     [[nodiscard]] const Graph& p_graph() const { return whole_p_; }
     [[nodiscard]] const Graph& r_graph() const { return whole_r_; }
     [[nodiscard]] const Graph& coarse_graph() const { return whole_coarse_; }
-    [[nodiscard]] Blocks<const T> coarse_blocks(const T* values) const { return {coarse_, width_, width_, values}; }
+    [[nodiscard]] Blocks<const T> coarse_blocks(const T* values) const {
+        return {coarse_, width_, width_, values};
+    }
     [[nodiscard]] Index bytes() const;
 
     Coarsener(Backend& backend, Blocks<const T> a, int width, int distance);
 
 private:
     [[nodiscard]] Splitting splitting() const { return {links_.data(), depth_.data(), numbers_.data()}; }
-    [[nodiscard]] const InterpolationKernels<T>& kernels() const { return *backend_.kernels<T>().interpolation; }
+    [[nodiscard]] const InterpolationKernels<T>& kernels() const {
+        return *backend_.kernels<T>().interpolation;
+    }
     void aggregate(Blocks<const T> a, Scaling<T> scaling, Buffer<T>& vectors);
     [[nodiscard]] Buffer<T> interpolate_classically(const Plan& plan, Blocks<const T> a, Scaling<T> scaling);
-    [[nodiscard]] Buffer<T> smooth_aggregates(bool filters, Blocks<const T> a, Scaling<T> scaling, double radius);
+    [[nodiscard]] Buffer<T> smooth_aggregates(bool filters, Blocks<const T> a, Scaling<T> scaling,
+                                              double radius);
     void find_patterns(Graph a);
 
     Backend& backend_;

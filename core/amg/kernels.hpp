@@ -58,15 +58,17 @@ struct ShortRows {
     int width = 0;
     std::uint8_t* lengths = nullptr;
 
-    [[nodiscard]] HB_INLINE Index begin(Index row) const { return starts != nullptr ? starts[row] : row * width; }
+    [[nodiscard]] HB_INLINE Index begin(Index row) const {
+        return starts != nullptr ? starts[row] : row * width;
+    }
     [[nodiscard]] HB_INLINE int length(Index row) const {
         return starts != nullptr ? static_cast<int>(starts[row + 1] - starts[row]) : lengths[row];
     }
 };
 
 enum class Pass {
-    near,      ///< Nodes of depth 1 draw on their coarse neighbours. It also fills the rows that draw on none.
-    far,       ///< Nodes of depth 2 draw on those of depth 1.
+    near,  ///< Nodes of depth 1 draw on their coarse neighbours. It also fills the rows that draw on none.
+    far,   ///< Nodes of depth 2 draw on those of depth 1.
     extended,  ///< Every node draws on all its strong neighbours.
 };
 
@@ -93,9 +95,11 @@ template <class T>
 class InterpolationKernels : public Interface {
 public:
     /// An entry is strong if its sign is opposite to the diagonal's, and it has `share` of the largest such.
-    virtual void mark_classical_links(Blocks<const T> a, Scaling<T> scaling, double share, std::uint8_t* links) const = 0;
+    virtual void mark_classical_links(Blocks<const T> a, Scaling<T> scaling, double share,
+                                      std::uint8_t* links) const = 0;
     /// The same for the scaled matrix, with ranks. Unless `by_sign`, it goes by the norms of the blocks.
-    virtual void rank_links(Blocks<const T> a, Scaling<T> scaling, double share, bool by_sign, std::uint8_t* links) const = 0;
+    virtual void rank_links(Blocks<const T> a, Scaling<T> scaling, double share, bool by_sign,
+                            std::uint8_t* links) const = 0;
 
     virtual void interpolate(const Interpolating<T>& level, Pass pass, ShortRows<T> to) const = 0;
     /// Returns the pattern, and allocates the values.
@@ -157,9 +161,11 @@ public:
     /// Of the finest level. Returns the first row that cannot be scaled, or the number of rows.
     [[nodiscard]] virtual Index find_scaling(Blocks<const T> a, bool l1, Scaling<T> scaling) const = 0;
     /// A row's `mass` is what its diagonal would be if nothing had cancelled in the Galerkin products.
-    virtual void find_coarse_scaling(Blocks<const T> a, bool l1, const Real<T>* mass, Scaling<T> scaling) const = 0;
+    virtual void find_coarse_scaling(Blocks<const T> a, bool l1, const Real<T>* mass,
+                                     Scaling<T> scaling) const = 0;
     /// `fine_mass` is null for the finest level.
-    virtual void restrict_mass(Blocks<const T> r, Scaling<T> fine, const Real<T>* fine_mass, Real<T>* mass) const = 0;
+    virtual void restrict_mass(Blocks<const T> r, Scaling<T> fine, const Real<T>* fine_mass,
+                               Real<T>* mass) const = 0;
 
     // Where a function takes either precision, the other one must be the lower.
 
@@ -168,14 +174,17 @@ public:
     virtual void scale(const ScaledMatrix<T>& from, OtherPrecision<T>* to, Flag::Raiser overflow) const = 0;
 
     /// The rows whose `weights` are more than 2^spread away from 2^exponent.
-    [[nodiscard]] virtual Index count_outliers(const Real<T>* weights, Index rows, int exponent, int spread) const = 0;
+    [[nodiscard]] virtual Index count_outliers(const Real<T>* weights, Index rows, int exponent,
+                                               int spread) const = 0;
 
     /// y ← diag(left) · x, brought to a norm near 1 by a power of two. `norms` gets what that was before.
     virtual void enter(Block<const T> x, Scaling<T> scaling, SquareSum* norms, Block<T> y) const = 0;
-    virtual void enter(Block<const T> x, Scaling<T> scaling, SquareSum* norms, Block<OtherPrecision<T>> y) const = 0;
+    virtual void enter(Block<const T> x, Scaling<T> scaling, SquareSum* norms,
+                       Block<OtherPrecision<T>> y) const = 0;
     /// y ← diag(right) · x, with that power of two taken back.
     virtual void leave(Block<const T> x, Scaling<T> scaling, const SquareSum* norms, Block<T> y) const = 0;
-    virtual void leave(Block<const OtherPrecision<T>> x, Scaling<T> scaling, const SquareSum* norms, Block<T> y) const = 0;
+    virtual void leave(Block<const OtherPrecision<T>> x, Scaling<T> scaling, const SquareSum* norms,
+                       Block<T> y) const = 0;
 
     /// Noise, but for zeros in the dominant rows: the columns of Dirichlet rows may have been left in.
     virtual void start_lanczos(const std::uint8_t* dominant, Block<T> vector) const = 0;
@@ -185,7 +194,8 @@ public:
                               const ProductDots<T>* dots, ProductDots<T>* squares) const = 0;
 
     /// One sweep from x to y, for a matrix with a unit diagonal. A null x is zero.
-    virtual void gauss_seidel(Blocks<const T> a, bool forward, Block<const T> b, Block<const T> x, Block<T> y) const = 0;
+    virtual void gauss_seidel(Blocks<const T> a, bool forward, Block<const T> b, Block<const T> x,
+                              Block<T> y) const = 0;
     /// y ← inverse · x, with the inverse stored row by row.
     virtual void apply_inverse(const Wide<T>* inverse, Block<const T> x, Block<T> y) const = 0;
 

@@ -2,20 +2,29 @@
 
 #include <numbers>
 
-#include "core/amg/knob.hpp"
 #include "core/amg/small_problems.hpp"
 #include "core/instantiate.hpp"
 
 namespace hornbeam::detail {
+namespace {
+
+/// So many steps of Lanczos come within the margin of the largest eigenvalue.
+constexpr Index lanczos_steps = 8;
+constexpr double eigenvalue_margin = 1.08;
+/// Over the largest eigenvalue. Any weight under 2 converges.
+constexpr double jacobi_weight = 1.6;
+
+}  // namespace
 
 template <class S>
-void LevelMatrix<S>::assign(Backend& backend, const Graph& graph, Buffer<S> values, Packing packing, bool keeps_values) {
+void LevelMatrix<S>::assign(Backend& backend, const Graph& graph, Buffer<S> values, Packing packing,
+                            bool keeps_values) {
     backend_ = &backend;
     graph_ = graph;
     // A small matrix would not repay its analysis.
-    const Index least_packed = backend.is_host() ? knob("PACK", 2000) : knob("PACK", 500'000);
-    if (graph.rows > graph.columns ? knob("PP", 1) == 0 : graph.rows < graph.columns ? knob("PR", 1) == 0 : graph.entries > 15 * graph.rows && graph.entries < 70 * graph.rows && knob("PA", 1) == 0) packing = Packing::none;
-    if (!best_) best_.emplace(backend, graph.pattern(), graph.entries < least_packed ? Packing::none : packing);
+    const Index least_packed = backend.is_host() ? 2000 : 500'000;
+    if (!best_)
+        best_.emplace(backend, graph.pattern(), graph.entries < least_packed ? Packing::none : packing);
     if (values_.size() > 0) {
         backend.copy(values_.data(), values.data(), values.bytes());
     } else {
@@ -28,7 +37,8 @@ void LevelMatrix<S>::assign(Backend& backend, const Graph& graph, Buffer<S> valu
 template <class S>
 void LevelMatrix<S>::multiply(const Product<S>& product) const {
     if (!best_->format().multiply(product) && product.dots != nullptr)
-        backend_->kernels<S>().dense->dots(Block<const S>{product.w, product.y.size}, product.y, product.dots);
+        backend_->kernels<S>().dense->dots(Block<const S>{product.w, product.y.size}, product.y,
+                                           product.dots);
 }
 
 template <class S>
@@ -47,7 +57,8 @@ Index Level<S>::bytes() const {
 template <class S>
 bool Level<S>::reserve(Index columns, bool visited_twice) {
     bool moved = false;
-    for (Vectors<S>* vectors : {&b_, &x_, &spare_}) moved = vectors->reserve(backend_, {rows_, columns}) || moved;
+    for (Vectors<S>* vectors : {&b_, &x_, &spare_})
+        moved = vectors->reserve(backend_, {rows_, columns}) || moved;
     if (!visited_twice) return moved;
     for (Vectors<S>* vectors : {&first_, &first_product_, &residual_})
         moved = vectors->reserve(backend_, {rows_, columns}) || moved;
@@ -55,10 +66,10 @@ bool Level<S>::reserve(Index columns, bool visited_twice) {
     return moved;
 }
 
-/// A few steps of Lanczos, whose estimate is a little low.
+/// The estimate is a little low.
 template <class S>
 double Level<S>::largest_eigenvalue(const std::uint8_t* dominant) {
-    const int steps = knob("LZ", 8);
+    constexpr Index steps = lanczos_steps;
     reserve(std::max<Index>(b().size.columns, 1), false);
     Block<S> vector = b().columns(0, 1);
     Block<S> previous = x_.block().columns(0, 1);
@@ -70,7 +81,9 @@ double Level<S>::largest_eigenvalue(const std::uint8_t* dominant) {
     kernels().dense->dots(vector, vector, squares);
     for (int k = 0; k < steps; ++k) {
         matrix_.multiply({.x = vector, .y = product, .dots = scalars.data() + k, .w = vector.data});
-        if (k + 1 < steps) kernels().cycle->lanczos_step(vector.data, product.data, previous.data, rows_, k, scalars.data(), squares);
+        if (k + 1 < steps)
+            kernels().cycle->lanczos_step(vector.data, product.data, previous.data, rows_, k, scalars.data(),
+                                          squares);
         std::swap(vector, previous);
     }
     const std::vector<ProductDots<S>> seen = scalars.to_vector();
@@ -89,23 +102,23 @@ template <class S>
 double Level<S>::tune_smoother(const Plan& plan, Index sweeps, const std::uint8_t* dominant) {
     double radius = plan.scales_by_l1() ? 1 : 2;
     if (plan.hermitian) {
-        const double estimate = knob("SAFE", 1.08) * largest_eigenvalue(dominant);
-        if (estimate > 0 && is_finite(estimate)) radius = plan.scales_by_l1() ? std::min(estimate, 1.0) : std::max(estimate, 1.0);
+        const double estimate = eigenvalue_margin * largest_eigenvalue(dominant);
+        if (estimate > 0 && is_finite(estimate))
+            radius = plan.scales_by_l1() ? std::min(estimate, 1.0) : std::max(estimate, 1.0);
     }
     gauss_seidel_ = plan.smoother == Smoother::gauss_seidel;
-    weights_.assign(sweeps, static_cast<Real<S>>(knob("JW", 1.5) / radius));
+    weights_.assign(sweeps, static_cast<Real<S>>(jacobi_weight / radius));
     if (plan.smoother != Smoother::chebyshev) return radius;
     // The inverse roots of the polynomial that is least on the upper part of the spectrum. A higher degree
     // can cover more of it.
     const auto degree = static_cast<double>(sweeps);
-    const double lowest = radius / (knob("C0", 2) + knob("C1", 1.5) * degree * degree);
+    const double lowest = radius / (2.5 + degree * degree);
     for (Index k = 0; k < sweeps; ++k) {
         // Short and long steps take turns, so that no iterate grows much on the way.
         const Index root = k % 2 == 0 ? k / 2 : sweeps - 1 - k / 2;
         const double cosine = std::cos(std::numbers::pi * (static_cast<double>(root) + 0.5) / degree);
         weights_[k] = static_cast<Real<S>>(2 / (radius + lowest + (radius - lowest) * cosine));
     }
-    if (knob("LAP", 0) > 0) std::printf("[radius %.2f] ", radius);
     return radius;
 }
 
@@ -114,7 +127,8 @@ void Level<S>::relax(Index step, bool forward, Block<const S> b, Block<S>& x, Bl
     if (gauss_seidel_) {
         kernels().cycle->gauss_seidel(matrix_.data(), forward, b, x, spare);
     } else {
-        matrix_.multiply({.x = x, .y = spare, .alpha = -weights_[step], .beta = weights_[step], .addend = b, .gamma = 1});
+        matrix_.multiply(
+            {.x = x, .y = spare, .alpha = -weights_[step], .beta = weights_[step], .addend = b, .gamma = 1});
     }
     std::swap(x, spare);
 }
@@ -136,7 +150,8 @@ Block<S> Level<S>::cycle(Block<const S> b, Level* next, const std::function<Bloc
         if (gauss_seidel_) {
             kernels().cycle->gauss_seidel(matrix_.data(), true, b, {}, x);
         } else {
-            matrix_.multiply({.x = b, .y = x, .alpha = -weights_[0] * weights_[1], .gamma = weights_[0] + weights_[1]});
+            matrix_.multiply(
+                {.x = b, .y = x, .alpha = -weights_[0] * weights_[1], .gamma = weights_[0] + weights_[1]});
         }
         for (Index step = gauss_seidel_ ? 1 : 2; step < sweeps; ++step) relax(step, true, b, x, spare);
         iterate = x;
@@ -154,7 +169,8 @@ Block<S> Level<S>::cycle(Block<const S> b, Level* next, const std::function<Bloc
 }
 
 template <class S>
-Block<S> Level<S>::cycle_twice(bool krylov, bool hermitian, const std::function<Block<S>(Block<const S>)>& once) {
+Block<S> Level<S>::cycle_twice(bool krylov, bool hermitian,
+                               const std::function<Block<S>(Block<const S>)>& once) {
     const DenseKernels<S>& dense = *kernels().dense;
     const Block<S> first = first_.block();
     const Block<S> residual = residual_.block();

@@ -1,7 +1,6 @@
 #include "core/amg/multigrid.hpp"
 
 #include "core/amg/coarsener.hpp"
-#include "core/amg/knob.hpp"
 #include "core/amg/level.hpp"
 #include "core/amg/near_nullspace.hpp"
 #include "core/amg/scaled_level.hpp"
@@ -22,30 +21,30 @@ template <class T, class S>
 class Multigrid final : public Operator<T> {
 public:
     Multigrid(std::shared_ptr<System<T>> system, Amg options)
-        : Operator<T>(system->executor(), system->size()), system_(std::move(system)), options_(std::move(options)) {
+        : Operator<T>(system->executor(), system->size()),
+          system_(std::move(system)),
+          options_(std::move(options)) {
         Backend& backend = this->backend();
-        lap(backend, "=before");
         const Pattern a = matrix().pattern;
         Buffer<T> vectors = given_near_nullspace<T>(this->executor(), options_.near_nullspace, a.size.rows);
         whole_.emplace(backend, a, 1);
         ScaledLevel<T> finest = finest_level();
-        plan_.emplace(options_, MatrixTraits{a.size.rows, a.entries, backend.is_host(), kernels().asymmetry(finest.whole),
-                                             vectors.size() / std::max<Index>(a.size.rows, 1),
-                                             [&] { return backend.graph_kernels().block_fill(whole_->graph()); }});
+        plan_.emplace(options_, MatrixTraits{a.size.rows, kernels().asymmetry(finest.whole),
+                                             vectors.size() / std::max<Index>(a.size.rows, 1), [&] {
+                                                 return backend.graph_kernels().block_fill(whole_->graph());
+                                             }});
         if (plan_->block > 1) blocks_.emplace(backend, a, plan_->block);
         if (plan_->coarsening == Coarsening::aggregation && !plan_->has_vectors)
             vectors = constant_vectors<T>(backend, a.size.rows, plan_->block);
-        lap(backend, "plan");
         descend(*plan_, std::move(finest), &vectors);
         choose_doubled_levels();
     }
 
     /// If the new values cannot be scaled, the old levels still serve.
     void refresh() {
-        lap(this->backend(), "=before");
         ScaledLevel<T> finest = finest_level();
         Plan plan = *plan_;
-        plan.follow_values(options_, kernels().asymmetry(finest.whole), this->backend().is_host());
+        plan.follow_values(options_, kernels().asymmetry(finest.whole));
         descend(plan, std::move(finest), nullptr);
     }
 
@@ -63,13 +62,16 @@ public:
         kernels().leave(Block<const S>(solve(0)), scaling_.view(), norms_.data(), y);
     }
 
-    [[nodiscard]] bool is_linear() const override { return std::is_same_v<S, T> && options_.cycle != Cycle::k; }
+    [[nodiscard]] bool is_linear() const override {
+        return std::is_same_v<S, T> && options_.cycle != Cycle::k;
+    }
     [[nodiscard]] bool can_be_recorded() const override { return true; }
     [[nodiscard]] Index revision() const override { return revision_; }
     void lease(Lease& lease) override { in_use_.claim(lease); }
 
     void describe(Hierarchy& hierarchy) override {
-        hierarchy = {.coarsening = plan_->coarsening, .smoother = plan_->smoother, .sweeps = plan_->sweeps};
+        hierarchy = {
+            .coarsening = plan_->coarsening, .smoother = plan_->smoother, .sweeps = plan_->sweeps_on(0)};
         if (stages_.empty()) return;
         prepare(std::max<Index>(stages_[0]->level.b().size.columns, 1));
         double visits = 1;
@@ -77,11 +79,16 @@ public:
             Stage& stage = *stages_[l];
             visits *= stage.doubled ? 2 : 1;
             const Index bytes = stage.level.bytes() + (stage.coarsener ? stage.coarsener->bytes() : 0) +
-                                (l == 0 ? whole_->graph().bytes() + (blocks_ ? blocks_->graph().bytes() : 0) + scaling_.left.bytes() + scaling_.dominant.bytes() : 0);
-            hierarchy.levels.push_back({stage.level.rows(), stage.entries, l == 0 ? plan_->block : plan_->coarse_block,
-                                        stage.level.matrix().layout(), bytes, stage.setup_seconds, visits * time_level(l)});
-            hierarchy.operator_complexity += static_cast<double>(stage.entries) / static_cast<double>(stages_[0]->entries);
-            hierarchy.grid_complexity += static_cast<double>(stage.level.rows()) / static_cast<double>(this->size().rows);
+                                (l == 0 ? whole_->graph().bytes() + (blocks_ ? blocks_->graph().bytes() : 0) +
+                                              scaling_.left.bytes() + scaling_.dominant.bytes()
+                                        : 0);
+            hierarchy.levels.push_back(
+                {stage.level.rows(), stage.entries, l == 0 ? plan_->block : plan_->coarse_block,
+                 stage.level.matrix().layout(), bytes, stage.setup_seconds, visits * time_level(l)});
+            hierarchy.operator_complexity +=
+                static_cast<double>(stage.entries) / static_cast<double>(stages_[0]->entries);
+            hierarchy.grid_complexity +=
+                static_cast<double>(stage.level.rows()) / static_cast<double>(this->size().rows);
             hierarchy.bytes += bytes;
         }
     }
@@ -115,9 +122,8 @@ private:
         plan_ = plan;
         ++revision_;
         fine.scaling = scaling_.view();
- fine.blocks = blocks_ ? blocks_->with_values(backend, matrix(), fine.block_values) : fine.whole;
+        fine.blocks = blocks_ ? blocks_->with_values(backend, matrix(), fine.block_values) : fine.whole;
         const Flag overflow(backend);
-        lap(backend, "scale");
         for (Index l = 0;; ++l) {
             if (vectors != nullptr) add_stage(fine, *vectors);
             Stage& stage = *stages_[l];
@@ -128,13 +134,13 @@ private:
                 fine = fill_stage(stage, l, fine, overflow);
             }
             stage.setup_seconds = std::exchange(clock, {}).seconds();
-            lap(backend, "=level");
             if (last) break;
         }
         if (overflow.raised()) {
-            throw SetupFailed(std::is_same_v<S, T>
-                                  ? "multigrid overflowed, as the matrix's entries dwarf its diagonal; choose another preconditioner"
-                                  : "the matrix's entries dwarf its diagonal by more than single precision can hold; use Precision::working");
+            throw SetupFailed(std::is_same_v<S, T> ? "multigrid overflowed, as the matrix's entries dwarf "
+                                                     "its diagonal; choose another preconditioner"
+                                                   : "the matrix's entries dwarf its diagonal by more than "
+                                                     "single precision can hold; use Precision::working");
         }
     }
 
@@ -142,7 +148,8 @@ private:
         const Index l = std::ssize(stages_);
         Stage& stage = *stages_.emplace_back(std::make_unique<Stage>(this->backend(), fine.whole.graph));
         if (stage.level.rows() > plan_->coarsest_rows && l + 1 < plan_->max_levels)
-            stage.coarsener = Coarsener<T>::choose(this->backend(), *plan_, l, fine.blocks, fine.scaling, vectors);
+            stage.coarsener =
+                Coarsener<T>::choose(this->backend(), *plan_, l, fine.blocks, fine.scaling, vectors);
     }
 
     /// Returns the next level, if there is one.
@@ -152,29 +159,33 @@ private:
         const auto store = [&](LevelMatrix<S>& target, const ScaledMatrix<T>& source) {
             Buffer<S> values(backend, source.matrix.graph.entries);
             kernels().scale(source, values.data(), overflow.raiser());
-            lap(backend, "sc");
-            const bool sweeps_rows = source.invert == Invert::neither && plan_->smoother == Smoother::gauss_seidel;
+            const bool sweeps_rows =
+                source.invert == Invert::neither && plan_->smoother == Smoother::gauss_seidel;
             target.assign(backend, source.matrix.graph, std::move(values), plan_->packing, sweeps_rows);
-            lap(backend, "pack");
         };
         store(stage.level.matrix(), {fine.whole, fine.scaling, fine.scaling, Invert::neither});
         const double radius = stage.level.tune_smoother(*plan_, plan_->sweeps_on(l), fine.scaling.dominant);
-        lap(backend, "lanczos");
         if (!stage.coarsener) return {};
 
         Coarsener<T>& coarsener = *stage.coarsener;
         GalerkinValues<T> values = coarsener.compute(*plan_, fine.blocks, fine.scaling, radius);
         const Blocks<const T> r{coarsener.r_graph(), 1, 1, values.r.data()};
- const Index rows = r.graph.rows;
-        ScaledLevel<T> coarse{{coarsener.coarse_graph(), 1, 1, values.coarse.data()}, coarsener.coarse_blocks(values.coarse.data()),
-                              {}, std::move(values.coarse), {}, {backend, rows}, {backend, rows}};
+        const Index rows = r.graph.rows;
+        ScaledLevel<T> coarse{{coarsener.coarse_graph(), 1, 1, values.coarse.data()},
+                              coarsener.coarse_blocks(values.coarse.data()),
+                              {},
+                              std::move(values.coarse),
+                              {},
+                              {backend, rows},
+                              {backend, rows}};
         coarse.scaling = coarse.own_scaling.view();
         kernels().restrict_mass(r, fine.scaling, fine.mass.data(), coarse.mass.data());
-        kernels().find_coarse_scaling(coarse.whole, plan_->scales_by_l1(), coarse.mass.data(), coarse.scaling);
-        lap(backend, "mass");
+        kernels().find_coarse_scaling(coarse.whole, plan_->scales_by_l1(), coarse.mass.data(),
+                                      coarse.scaling);
         store(stage.level.restriction(), {r, coarse.scaling, fine.scaling, Invert::columns});
         values.r = {};
-        store(stage.level.interpolation(), {{coarsener.p_graph(), 1, 1, values.p.data()}, fine.scaling, coarse.scaling, Invert::rows});
+        store(stage.level.interpolation(),
+              {{coarsener.p_graph(), 1, 1, values.p.data()}, fine.scaling, coarse.scaling, Invert::rows});
         return coarse;
     }
 
@@ -187,13 +198,18 @@ private:
         }
     }
 
-    [[nodiscard]] Level<S>* level_after(Index l) const { return stages_[l]->coarsener ? &stages_[l + 1]->level : nullptr; }
+    [[nodiscard]] Level<S>* level_after(Index l) const {
+        return stages_[l]->coarsener ? &stages_[l + 1]->level : nullptr;
+    }
 
     /// For the right-hand side that level l holds.
     Block<S> solve(Index l) {
         Level<S>& level = stages_[l]->level;
-        const auto once = [&](Block<const S> b) { return level.cycle(b, level_after(l), [&] { return solve(l + 1); }); };
-        return stages_[l]->doubled ? level.cycle_twice(plan_->cycle == Cycle::k, plan_->hermitian, once) : once(level.b());
+        const auto once = [&](Block<const S> b) {
+            return level.cycle(b, level_after(l), [&] { return solve(l + 1); });
+        };
+        return stages_[l]->doubled ? level.cycle_twice(plan_->cycle == Cycle::k, plan_->hermitian, once)
+                                   : once(level.b());
     }
 
     /// The seconds of one visit, without the levels below.
@@ -229,8 +245,11 @@ private:
 template <class T>
 bool fits_single_precision(System<T>& system) {
     constexpr int spread = 110;
-    return std::is_same_v<Real<T>, float> || backend_of(system.executor()).template kernels<T>().cycle->count_outliers(
-               system.weights(), system.size().rows, -system.magnitude(), spread) == 0;
+    return std::is_same_v<Real<T>, float> ||
+           backend_of(system.executor())
+                   .template kernels<T>()
+                   .cycle->count_outliers(system.weights(), system.size().rows, -system.magnitude(),
+                                          spread) == 0;
 }
 
 template <class T, class S>
@@ -244,19 +263,21 @@ Preconditioning<T> build_stored_as(const std::shared_ptr<System<T>>& system, con
 template <class T>
 Preconditioning<T> build_multigrid(const std::shared_ptr<System<T>>& system, const Amg& options) {
     const Stop& stop = options.stop;
-    if (stop.tolerance || stop.absolute_tolerance || stop.max_iterations || stop.time_limit || stop.relative_to ||
-        stop.scale_rows || stop.criterion) {
+    if (stop.tolerance || stop.absolute_tolerance || stop.max_iterations || stop.time_limit ||
+        stop.relative_to || stop.scale_rows || stop.criterion) {
         throw InvalidInput(
             "as a preconditioner, Amg is one cycle and takes no stop; set that on the outer solver, or nest "
             "Ir{.stop = ..., .preconditioner = Amg{}} for several cycles");
     }
     if (system->stored() == nullptr) {
         throw Unsupported(
-            "Amg needs the matrix's entries, and this operator stores none; pass a Csr that approximates it as "
+            "Amg needs the matrix's entries, and this operator stores none; pass a Csr that approximates it "
+            "as "
             "make_solver's second matrix");
     }
-    return options.precision == Precision::single && fits_single_precision(*system) ? build_stored_as<T, WithPrecision<T, float>>(system, options)
-                                                  : build_stored_as<T, T>(system, options);
+    return options.precision == Precision::single && fits_single_precision(*system)
+               ? build_stored_as<T, WithPrecision<T, float>>(system, options)
+               : build_stored_as<T, T>(system, options);
 }
 
 #define HB_BUILD_MULTIGRID(V) \

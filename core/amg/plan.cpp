@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "core/amg/knob.hpp"
-
 namespace hornbeam::detail {
 namespace {
 
@@ -34,50 +32,65 @@ int find_block_size(const MatrixTraits& matrix) {
 Plan::Plan(const Amg& options, const MatrixTraits& matrix)
     : has_vectors(matrix.vectors > 0),
       coarsening(options.coarsening),
-      strength(options.strength),
+      strength(options.strength.value_or(0.25)),
       aggressive_levels(options.aggressive_levels.value_or(2)),
- interpolation(options.interpolation),
+      interpolation(options.interpolation),
       interpolation_points(static_cast<int>(options.interpolation_points)),
       coarsest_rows(options.coarsest_rows.value_or(100)),
       max_levels(options.max_levels),
+      sweeps(options.sweeps),
       cycle(options.cycle),
       packing(options.packing) {
     if (matrix.vectors > most_vectors) {
-        throw InvalidInput(fmt::format("near_nullspace has {} vectors, and may have {}", matrix.vectors, most_vectors));
+        throw InvalidInput(
+            fmt::format("near_nullspace has {} vectors, and may have {}", matrix.vectors, most_vectors));
     }
     if (options.block_size && matrix.rows % *options.block_size != 0) {
-        throw InvalidInput(fmt::format("block_size is {}, which does not divide the matrix's {} rows", *options.block_size, matrix.rows));
+        throw InvalidInput(fmt::format("block_size is {}, which does not divide the matrix's {} rows",
+                                       *options.block_size, matrix.rows));
     }
     if (coarsening == Coarsening::classical && (has_vectors || options.block_size.value_or(1) > 1)) {
         throw InvalidInput(
             "classical coarsening takes no block_size and no near_nullspace but the constant; choose "
             "aggregation, or leave coarsening automatic");
     }
-    follow_values(options, matrix.asymmetry, matrix.on_host);
+    follow_values(options, matrix.asymmetry);
     if (coarsening != Coarsening::classical)
         block = options.block_size ? static_cast<int>(*options.block_size) : find_block_size(matrix);
     coarse_block = has_vectors ? static_cast<int>(matrix.vectors) : block;
     has_phases = hermitian && matrix.asymmetry.plain > negligible_asymmetry;
-    if (coarsening == Coarsening::automatic) coarsening = keeps_constants() ? Coarsening::classical : Coarsening::aggregation;
+    if (coarsening == Coarsening::automatic)
+        coarsening = keeps_constants() ? Coarsening::classical : Coarsening::aggregation;
 }
 
-void Plan::follow_values(const Amg& options, Asymmetry asymmetry, bool /*on_host*/) {
+void Plan::follow_values(const Amg& options, Asymmetry asymmetry) {
     hermitian = asymmetry.conjugated <= negligible_asymmetry;
     conjugates = asymmetry.conjugated <= asymmetry.plain;
     smoother = options.smoother != Smoother::automatic ? options.smoother
                : hermitian                             ? Smoother::chebyshev
                                                        : Smoother::l1_jacobi;
-    sweeps = options.sweeps.value_or(smoother == Smoother::gauss_seidel ? 1 : 2);
 }
 
-int Plan::distance(Index level) const { return coarsening == Coarsening::aggregation || level < aggressive_levels ? 2 : 1; }
+int Plan::distance(Index level) const {
+    return coarsening == Coarsening::aggregation || level < aggressive_levels ? 2 : 1;
+}
 
-double Plan::strength_on(Index level) const { return level > 0 ? knob("TH1", strength.value_or(0.25)) : strength.value_or(0.25); }
+bool Plan::extends(Index level) const {
+    return distance(level) == 1 || interpolation == Interpolation::extended ||
+           (interpolation == Interpolation::automatic && level > 0);
+}
 
-bool Plan::extends(Index level) const { return distance(level) == 1 || interpolation == Interpolation::extended || (interpolation == Interpolation::automatic && level > 0); }
+/// A multipass interpolation leaves more error than one sweep does, so a second would gain little there.
+/// Coarse levels are cheap, and the weaker smoother takes one more on them.
+Index Plan::sweeps_on(Index level) const {
+    if (sweeps) return *sweeps;
+    if (smoother == Smoother::gauss_seidel) return 1;
+    if (level > 0) return smoother == Smoother::chebyshev ? 2 : 3;
+    return coarsening == Coarsening::classical && !extends(0) ? 1 : 2;
+}
 
-Index Plan::sweeps_on(Index level) const { return level > 0 ? knob("SW1", sweeps) : sweeps; }
-
-bool Plan::scales_by_l1() const { return smoother == Smoother::l1_jacobi || (smoother == Smoother::chebyshev && !hermitian); }
+bool Plan::scales_by_l1() const {
+    return smoother == Smoother::l1_jacobi || (smoother == Smoother::chebyshev && !hermitian);
+}
 
 }  // namespace hornbeam::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "core/amg/kernels.hpp"
 #include "hornbeam/amg.hpp"
 
@@ -8,8 +10,7 @@ namespace hornbeam::detail {
 /// What is known of a matrix before its levels are built.
 struct MatrixTraits {
     Index rows;
-    Index entries;
-    bool on_host;
+
     Asymmetry asymmetry;
     /// The vectors of a near-nullspace that the caller gave, or 0 if there is none or it is one constant.
     Index vectors;
@@ -17,17 +18,17 @@ struct MatrixTraits {
     std::function<std::vector<double>()> block_fill;
 };
 
-/// Options with every choice made.
+/// Options, with the choices that they left open.
 struct Plan {
     /// Throws InvalidInput for options that do not suit the matrix or each other.
     Plan(const Amg& options, const MatrixTraits& matrix);
 
     /// Makes again the choices that new values may change.
-    void follow_values(const Amg& options, Asymmetry asymmetry, bool on_host);
+    void follow_values(const Amg& options, Asymmetry asymmetry);
 
     /// In strong links, how far a fine node may be from a coarse one.
     [[nodiscard]] int distance(Index level) const;
-    [[nodiscard]] double strength_on(Index level) const;
+
     /// Whether a classical level gets the extended pass.
     [[nodiscard]] bool extends(Index level) const;
     /// Whether the smooth error is taken to be one constant.
@@ -43,12 +44,13 @@ struct Plan {
     /// Signs mean nothing where the entries of a Hermitian matrix have phases of their own.
     bool has_phases = false;
     Coarsening coarsening;
-    std::optional<double> strength;
+    double strength;
     Index aggressive_levels;
- Interpolation interpolation;
+    Interpolation interpolation;
     int interpolation_points;
     Index coarsest_rows;
     Index max_levels;
+    std::optional<Index> sweeps;
     Cycle cycle;
     Packing packing;
 
@@ -56,7 +58,6 @@ struct Plan {
     /// Whether restriction is the interpolation's adjoint, or its plain transpose.
     bool conjugates = true;
     Smoother smoother = Smoother::automatic;
-    Index sweeps = 0;
 };
 
 }  // namespace hornbeam::detail

@@ -16,12 +16,13 @@ public:
 
     void start_lanczos(const std::uint8_t* dominant, Block<T> vector) const override {
         this->on().for_each(vector.size.rows, [=] HB_KERNEL(Index i) {
-            vector(i, 0) = T{dominant[i] != 0 ? 0 : static_cast<R>(static_cast<std::int32_t>(mix(0, i))) * R{0x1p-31}};
+            vector(i, 0) =
+                T{dominant[i] != 0 ? 0 : static_cast<R>(static_cast<std::int32_t>(mix(0, i))) * R{0x1p-31}};
         });
     }
 
-    void lanczos_step(const T* vector, const T* product, T* previous, Index rows, int k, const ProductDots<T>* dots,
-                      ProductDots<T>* squares) const override {
+    void lanczos_step(const T* vector, const T* product, T* previous, Index rows, int k,
+                      const ProductDots<T>* dots, ProductDots<T>* squares) const override {
         const auto setup = [=] HB_KERNEL(Index /*column*/) {
             const R square = real(squares[k][0]);
             const R inverse = 1 / std::sqrt(square);
@@ -39,9 +40,10 @@ public:
 
     /// Stretches of rows are swept side by side. A row with much weight outside its stretch takes a shorter
     /// step, which keeps the sweep convergent (Baker, Falgout, Kolev and Yang, 2011).
-    void gauss_seidel(Blocks<const T> matrix, bool forward, Block<const T> b, Block<const T> x, Block<T> y) const override {
+    void gauss_seidel(Blocks<const T> matrix, bool forward, Block<const T> b, Block<const T> x,
+                      Block<T> y) const override {
         const Graph a = matrix.graph;
- const Index rows = a.rows;
+        const Index rows = a.rows;
         const Index length = this->on().backend().is_host() ? larger<Index>(divide_up(rows, 32), 4096)
                                                             : larger<Index>(divide_up(rows, 32768), 32);
         const Index stretches = divide_up(rows, length);
@@ -49,7 +51,8 @@ public:
             const Index column = task / stretches;
             const Index first = task % stretches * length;
             const Index last = smaller(first + length, rows);
-            for (Index row = first; row < last && team.leads(); ++row) y(row, column) = x.data == nullptr ? T{0} : x(row, column);
+            for (Index row = first; row < last && team.leads(); ++row)
+                y(row, column) = x.data == nullptr ? T{0} : x(row, column);
             for (Index step = first; step < last; ++step) {
                 team.wait();
                 const Index row = forward ? step : first + last - 1 - step;
@@ -79,7 +82,8 @@ public:
             const auto sum = team.template fold<Wide<T>>(rows, [&](Wide<T>& total, Index k) {
                 total += inverse[row * rows + k] * widened(x(k, column));
             });
-            if (team.leads()) y(row, column) = from_parts<T>(static_cast<R>(real(sum)), static_cast<R>(imag(sum)));
+            if (team.leads())
+                y(row, column) = from_parts<T>(static_cast<R>(real(sum)), static_cast<R>(imag(sum)));
         });
     }
 

@@ -24,35 +24,42 @@ public:
     explicit PortableCoarsening(On on) : on_(on) {}
 
     /// The largest of `keys` at a node and at those to which it has a strong link.
-    HB_KERNEL static Key best_around(Team team, const Graph& graph, const std::uint8_t* links, const Key* keys, Index node) {
+    HB_KERNEL static Key best_around(Team team, const Graph& graph, const std::uint8_t* links,
+                                     const Key* keys, Index node) {
         const Position begin = graph.begin(node);
-        const auto best = team.template fold<Largest<Key>>(graph.length(node), [&](Largest<Key>& top, Index k) {
-            const Key mask = links[begin + k] >= Link::self ? in : out;
-            top += {keys[graph.targets[begin + k]] & mask};
-        });
+        const auto best =
+            team.template fold<Largest<Key>>(graph.length(node), [&](Largest<Key>& top, Index k) {
+                const Key mask = links[begin + k] >= Link::self ? in : out;
+                top += {keys[graph.targets[begin + k]] & mask};
+            });
         return best.value;
     }
 
     /// Chance decides, but at distance 1 first the number of nodes that depend on one.
-    void rank_nodes(Graph graph, const std::uint8_t* links, int distance, Key* keys, std::uint8_t* depth) const {
+    void rank_nodes(Graph graph, const std::uint8_t* links, int distance, Key* keys,
+                    std::uint8_t* depth) const {
         on_.for_each_row(graph.rows, graph.entries, [=] HB_KERNEL(Team team, Index node) {
             const Position begin = graph.begin(node);
             const int strong = team.template fold<int>(graph.length(node), [&](int& count, Index k) {
                 count += links[begin + k] >= Link::strong ? 1 : 0;
-                if (distance == 1 && links[begin + k] >= Link::strong) atomic_increment(keys[graph.targets[begin + k]]);
+                if (distance == 1 && links[begin + k] >= Link::strong)
+                    atomic_increment(keys[graph.targets[begin + k]]);
             });
             if (team.leads()) depth[node] = strong > 0 ? 0 : Splitting::apart;
         });
         on_.for_each(graph.rows, [=] HB_KERNEL(Index node) {
-            const Key rank = (smaller<Key>(keys[node], 62) + 1) << 25U | static_cast<Key>(mix(0, node) >> 39U);
+            const Key rank =
+                (smaller<Key>(keys[node], 62) + 1) << 25U | static_cast<Key>(mix(0, node) >> 39U);
             keys[node] = depth[node] == Splitting::apart ? out : rank;
         });
     }
 
-    void play_round(Graph graph, const std::uint8_t* links, int distance, Key* keys, Key* near, Flag::Raiser unfinished) const {
+    void play_round(Graph graph, const std::uint8_t* links, int distance, Key* keys, Key* near,
+                    Flag::Raiser unfinished) const {
         on_.for_each_row(graph.rows, graph.entries, [=] HB_KERNEL(Team team, Index node) {
             // At distance 2, a decided node still passes on what it sees, until that is final.
-            const bool rests = distance == 1 ? keys[node] == in || keys[node] == out : near[node] == in || near[node] == out;
+            const bool rests =
+                distance == 1 ? keys[node] == in || keys[node] == out : near[node] == in || near[node] == out;
             if (rests) return;
             const Key best = best_around(team, graph, links, keys, node);
             if (team.leads()) near[node] = best;
@@ -60,7 +67,8 @@ public:
         on_.for_each_row(graph.rows, distance == 1 ? 0 : graph.entries, [=] HB_KERNEL(Team team, Index node) {
             const Key own = keys[node];
             if (own == in || own == out) return;
-            const Key best = distance == 1 || near[node] == in ? near[node] : best_around(team, graph, links, near, node);
+            const Key best =
+                distance == 1 || near[node] == in ? near[node] : best_around(team, graph, links, near, node);
             team.wait();
             if (!team.leads()) return;
             if (best == in || best == own) {
@@ -79,7 +87,6 @@ public:
         Key* near = best.data();
         rank_nodes(graph, splitting.links, distance, keys, splitting.depth);
         backend.copy(near, keys, best.bytes());
-        
 
         const Flag unfinished(backend);
         // A GPU plays several rounds for each wait.
@@ -98,7 +105,8 @@ public:
         on_.for_each_row(graph.rows, distance == 1 ? 0 : graph.entries, [=] HB_KERNEL(Team team, Index node) {
             const bool chosen = keys[node] == in;
             const bool fine = !chosen && splitting.depth[node] != Splitting::apart;
-            const bool far = fine && distance > 1 && near[node] != in && best_around(team, graph, splitting.links, keys, node) != in;
+            const bool far = fine && distance > 1 && near[node] != in &&
+                             best_around(team, graph, splitting.links, keys, node) != in;
             team.wait();
             if (!team.leads()) return;
             splitting.coarse[node] = chosen ? static_cast<Node>(number[node]) : -1;
@@ -112,18 +120,20 @@ public:
             on_.for_each_row(graph.rows, graph.entries, [=] HB_KERNEL(Team team, Index node) {
                 if (splitting.depth[node] != depth) return;
                 const Position begin = graph.begin(node);
-                const auto best = team.template fold<Largest<Word>>(graph.length(node), [&](Largest<Word>& top, Index k) {
-                    const Word link = splitting.links[begin + k];
-                    const Node other = graph.targets[begin + k];
-                    if (link >= Link::strong && splitting.depth[other] < depth)
-                        top += {link << 32U | static_cast<Word>(splitting.coarse[other])};
-                });
+                const auto best =
+                    team.template fold<Largest<Word>>(graph.length(node), [&](Largest<Word>& top, Index k) {
+                        const Word link = splitting.links[begin + k];
+                        const Node other = graph.targets[begin + k];
+                        if (link >= Link::strong && splitting.depth[other] < depth)
+                            top += {link << 32U | static_cast<Word>(splitting.coarse[other])};
+                    });
                 if (team.leads()) splitting.coarse[node] = static_cast<Node>(best.value & 0xffffffffU);
             });
         }
         const Buffer<Index> lengths(on_.backend(), Index{graph.rows} + 1);
         Index* length = lengths.data();
-        on_.for_each(graph.rows, [=] HB_KERNEL(Index node) { length[node] = splitting.coarse[node] >= 0 ? 1 : 0; });
+        on_.for_each(graph.rows,
+                     [=] HB_KERNEL(Index node) { length[node] = splitting.coarse[node] >= 0 ? 1 : 0; });
         OwnedGraph result = graph_with_lengths(on_.backend(), lengths, count);
         Node* targets = result.own_targets.data();
         on_.for_each(graph.rows, [=] HB_KERNEL(Index node) {

@@ -15,14 +15,16 @@ HB_KERNEL bool is_dominant(const Scaling<T>& scaling, Index node, int block) {
 
 /// How strongly a node depends on the one that entry k of its row names.
 template <class T>
-HB_KERNEL Real<T> coupling(const Blocks<const T>& a, const Scaling<T>& scaling, bool by_sign, Index node, Index k) {
+HB_KERNEL Real<T> coupling(const Blocks<const T>& a, const Scaling<T>& scaling, bool by_sign, Index node,
+                           Index k) {
     const Index other = a.graph.targets[a.graph.begin(node) + k];
     if (by_sign) return -real(a.values[a.graph.begin(node) + k] * scaling.left[node]) * scaling.right(other);
     Real<T> sum = 0;
     for (int i = 0; i < a.height; ++i) {
         const T* values = a.line(node, i) + k * a.width;
         const Real<T> own = scaling.right(node * a.height + i);
-        for (int j = 0; j < a.width; ++j) sum += squared(values[j] * (own * scaling.right(other * a.width + j)));
+        for (int j = 0; j < a.width; ++j)
+            sum += squared(values[j] * (own * scaling.right(other * a.width + j)));
     }
     return std::sqrt(sum);
 }
@@ -41,7 +43,8 @@ class PortableInterpolation final : public InterpolationKernels<T> {
 public:
     explicit PortableInterpolation(On on) : on_(on) {}
 
-    void mark_classical_links(Blocks<const T> a, Scaling<T> scaling, double share, std::uint8_t* links) const override {
+    void mark_classical_links(Blocks<const T> a, Scaling<T> scaling, double share,
+                              std::uint8_t* links) const override {
         const R least = least_strong<R>(share);
         on_.for_each_row(a.graph.rows, a.graph.entries, [=] HB_KERNEL(Team team, Index node) {
             const Node* others = a.graph.targets + a.graph.begin(node);
@@ -49,33 +52,46 @@ public:
             std::uint8_t* own = links + a.graph.begin(node);
             const int length = a.graph.length(node);
             const T against = -scaling.left[node];
-            const R top = team.template fold<Largest<R>>(length, [&](Largest<R>& most, Index k) {
-                if (scaling.dominant[others[k]] == 0) most += {real(values[k] * against)};
-            }).value;
+            const R top = team.template fold<Largest<R>>(length,
+                                                         [&](Largest<R>& most, Index k) {
+                                                             if (scaling.dominant[others[k]] == 0)
+                                                                 most += {real(values[k] * against)};
+                                                         })
+                              .value;
             const R threshold = top > 0 && scaling.dominant[node] == 0 ? least * top : largest<T>;
             team.for_each(length, [&](Index k) {
-                const int link = (real(values[k] * against) > threshold ? 1 : 0) * Link::strong + (others[k] == node ? 1 : 0) * Link::self;
+                const int link = (real(values[k] * against) > threshold ? 1 : 0) * Link::strong +
+                                 (others[k] == node ? 1 : 0) * Link::self;
                 own[k] = scaling.dominant[others[k]] != 0 ? Link::fixed : link;
             });
         });
     }
 
-    void rank_links(Blocks<const T> a, Scaling<T> scaling, double share, bool by_sign, std::uint8_t* links) const override {
+    void rank_links(Blocks<const T> a, Scaling<T> scaling, double share, bool by_sign,
+                    std::uint8_t* links) const override {
         const R least = least_strong<R>(share);
         on_.for_each_row(a.graph.rows, a.graph.entries * a.width, [=] HB_KERNEL(Team team, Index node) {
             const Node* others = a.graph.targets + a.graph.begin(node);
             std::uint8_t* own = links + a.graph.begin(node);
             const int length = a.graph.length(node);
-            const R top = team.template fold<Largest<R>>(length, [&](Largest<R>& most, Index k) {
-                const std::uint8_t link = others[k] == node ? Link::self : is_dominant(scaling, others[k], a.height) ? Link::fixed : Link::weak;
-                own[k] = link;
-                most += {link == Link::weak ? coupling(a, scaling, by_sign, node, k) : 0};
-            }).value;
+            const R top = team.template fold<Largest<R>>(
+                                  length,
+                                  [&](Largest<R>& most, Index k) {
+                                      const std::uint8_t link = others[k] == node ? Link::self
+                                                                : is_dominant(scaling, others[k], a.height)
+                                                                    ? Link::fixed
+                                                                    : Link::weak;
+                                      own[k] = link;
+                                      most +=
+                                          {link == Link::weak ? coupling(a, scaling, by_sign, node, k) : 0};
+                                  })
+                              .value;
             const R inverse = 1 / top;
             if (!is_finite(inverse) || is_dominant(scaling, node, a.height)) return;
             team.for_each(length, [&](Index k) {
                 const R part = smaller<R>(coupling(a, scaling, by_sign, node, k) * inverse, 1);
-                if (own[k] == Link::weak && part >= least) own[k] = Link::strong + static_cast<int>(std::rint(part * Link::ranks));
+                if (own[k] == Link::weak && part >= least)
+                    own[k] = Link::strong + static_cast<int>(std::rint(part * Link::ranks));
             });
         });
     }
@@ -106,8 +122,8 @@ public:
     }
 
     /// Gram-Schmidt, twice over. A vector that the aggregate cannot tell from the others becomes zero.
-    void factor_aggregates(Block<const T> vectors, const std::uint8_t* dominant, Graph members, Blocks<T> tentative,
-                           Block<T> coarse_vectors) const override {
+    void factor_aggregates(Block<const T> vectors, const std::uint8_t* dominant, Graph members,
+                           Blocks<T> tentative, Block<T> coarse_vectors) const override {
         const int height = tentative.height;
         const int width = tentative.width;
         const R dependent = 1e4F * epsilon<T> * epsilon<T> + R{1e-16};
@@ -132,7 +148,8 @@ public:
                 for (int step = 0; step < 2 * j; ++step) {
                     const int i = step % j;
                     const T part = sum_over_rows([&](T* q, Index /*row*/) { return conj(q[i]) * q[j]; });
-                    after = real(sum_over_rows([&](T* q, Index /*row*/) { return T{squared(q[j] -= part * q[i])}; }));
+                    after = real(
+                        sum_over_rows([&](T* q, Index /*row*/) { return T{squared(q[j] -= part * q[i])}; }));
                     if (team.leads()) r[i] += part;
                 }
                 const R norm = after > dependent * before ? std::sqrt(after) : 0;
@@ -152,7 +169,8 @@ public:
                     sum += filter.marks[begin + k] == Link::weak ? a.values[begin + k] : T{0};
                 });
             }
-            const Node own = tentative.graph.length(node) > 0 ? tentative.graph.targets[tentative.graph.begin(node)] : -1;
+            const Node own =
+                tentative.graph.length(node) > 0 ? tentative.graph.targets[tentative.graph.begin(node)] : -1;
             team.for_each(p.graph.length(node), [&](Index k) {
                 const bool is_own = p.graph.targets[p.graph.begin(node) + k] == own;
                 for (int i = 0; i < p.height; ++i) {

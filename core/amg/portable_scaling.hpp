@@ -33,7 +33,7 @@ HB_KERNEL bool scale_row(Pair<T> sums, bool l1, Real<T> noise, const Scaling<T>&
     const R rest = real(sums[1]);
     const R root = 1 / std::sqrt(l1 ? diagonal + rest : diagonal);
     const bool usable = diagonal > noise && is_finite(diagonal + rest) && is_finite(root * root);
-    
+
     scaling.left[row] = usable ? conj(sums[0]) / diagonal * root : T{0};
     scaling.dominant[row] = !usable || rest <= diagonal / 10 ? 1 : 0;
     return usable;
@@ -55,15 +55,18 @@ struct ScaleRow {
         const auto write = [&](auto factor) {
             return team.template fold<Real<To>>(length, [&](Real<To>& zero, Index k) {
                 const T value = factor(columns[k]) * from.matrix.values[begin + k];
-                const To rounded = from_parts<To>(static_cast<Real<To>>(real(value)), static_cast<Real<To>>(imag(value)));
+                const To rounded =
+                    from_parts<To>(static_cast<Real<To>>(real(value)), static_cast<Real<To>>(imag(value)));
                 to[begin + k] = rounded;
                 zero += real(rounded - rounded) + imag(rounded - rounded);
             });
         };
-        const T own = from.invert == Invert::rows ? T{finite_or_zero(1 / from.rows.right(row))} : from.rows.left[row];
+        const T own =
+            from.invert == Invert::rows ? T{finite_or_zero(1 / from.rows.right(row))} : from.rows.left[row];
         const Real<To> zero_if_finite =
-            from.invert == Invert::columns ? write([&](Node column) { return finite_or_zero(own / from.columns.left[column]); })
-                                           : write([&](Node column) { return own * from.columns.right(column); });
+            from.invert == Invert::columns
+                ? write([&](Node column) { return finite_or_zero(own / from.columns.left[column]); })
+                : write([&](Node column) { return own * from.columns.right(column); });
         if (zero_if_finite != 0) overflow();
     }
 };
@@ -114,7 +117,8 @@ public:
         Word* first = fault.data();
         on_.for_each_row(rows, a.graph.entries, [=] HB_KERNEL(Team team, Index row) {
             const Pair<T> sums = diagonal_and_rest(team, a, row);
-            if (team.leads() && !scale_row(sums, l1, 0, scaling, row)) atomic_min(*first, static_cast<Word>(row));
+            if (team.leads() && !scale_row(sums, l1, 0, scaling, row))
+                atomic_min(*first, static_cast<Word>(row));
         });
         return static_cast<Index>(fault.read(0));
     }
@@ -132,7 +136,8 @@ public:
             const R sum = team.template fold<R>(r.graph.length(row), [&](R& total, Index k) {
                 const Index column = r.graph.targets[begin + k];
                 const T weight = r.values[begin + k];
-                total += fine_mass != nullptr ? squared(weight) * fine_mass[column] : squared(weight / fine.right(column));
+                total += fine_mass != nullptr ? squared(weight) * fine_mass[column]
+                                              : squared(weight / fine.right(column));
             });
             if (team.leads()) mass[row] = sum;
         });
@@ -148,7 +153,8 @@ public:
             on_.for_each_row(a.rows, 2 * a.entries, ScaleRow<T, Other>{from, to, overflow});
     }
 
-    [[nodiscard]] Index count_outliers(const R* weights, Index rows, int exponent, int spread) const override {
+    [[nodiscard]] Index count_outliers(const R* weights, Index rows, int exponent,
+                                       int spread) const override {
         const double low = std::ldexp(1.0, exponent - spread);
         const double high = std::ldexp(1.0, exponent + spread);
         return on_.template total<Sums<Index, 1>>(rows, [=] HB_KERNEL(Index i) {
@@ -156,17 +162,22 @@ public:
         })[0];
     }
 
-    void enter(Block<const T> x, Scaling<T> scaling, SquareSum* norms, Block<T> y) const override { enter_as(x, scaling, norms, y); }
+    void enter(Block<const T> x, Scaling<T> scaling, SquareSum* norms, Block<T> y) const override {
+        enter_as(x, scaling, norms, y);
+    }
     void enter(Block<const T> x, Scaling<T> scaling, SquareSum* norms, Block<Other> y) const override {
         if constexpr (sizeof(Other) < sizeof(T)) enter_as(x, scaling, norms, y);
     }
-    void leave(Block<const T> x, Scaling<T> scaling, const SquareSum* norms, Block<T> y) const override { leave_as(x, scaling, norms, y); }
+    void leave(Block<const T> x, Scaling<T> scaling, const SquareSum* norms, Block<T> y) const override {
+        leave_as(x, scaling, norms, y);
+    }
     void leave(Block<const Other> x, Scaling<T> scaling, const SquareSum* norms, Block<T> y) const override {
         if constexpr (sizeof(Other) < sizeof(T)) leave_as(x, scaling, norms, y);
     }
 
     void take_norms(Block<const T> x, Scaling<T> scaling, SquareSum* norms) const {
-        on_.column_sums(x.size, norms, [=] HB_KERNEL(Index i, Index j) { return square_terms(x(i, j), scaling.right(i)); });
+        on_.column_sums(x.size, norms,
+                        [=] HB_KERNEL(Index i, Index j) { return square_terms(x(i, j), scaling.right(i)); });
     }
 
     template <class S>

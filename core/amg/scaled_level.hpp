@@ -7,12 +7,12 @@ namespace hornbeam::detail {
 template <class T>
 struct OwnedScaling {
     OwnedScaling() = default;
-    OwnedScaling(Backend& backend, Index rows) : left(backend, rows),  dominant(backend, rows) {}
+    OwnedScaling(Backend& backend, Index rows) : left(backend, rows), dominant(backend, rows) {}
 
-    [[nodiscard]] Scaling<T> view() const { return {left.data(),  dominant.data()}; }
+    [[nodiscard]] Scaling<T> view() const { return {left.data(), dominant.data()}; }
 
     Buffer<T> left;
-    
+
     Buffer<std::uint8_t> dominant;
 };
 
@@ -29,7 +29,8 @@ struct ScaledLevel {
     Buffer<Real<T>> mass{};  ///< Empty on the finest level.
 };
 
-/// Throws SetupFailed, with the row counted from `base`, for a diagonal that is zero or an entry that is not finite.
+/// Throws SetupFailed, with the row counted from `base`, for a diagonal that is zero or an entry that is not
+/// finite.
 template <class T>
 OwnedScaling<T> scale_finest(Backend& backend, Blocks<const T> matrix, bool l1, int base);
 

@@ -7,7 +7,8 @@
 namespace hornbeam::detail {
 
 /// By bisection: above every eigenvalue, all the pivots of the shifted matrix are negative.
-double largest_tridiagonal_eigenvalue(std::span<const double> diagonal, std::span<const double> squared_neighbours) {
+double largest_tridiagonal_eigenvalue(std::span<const double> diagonal,
+                                      std::span<const double> squared_neighbours) {
     if (diagonal.empty()) return 0;
     double low = std::ranges::max(diagonal);
     double high = low + 2 * std::sqrt(std::ranges::max(squared_neighbours));

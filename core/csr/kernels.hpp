@@ -27,7 +27,8 @@ struct Product {
     Block<T> y;
     T alpha{1};
     T beta{0};
-    /// If set, there is one column, beta is zero, and a kernel that can also stores its dot products with `w` here.
+    /// If set, there is one column, beta is zero, and a kernel that can also stores its dot products with `w`
+    /// here.
     ProductDots<T>* dots = nullptr;
     const T* w = nullptr;
     /// If set, beta multiplies this in place of y. With gamma, that makes a smoother's step one pass.

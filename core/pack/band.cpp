@@ -77,8 +77,7 @@ private:
 }  // namespace
 
 template <class T>
-std::unique_ptr<Format<T>> make_band(Backend& backend, Pattern source, const Survey& survey,
-                                     bool mirrored) {
+std::unique_ptr<Format<T>> make_band(Backend& backend, Pattern source, const Survey& survey, bool mirrored) {
     return std::make_unique<BandFormat<T>>(backend, source, survey.diagonals, mirrored);
 }
 

@@ -10,12 +10,15 @@ template <class T>
 class Unpacked final : public Format<T> {
 public:
     Unpacked(Backend& backend, CsrData<T> source, Layout layout)
-        : source_(source), layout_(layout), multiplier_(backend.kernels<T>().csr->multiplier(source, Routine::own)) {}
+        : source_(source),
+          layout_(layout),
+          multiplier_(backend.kernels<T>().csr->multiplier(source, Routine::own)) {}
 
     [[nodiscard]] Layout layout() const override { return layout_; }
     [[nodiscard]] Index bytes() const override {
         const Pattern& a = source_.pattern;
-        return (a.size.rows + 1) * width_of(a.row_ptrs.type) + a.entries * (width_of(a.col_idxs.type) + Index{sizeof(T)});
+        return (a.size.rows + 1) * width_of(a.row_ptrs.type) +
+               a.entries * (width_of(a.col_idxs.type) + Index{sizeof(T)});
     }
     [[nodiscard]] bool fill(const T* values) override { return values == source_.values; }
     bool multiply(const Product<T>& product) override { return multiplier_->multiply(product); }
@@ -54,7 +57,8 @@ bool BestFormat<T>::allows_mirroring(const T* values) const {
     // With no layout to lose, filling the mirrored one is the test.
     if (!settled_) return true;
     const BandFacts facts = kernels.fill_band({pattern_, values}, diagonals, {});
-    return (facts.symmetric || facts.hermitian) && (facts.strays == 0 || affords_remainder(backend_, pattern_));
+    return (facts.symmetric || facts.hermitian) &&
+           (facts.strays == 0 || affords_remainder(backend_, pattern_));
 }
 
 template <class T>
@@ -84,11 +88,9 @@ void BestFormat<T>::pack(const T* values, bool mirrored) {
 
 template <class T>
 void BestFormat<T>::fill(const T* values) {
-    if (!survey_) {
-        leave_unpacked(values);
-    } else if (packed_ && packed_->layout() == Layout::mirrored) {
-        if (!packed_->fill(values)) pack(values, false);
-    } else if (const bool mirrored = allows_mirroring(values); mirrored || !settled_) {
+    const bool was_mirrored = packed_ && packed_->layout() == Layout::mirrored;
+    const bool mirrored = !was_mirrored && allows_mirroring(values);
+    if (survey_ && (mirrored || !settled_)) {
         pack(values, mirrored);
     } else if (!packed_) {
         leave_unpacked(values);

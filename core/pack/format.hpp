@@ -12,8 +12,8 @@ public:
     /// What one product reads of it.
     [[nodiscard]] virtual Index bytes() const = 0;
 
-    /// Takes values for the pattern. Returns false if the matrix does not fit the layout, which then cannot be
-    /// used.
+    /// Takes values for the pattern. Returns false if the matrix does not fit the layout, which then cannot
+    /// be used.
     [[nodiscard]] virtual bool fill(const T* values) = 0;
 
     /// Grows when fill() changes how products are launched.
@@ -21,8 +21,7 @@ public:
 };
 
 template <class T>
-std::unique_ptr<Format<T>> make_band(Backend& backend, Pattern source, const Survey& survey,
-                                     bool mirrored);
+std::unique_ptr<Format<T>> make_band(Backend& backend, Pattern source, const Survey& survey, bool mirrored);
 
 /// The cheapest of sliced, windowed and patterned, or null if the rows are too uneven for slices.
 template <class T>
@@ -38,7 +37,7 @@ class Remainder {
 public:
     Remainder(Backend& backend, Pattern source, Selection selection)
         : kernels_(*backend.kernels<T>().csr),
-          
+
           pattern_(backend.layout_kernels()->leftovers(source, selection)),
           values_(backend, pattern_.sources.size()) {
         const Pattern pattern{{pattern_.row_ids.size(), source.size.columns},
@@ -54,7 +53,7 @@ public:
     }
 
     void fill(const T* values) const {
- kernels_.gather(values, pattern_.sources.data(), values_.size(), false, values_.data());
+        kernels_.gather(values, pattern_.sources.data(), values_.size(), false, values_.data());
     }
 
     /// Runs `main`, the product with the layout, and adds the remainder's if there is one. Dot products need
@@ -69,7 +68,7 @@ public:
 
 private:
     const CsrKernels<T>& kernels_;
-    
+
     Leftovers pattern_;
     Buffer<T> values_;
     std::unique_ptr<Multiplier<T>> multiplier_;

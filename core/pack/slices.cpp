@@ -99,8 +99,7 @@ public:
           source_(source),
           pattern_(std::move(pattern)),
           values_(SlicedPattern::with_spare_entries<T>(backend, pattern_.entries())) {
-        if (pattern_.entries() < source.entries)
-            remainder_.emplace(backend, source, pattern_.selection());
+        if (pattern_.entries() < source.entries) remainder_.emplace(backend, source, pattern_.selection());
     }
 
     [[nodiscard]] Layout layout() const override { return pattern_.view().layout; }

@@ -27,14 +27,13 @@ Preconditioning<T> build(const std::shared_ptr<System<T>>& system, const Amg& op
     return build_multigrid(system, options);
 }
 
-template <class T, Method Options>
-Preconditioning<T> build(const std::shared_ptr<System<T>>& system, const Options& options) {
-    if (options.stop.absolute_tolerance.value_or(0) > 0 || options.stop.time_limit ||
-        options.stop.criterion) {
+template <class T>
+Preconditioning<T> build(const std::shared_ptr<System<T>>& system, const SolverOptions& options) {
+    const Stop& stop = options.stop();
+    if (stop.absolute_tolerance.value_or(0) > 0 || stop.time_limit || stop.criterion) {
         throw InvalidInput(
             "a nested solver stops by its tolerance and max_iterations alone; set absolute_tolerance, "
-            "time_limit and "
-            "criterion on the outer solver");
+            "time_limit and criterion on the outer solver");
     }
     const auto engine = std::make_shared<Engine<T>>(system, system, options);
     return {engine, [=] { engine->refresh(); }, [=](bool outer) { engine->inherit_row_scaling(outer); }};

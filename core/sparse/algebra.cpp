@@ -16,9 +16,10 @@ void require_fit(const char* what, Index count, const IndexArray& like, int base
                        : like.type() == IndexType::uint32 ? std::numeric_limits<std::uint32_t>::max()
                                                           : largest_index;
     if (count > most - base) {
-        throw InvalidInput(fmt::format(
-            "the result has at least {} {}, which overflows the first matrix's 32-bit indices; give it 64-bit ones",
-            count, what));
+        throw InvalidInput(
+            fmt::format("the result has at least {} {}, which overflows the first matrix's 32-bit indices; "
+                        "give it 64-bit ones",
+                        count, what));
     }
 }
 
@@ -78,9 +79,9 @@ Csr<V> multiply(const Csr<V>& a, const Csr<V>& b) {
     Buffer<T> left_values;
     Buffer<T> right_values;
     backend.kernels<T>().block->multiply({left_pattern.with_values(backend, left, left_values),
-                                         right_pattern.with_values(backend, right, right_values),
-                                         {graph, 1, 1, native(result.values().mutable_data())}});
- return finished(result, b);
+                                          right_pattern.with_values(backend, right, right_values),
+                                          {graph, 1, 1, native(result.values().mutable_data())}});
+    return finished(result, b);
 }
 
 template <Value V>

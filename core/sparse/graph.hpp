@@ -57,7 +57,8 @@ struct Blocks {
 
     /// The values of line `line` of a row of blocks: `width` for each of its entries.
     [[nodiscard]] HB_INLINE T* line(Index row, int line) const {
-        return values + (Index{graph.begin(row) - first_entry} * height + Index{graph.length(row)} * line) * width;
+        return values +
+               (Index{graph.begin(row) - first_entry} * height + Index{graph.length(row)} * line) * width;
     }
     /// For blocks of one entry. It is zero if there is none.
     [[nodiscard]] HB_KERNEL std::remove_const_t<T> entry(Index row, Index column) const {

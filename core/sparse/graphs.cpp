@@ -14,8 +14,6 @@ void require_countable(Size size, Index entries) {
     }
 }
 
-
-
 OwnedGraph allocate_graph(Backend& backend, Size size, Index entries) {
     require_countable(size, entries);
     Buffer<Position> starts(backend, size.rows + 1);
@@ -44,7 +42,7 @@ OwnedGraph graph_with_lengths(Backend& backend, const Buffer<Index>& lengths, In
 OwnedGraph tidy(Backend& backend, Graph graph) {
     const OwnedGraph identity = allocate_graph(backend, {graph.rows, graph.rows}, graph.rows);
     backend.graph_kernels().fill_identity(identity);
-    return backend.graph_kernels().multiply( {identity, graph});
+    return backend.graph_kernels().multiply({identity, graph});
 }
 
 OwnedGraph expand(Backend& backend, Graph graph, int height, int width) {
@@ -60,9 +58,10 @@ BlockPattern::BlockPattern(Backend& backend, const Pattern& a, int block) : bloc
     const Size size{a.size.rows / block, a.size.columns / block};
     require_countable(size, a.entries);
     const bool sorted = kernels.is_sorted(a);
-    if (block == 1 && width_of(a.row_ptrs.type) == 4 && width_of(a.col_idxs.type) == 4 && a.row_ptrs.base == 0) {
+    if (block == 1 && width_of(a.row_ptrs.type) == 4 && width_of(a.col_idxs.type) == 4 &&
+        a.row_ptrs.base == 0) {
         graph_ = {{static_cast<Node>(size.rows), static_cast<Node>(size.columns), a.entries,
-                         static_cast<const Position*>(a.row_ptrs.data), static_cast<const Node*>(a.col_idxs.data)}};
+                   static_cast<const Position*>(a.row_ptrs.data), static_cast<const Node*>(a.col_idxs.data)}};
     } else {
         graph_ = allocate_graph(backend, size, a.entries);
         kernels.fill_joined(a, block, graph_);

@@ -18,8 +18,6 @@ OwnedGraph graph_with_starts(Backend& backend, const Buffer<Index>& starts, Inde
 /// The two together.
 OwnedGraph graph_with_lengths(Backend& backend, const Buffer<Index>& lengths, Index columns);
 
-
-
 /// Sorts the rows of `graph`, and drops duplicates.
 OwnedGraph tidy(Backend& backend, Graph graph);
 
@@ -33,7 +31,8 @@ public:
 
     [[nodiscard]] const OwnedGraph& graph() const { return graph_; }
 
-    /// The matrix in this form: its own values if they stand in the right order, and else a copy in `storage`.
+    /// The matrix in this form: its own values if they stand in the right order, and else a copy in
+    /// `storage`.
     template <class T>
     Blocks<const T> with_values(Backend& backend, CsrData<T> matrix, Buffer<T>& storage) const {
         if (same_order_) return {graph_, block_, block_, matrix.values};

@@ -87,7 +87,8 @@ public:
 
     /// Adds factor · `from` to `to`, whose pattern holds that of `from`.
     virtual void accumulate(T factor, CsrData<T> from, Blocks<T> to) const = 0;
-    virtual void transpose(Blocks<const T> from, const Position* order, bool conjugate, Blocks<T> to) const = 0;
+    virtual void transpose(Blocks<const T> from, const Position* order, bool conjugate,
+                           Blocks<T> to) const = 0;
 };
 
 }  // namespace hornbeam::detail

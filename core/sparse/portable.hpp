@@ -49,7 +49,7 @@ public:
 
     [[nodiscard]] bool is_sorted(Pattern a) const override {
         const bool narrow = width_of(a.col_idxs.type) == 4;
- const Flag descends(on_.backend());
+        const Flag descends(on_.backend());
         const Flag::Raiser raise = descends.raiser();
         on_.for_each_row(a.size.rows, a.entries, [=] HB_KERNEL(Team team, Index row) {
             const Index begin = a.row_ptrs[row];
@@ -59,7 +59,8 @@ public:
                 });
             };
             if ((narrow ? descents(static_cast<const std::uint32_t*>(a.col_idxs.data))
-                        : descents(static_cast<const std::int64_t*>(a.col_idxs.data))) > 0) raise();
+                        : descents(static_cast<const std::int64_t*>(a.col_idxs.data))) > 0)
+                raise();
         });
         return !descends.raised();
     }
@@ -114,7 +115,8 @@ public:
     [[nodiscard]] Index least_product_entries(Graph a, Graph b) const override {
         return on_.template total<Sums<Index, 1>>(a.rows, [=] HB_KERNEL(Index row) {
             int longest = 0;
-            for (Position k = a.begin(row); k < a.end(row); ++k) longest = larger(longest, b.length(a.targets[k]));
+            for (Position k = a.begin(row); k < a.end(row); ++k)
+                longest = larger(longest, b.length(a.targets[k]));
             return Sums<Index, 1>{longest};
         })[0];
     }
@@ -132,10 +134,11 @@ public:
             Pair<int> own{};
             for (Index row = first; row < first + block; ++row) {
                 // Of a very long row, the beginning says enough.
-                own += team.template fold<Pair<int>>(smaller(graph.length(row), 1024), [&](Pair<int>& sum, Index k) {
-                    const Position entry = graph.begin(row) + static_cast<Position>(k);
-                    sum += {1, opens_block(graph, first, row, entry, block) ? 1 : 0};
-                });
+                own += team.template fold<Pair<int>>(
+                    smaller(graph.length(row), 1024), [&](Pair<int>& sum, Index k) {
+                        const Position entry = graph.begin(row) + static_cast<Position>(k);
+                        sum += {1, opens_block(graph, first, row, entry, block) ? 1 : 0};
+                    });
             }
             if (team.leads()) count[task] = own;
         });
@@ -173,7 +176,8 @@ public:
             for (Index k = a.row_ptrs[row], end = a.row_ptrs[row + 1]; k < end; ++k) {
                 const auto column = static_cast<Node>(a.col_idxs[k]);
                 const Index place = to.graph.lower_bound(node, column / to.width) - to.graph.begin(node);
-                line[place * to.width + column % to.width] += factor == T{1} ? from.values[k] : factor * from.values[k];
+                line[place * to.width + column % to.width] +=
+                    factor == T{1} ? from.values[k] : factor * from.values[k];
             }
         });
     }

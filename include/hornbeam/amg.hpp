@@ -63,8 +63,8 @@ struct Amg {
     /// A level of no more rows than this is inverted; at most 2,000.
     std::optional<Index> coarsest_rows{};
     Index max_levels = 30;
-    /// In which the levels are stored and the cycle runs. They are computed in that of the matrix, and stay in
-    /// it if the scales of its rows lie too far apart for single precision.
+    /// In which the levels are stored and the cycle runs. They are computed in that of the matrix, and stay
+    /// in it if the scales of its rows lie too far apart for single precision.
     Precision precision = Precision::single;
     Values values = Values::checked;
     Packing packing = Packing::automatic;

@@ -34,6 +34,19 @@ class Solve(ProgramTest):
         self.assert_close(self.solution("T.mtx"), [5 / 14, 6 / 14, 5 / 14])
         self.assert_close(self.solution("T.mtx", "--rhs", "row-sums"), [1, 1, 1])
 
+    def test_lsmr_fits_a_line(self):
+        self.write("A.mtx", matrices.from_rows([[1, 0], [1, 1], [1, 2]]))
+        self.assert_close(self.solution("A.mtx", "--rhs", "b.mtx", "--solver", "lsmr"), [4 / 3, 4])
+        self.assert_close(self.solution("A.mtx", "--rhs", "row-sums", "--solver", "lsmr"), [1, 1])
+        self.assert_refused("solve A.mtx", "--solver lsmr")
+
+    def test_the_condition_estimate_is_shown_if_asked_for(self):
+        self.write("c.json", {"method": "cg", "estimate_condition": True})
+        report = self.solve("T.mtx", "--rhs", "b.mtx", "--config", "c.json")
+        self.assertAlmostEqual(report["condition_estimate"], (4 + 2**0.5) / (4 - 2**0.5), places=3)
+        self.assertIn("condition estimate", self.output("solve", "T.mtx", "--config", "c.json"))
+        self.assertNotIn("condition_estimate", self.solve("T.mtx"))
+
     def test_every_solver_in_every_value_type(self):
         self.write("H.mtx", HERMITIAN)
         self.write("c.mtx", matrices.from_columns([4 - 2j, 8 - 2j, 12 + 2j]))

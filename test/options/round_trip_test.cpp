@@ -97,8 +97,8 @@ auto plain_fields(const Options& options) {
 }
 
 auto own_fields(const Amg& amg) {
-    return std::tie(amg.block_size, amg.coarsening, amg.strength, amg.aggressive_levels,
-                    amg.interpolation, amg.interpolation_points, amg.smoother, amg.sweeps, amg.cycle, amg.coarsest_rows,
+    return std::tie(amg.block_size, amg.coarsening, amg.strength, amg.aggressive_levels, amg.interpolation,
+                    amg.interpolation_points, amg.smoother, amg.sweeps, amg.cycle, amg.coarsest_rows,
                     amg.max_levels, amg.precision);
 }
 
