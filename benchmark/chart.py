@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-SUITES = {"spmv": "Sparse product", "step": "Krylov step"}
+SUITES = {"solve": "Time to solution", "spmv": "Sparse product", "step": "Krylov step"}
 METHODS = {"cg": "CG", "bicgstab": "BiCGSTAB", "gmres": "GMRES(30)"}
 OURS = {"hornbeam": ("Hornbeam", "#1b7a4a"), "unmirrored": ("Hornbeam without use of symmetry", "#9ccfb2")}
 INK, FAINT_INK, GRID = "#1f2328", "#59636e", "#dde1e6"

@@ -48,17 +48,28 @@ std::unique_ptr<Coarsener<T>> Coarsener<T>::choose(Backend& backend, const Plan&
                                                    Blocks<const T> a, Scaling<T> scaling,
                                                    Buffer<T>& vectors) {
     auto self = std::make_unique<Coarsener>(backend, a, plan.coarse_block, plan.distance(level));
-    if (plan.coarsening == Coarsening::classical) {
-        self->kernels().mark_classical_links(a, scaling, plan.strength, self->links_.data());
+
+    // Weaker links make larger aggregates, which a level with many vectors may need.
+    const bool splits = self->split(plan, plan.strength, a, scaling) ||
+                        (self->count_ > 0 && plan.strength > 0 && self->split(plan, 0, a, scaling));
+    if (!splits) return nullptr;
+    if (plan.coarsening == Coarsening::aggregation) {
+        self->aggregate(a, scaling, vectors);
     } else {
-        self->kernels().rank_links(a, scaling, plan.strength, plan.keeps_constants(), self->links_.data());
+        self->extends_ = plan.extends(level, static_cast<double>(self->count_) / a.graph.rows);
     }
-    self->extends_ = plan.extends(level);
-    self->count_ = backend.coarsening_kernels().split(a.graph, self->distance_, self->splitting());
-    const double kept = static_cast<double>(self->count_) * self->width_ / a.graph.rows / a.height;
-    if (self->count_ == 0 || kept > stalled_share) return nullptr;
-    if (plan.coarsening == Coarsening::aggregation) self->aggregate(a, scaling, vectors);
     return self;
+}
+
+template <class T>
+bool Coarsener<T>::split(const Plan& plan, double strength, Blocks<const T> a, Scaling<T> scaling) {
+    if (plan.coarsening == Coarsening::classical) {
+        kernels().mark_classical_links(a, scaling, strength, links_.data());
+    } else {
+        kernels().rank_links(a, scaling, strength, plan.keeps_constants(), links_.data());
+    }
+    count_ = backend_.coarsening_kernels().split(a.graph, distance_, splitting());
+    return count_ > 0 && static_cast<double>(count_) * width_ <= stalled_share * a.graph.rows * height_;
 }
 
 template <class T>
@@ -70,7 +81,7 @@ void Coarsener<T>::aggregate(Blocks<const T> a, Scaling<T> scaling, Buffer<T>& v
     const Index coarse_rows = Index{count_} * width_;
     tentative_ = Buffer<T>(backend_, aggregates_.entries * height_ * width_);
     Buffer<T> coarse_vectors(backend_, coarse_rows * width_);
-    kernels().factor_aggregates({vectors.data(), {rows, width_}, rows}, scaling.dominant,
+    kernels().factor_aggregates({vectors.data(), {rows, width_}, rows}, scaling,
                                 backend_.graph_kernels().transpose(aggregates_).graph,
                                 {aggregates_, height_, width_, tentative_.data()},
                                 {coarse_vectors.data(), {coarse_rows, width_}, coarse_rows});
@@ -102,7 +113,7 @@ Buffer<T> Coarsener<T>::interpolate_classically(const Plan& plan, Blocks<const T
 template <class T>
 Buffer<T> Coarsener<T>::smooth_aggregates(bool filters, Blocks<const T> a, Scaling<T> scaling,
                                           double radius) {
-    const Filter filter{filters ? links_.data() : nullptr, Link::self};
+    const Filter filter{links_.data(), filters ? Link::self : Link::weak};
     if (!has_patterns_) p_ = backend_.graph_kernels().multiply({a.graph, aggregates_, filter});
     Buffer<T> values(backend_, p_.entries * height_ * width_);
     const Blocks<const T> tentative{aggregates_, height_, width_, tentative_.data()};

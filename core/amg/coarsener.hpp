@@ -23,6 +23,8 @@ public:
     static std::unique_ptr<Coarsener> choose(Backend& backend, const Plan& plan, Index level,
                                              Blocks<const T> a, Scaling<T> scaling, Buffer<T>& vectors);
 
+    [[nodiscard]] bool is_multipass() const { return !extends_; }
+
     /// `radius` is the largest eigenvalue of the scaled matrix.
     GalerkinValues<T> compute(const Plan& plan, Blocks<const T> a, Scaling<T> scaling, double radius);
 
@@ -42,6 +44,8 @@ private:
     [[nodiscard]] const InterpolationKernels<T>& kernels() const {
         return *backend_.kernels<T>().interpolation;
     }
+    /// Returns whether the level has shrunk enough.
+    [[nodiscard]] bool split(const Plan& plan, double strength, Blocks<const T> a, Scaling<T> scaling);
     void aggregate(Blocks<const T> a, Scaling<T> scaling, Buffer<T>& vectors);
     [[nodiscard]] Buffer<T> interpolate_classically(const Plan& plan, Blocks<const T> a, Scaling<T> scaling);
     [[nodiscard]] Buffer<T> smooth_aggregates(bool filters, Blocks<const T> a, Scaling<T> scaling,

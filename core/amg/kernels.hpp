@@ -8,8 +8,8 @@ namespace hornbeam::detail {
 
 /// A mark on each entry of a level. The values from `strong` up rank the strong entries of a row.
 struct Link {
-    static constexpr std::uint8_t weak = 0;
-    static constexpr std::uint8_t fixed = 1;  ///< To a node that the smoother solves by itself.
+    static constexpr std::uint8_t fixed = 0;  ///< With a node that is left to the smoother.
+    static constexpr std::uint8_t weak = 1;
     static constexpr std::uint8_t self = 2;
     static constexpr std::uint8_t strong = 3;
     static constexpr int ranks = 250;
@@ -33,12 +33,22 @@ public:
     [[nodiscard]] virtual OwnedGraph aggregate(Graph graph, Splitting splitting, Node count) const = 0;
 };
 
+/// How much of a row its diagonal is.
+enum class Dominance : std::uint8_t {
+    ordinary,
+    marked,    ///< Twice the rest.
+    strong,    ///< Ten times the rest, so that the smoother solves the row by itself.
+    complete,  ///< A Dirichlet or penalty row.
+};
+
 /// diag(left) · A · diag(right) has ones on its diagonal, or for l1 scaling rows of about unit length. Both
 /// are zero for a coarse row whose diagonal is only rounding: that of a singular part.
 template <class T>
 struct Scaling {
     T* left;
-    std::uint8_t* dominant;  ///< Set for a row that is nearly all diagonal.
+    Dominance* dominance;
+
+    [[nodiscard]] HB_INLINE bool is_dominant(Index row) const { return dominance[row] >= Dominance::strong; }
 
     [[nodiscard]] HB_INLINE Real<T> right(Index row) const {
         if constexpr (is_complex<T>) return std::sqrt(squared(left[row]));
@@ -106,9 +116,9 @@ public:
     [[nodiscard]] virtual OwnedGraph compress(ShortRows<T> from, Size size, Buffer<T>& values) const = 0;
 
     /// Factors each aggregate's rows of `vectors` as QR. Q goes to `tentative`, and R to `coarse_vectors`.
-    virtual void factor_aggregates(Block<const T> vectors, const std::uint8_t* dominant, Graph members,
+    virtual void factor_aggregates(Block<const T> vectors, Scaling<T> scaling, Graph members,
                                    Blocks<T> tentative, Block<T> coarse_vectors) const = 0;
-    /// With A · tentative in `p`, sets p ← tentative − weight · D⁻¹ · p. The entries that `filter` left out
+    /// With A · tentative in `p`, sets p ← tentative − weight · D⁻¹ · p. Weak entries that `filter` left out
     /// of the product are first added to the diagonal.
     virtual void smooth(Blocks<const T> a, Filter filter, Scaling<T> scaling, Real<T> weight,
                         Blocks<const T> tentative, Blocks<T> p) const = 0;
@@ -173,6 +183,9 @@ public:
     virtual void scale(const ScaledMatrix<T>& from, T* to, Flag::Raiser overflow) const = 0;
     virtual void scale(const ScaledMatrix<T>& from, OtherPrecision<T>* to, Flag::Raiser overflow) const = 0;
 
+    /// The rows that have gone from dominant to ordinary, or from not dominant to complete.
+    [[nodiscard]] virtual Index count_changed_rows(const Dominance* before, const Dominance* now,
+                                                   Index rows) const = 0;
     /// The rows whose `weights` are more than 2^spread away from 2^exponent.
     [[nodiscard]] virtual Index count_outliers(const Real<T>* weights, Index rows, int exponent,
                                                int spread) const = 0;
@@ -187,7 +200,7 @@ public:
                        Block<T> y) const = 0;
 
     /// Noise, but for zeros in the dominant rows: the columns of Dirichlet rows may have been left in.
-    virtual void start_lanczos(const std::uint8_t* dominant, Block<T> vector) const = 0;
+    virtual void start_lanczos(Scaling<T> scaling, Block<T> vector) const = 0;
     /// Turns `previous` into Lanczos vector k + 1, from vector k and its product. It reads dots[k] and
     /// squares[k], and writes squares[k + 1].
     virtual void lanczos_step(const T* vector, const T* product, T* previous, Index rows, int k,

@@ -68,7 +68,7 @@ bool Level<S>::reserve(Index columns, bool visited_twice) {
 
 /// The estimate is a little low.
 template <class S>
-double Level<S>::largest_eigenvalue(const std::uint8_t* dominant) {
+double Level<S>::largest_eigenvalue(Dominance* dominance) {
     constexpr Index steps = lanczos_steps;
     reserve(std::max<Index>(b().size.columns, 1), false);
     Block<S> vector = b().columns(0, 1);
@@ -76,7 +76,7 @@ double Level<S>::largest_eigenvalue(const std::uint8_t* dominant) {
     const Block<S> product = spare_.block().columns(0, 1);
     const auto scalars = Buffer<ProductDots<S>>::zeros(backend_, 2 * steps);
     ProductDots<S>* squares = scalars.data() + steps;
-    kernels().cycle->start_lanczos(dominant, vector);
+    kernels().cycle->start_lanczos({nullptr, dominance}, vector);
     kernels().dense->fill(previous, S{0});
     kernels().dense->dots(vector, vector, squares);
     for (int k = 0; k < steps; ++k) {
@@ -99,10 +99,10 @@ double Level<S>::largest_eigenvalue(const std::uint8_t* dominant) {
 }
 
 template <class S>
-double Level<S>::tune_smoother(const Plan& plan, Index sweeps, const std::uint8_t* dominant) {
+double Level<S>::tune_smoother(const Plan& plan, Index sweeps, Dominance* dominance) {
     double radius = plan.scales_by_l1() ? 1 : 2;
     if (plan.hermitian) {
-        const double estimate = eigenvalue_margin * largest_eigenvalue(dominant);
+        const double estimate = eigenvalue_margin * largest_eigenvalue(dominance);
         if (estimate > 0 && is_finite(estimate))
             radius = plan.scales_by_l1() ? std::min(estimate, 1.0) : std::max(estimate, 1.0);
     }

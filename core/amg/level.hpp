@@ -40,7 +40,7 @@ public:
     [[nodiscard]] Index bytes() const;
 
     /// Suits the smoother to the matrix. Returns the matrix's largest eigenvalue, or a bound on it.
-    double tune_smoother(const Plan& plan, Index sweeps, const std::uint8_t* dominant);
+    double tune_smoother(const Plan& plan, Index sweeps, Dominance* dominance);
     /// Makes this the level that is solved exactly.
     void set_inverse(Buffer<Wide<S>> inverse) { inverse_ = std::move(inverse); }
     [[nodiscard]] bool is_inverted() const { return inverse_.size() > 0; }
@@ -59,7 +59,7 @@ public:
 
 private:
     [[nodiscard]] const Kernels<S>& kernels() const { return backend_.kernels<S>(); }
-    [[nodiscard]] double largest_eigenvalue(const std::uint8_t* dominant);
+    [[nodiscard]] double largest_eigenvalue(Dominance* dominance);
     void relax(Index step, bool forward, Block<const S> b, Block<S>& x, Block<S>& spare) const;
 
     Backend& backend_;

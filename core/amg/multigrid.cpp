@@ -23,32 +23,29 @@ public:
     Multigrid(std::shared_ptr<System<T>> system, Amg options)
         : Operator<T>(system->executor(), system->size()),
           system_(std::move(system)),
-          options_(std::move(options)) {
-        Backend& backend = this->backend();
-        const Pattern a = matrix().pattern;
-        Buffer<T> vectors = given_near_nullspace<T>(this->executor(), options_.near_nullspace, a.size.rows);
-        whole_.emplace(backend, a, 1);
+          options_(std::move(options)),
+          vectors_(given_near_nullspace<T>(this->executor(), options_.near_nullspace, this->size().rows)),
+          whole_(this->backend(), matrix().pattern, 1) {
         ScaledLevel<T> finest = finest_level();
-        plan_.emplace(options_, MatrixTraits{a.size.rows, kernels().asymmetry(finest.whole),
-                                             vectors.size() / std::max<Index>(a.size.rows, 1), [&] {
-                                                 return backend.graph_kernels().block_fill(whole_->graph());
+        Backend& backend = this->backend();
+        const Index rows = this->size().rows;
+        plan_.emplace(options_, MatrixTraits{rows, kernels().asymmetry(finest.whole),
+                                             vectors_.size() / std::max<Index>(rows, 1), [&] {
+                                                 return backend.graph_kernels().block_fill(whole_.graph());
                                              }});
-        if (plan_->block > 1) blocks_.emplace(backend, a, plan_->block);
-        if (plan_->coarsening == Coarsening::aggregation && !plan_->has_vectors)
-            vectors = constant_vectors<T>(backend, a.size.rows, plan_->block);
-        descend(*plan_, std::move(finest), &vectors);
-        choose_doubled_levels();
+        if (plan_->block > 1) blocks_.emplace(backend, matrix().pattern, plan_->block);
+        set_up(*plan_, std::move(finest));
     }
 
-    /// If the new values cannot be scaled, the old levels still serve.
     void refresh() {
         ScaledLevel<T> finest = finest_level();
         Plan plan = *plan_;
         plan.follow_values(options_, kernels().asymmetry(finest.whole));
-        descend(plan, std::move(finest), nullptr);
+        set_up(plan, std::move(finest));
     }
 
     void prepare(Index columns) override {
+        if (torn_) refresh();
         ++revision_;  // in case this throws
         bool moved = false;
         for (const auto& stage : stages_) moved = stage->level.reserve(columns, stage->doubled) || moved;
@@ -70,8 +67,8 @@ public:
     void lease(Lease& lease) override { in_use_.claim(lease); }
 
     void describe(Hierarchy& hierarchy) override {
-        hierarchy = {
-            .coarsening = plan_->coarsening, .smoother = plan_->smoother, .sweeps = plan_->sweeps_on(0)};
+        if (torn_) refresh();
+        hierarchy = {.coarsening = plan_->coarsening, .smoother = plan_->smoother, .sweeps = sweeps_on(0)};
         if (stages_.empty()) return;
         prepare(std::max<Index>(stages_[0]->level.b().size.columns, 1));
         double visits = 1;
@@ -79,8 +76,8 @@ public:
             Stage& stage = *stages_[l];
             visits *= stage.doubled ? 2 : 1;
             const Index bytes = stage.level.bytes() + (stage.coarsener ? stage.coarsener->bytes() : 0) +
-                                (l == 0 ? whole_->graph().bytes() + (blocks_ ? blocks_->graph().bytes() : 0) +
-                                              scaling_.left.bytes() + scaling_.dominant.bytes()
+                                (l == 0 ? whole_.graph().bytes() + (blocks_ ? blocks_->graph().bytes() : 0) +
+                                              scaling_.left.bytes() + chosen_for_.bytes() + vectors_.bytes()
                                         : 0);
             hierarchy.levels.push_back(
                 {stage.level.rows(), stage.entries, l == 0 ? plan_->block : plan_->coarse_block,
@@ -109,26 +106,55 @@ private:
 
     [[nodiscard]] ScaledLevel<T> finest_level() const {
         ScaledLevel<T> level{};
-        level.whole = whole_->with_values(this->backend(), matrix(), level.values);
+        level.whole = whole_.with_values(this->backend(), matrix(), level.values);
         return level;
     }
 
-    /// Works out the values of every level. With the near-nullspace, it also chooses the levels.
-    void descend(const Plan& plan, ScaledLevel<T> fine, Buffer<T>* vectors) {
+    /// If the values cannot be scaled, the old levels still serve. The levels are chosen anew only where they
+    /// would be of no use: if rows have become Dirichlet rows, or have ceased to be nearly so.
+    void set_up(const Plan& plan, ScaledLevel<T> finest) {
         Backend& backend = this->backend();
-        if (this->size().rows == 0) return;
-        Stopwatch clock;
-        scaling_ = scale_finest(backend, fine.whole, plan.scales_by_l1(), matrix().pattern.row_ptrs.base);
+        const Index rows = this->size().rows;
+        if (rows == 0) return;
+        scaling_ = scale_finest(backend, finest.whole, plan.scales_by_l1(), matrix().pattern.row_ptrs.base);
         plan_ = plan;
         ++revision_;
-        fine.scaling = scaling_.view();
-        fine.blocks = blocks_ ? blocks_->with_values(backend, matrix(), fine.block_values) : fine.whole;
+        torn_ = true;
+        finest.scaling = scaling_.view();
+        finest.blocks = blocks_ ? blocks_->with_values(backend, matrix(), finest.block_values) : finest.whole;
+        if (chosen_for_.size() > 0 &&
+            kernels().count_changed_rows(chosen_for_.data(), finest.scaling.dominance, rows) == 0) {
+            descend(std::move(finest), nullptr);
+        } else {
+            chosen_for_ = {};
+            stages_.clear();
+            Buffer<T> vectors = finest_vectors();
+            descend(std::move(finest), &vectors);
+            choose_doubled_levels();
+            chosen_for_ = std::move(scaling_.dominance);
+        }
+        scaling_.dominance = {};
+        torn_ = false;
+    }
+
+    [[nodiscard]] Buffer<T> finest_vectors() const {
+        if (plan_->coarsening != Coarsening::aggregation) return {};
+        if (!plan_->has_vectors) return constant_vectors<T>(this->backend(), this->size().rows, plan_->block);
+        Buffer<T> copy(this->backend(), vectors_.size());
+        this->backend().copy(copy.data(), vectors_.data(), copy.bytes());
+        return copy;
+    }
+
+    /// Works out the values of every level. With the near-nullspace, it also chooses the levels.
+    void descend(ScaledLevel<T> fine, Buffer<T>* vectors) {
+        Backend& backend = this->backend();
+        Stopwatch clock;
         const Flag overflow(backend);
         for (Index l = 0;; ++l) {
             if (vectors != nullptr) add_stage(fine, *vectors);
             Stage& stage = *stages_[l];
             const bool last = !stage.coarsener;
-            if (last && stage.level.rows() <= std::max(plan.coarsest_rows, most_inverted_rows)) {
+            if (last && stage.level.rows() <= std::max(plan_->coarsest_rows, most_inverted_rows)) {
                 stage.level.set_inverse(invert_level(backend, fine));
             } else {
                 fine = fill_stage(stage, l, fine, overflow);
@@ -164,7 +190,7 @@ private:
             target.assign(backend, source.matrix.graph, std::move(values), plan_->packing, sweeps_rows);
         };
         store(stage.level.matrix(), {fine.whole, fine.scaling, fine.scaling, Invert::neither});
-        const double radius = stage.level.tune_smoother(*plan_, plan_->sweeps_on(l), fine.scaling.dominant);
+        const double radius = stage.level.tune_smoother(*plan_, sweeps_on(l), fine.scaling.dominance);
         if (!stage.coarsener) return {};
 
         Coarsener<T>& coarsener = *stage.coarsener;
@@ -198,6 +224,11 @@ private:
         }
     }
 
+    [[nodiscard]] Index sweeps_on(Index l) const {
+        return plan_->sweeps_on(
+            l, l < std::ssize(stages_) && stages_[l]->coarsener && stages_[l]->coarsener->is_multipass());
+    }
+
     [[nodiscard]] Level<S>* level_after(Index l) const {
         return stages_[l]->coarsener ? &stages_[l + 1]->level : nullptr;
     }
@@ -229,13 +260,17 @@ private:
 
     std::shared_ptr<System<T>> system_;
     Amg options_;
+    Buffer<T> vectors_;  ///< The near-nullspace that the caller gave.
     // The finest level's pattern, and for a block size above 1 that of its blocks.
-    std::optional<BlockPattern> whole_;
+    BlockPattern whole_;
     std::optional<BlockPattern> blocks_;
     std::optional<Plan> plan_;
     OwnedScaling<T> scaling_;  ///< Of the finest level.
     std::vector<std::unique_ptr<Stage>> stages_;
     Buffer<SquareSum> norms_;
+    /// The finest rows as they were when the levels were chosen. Empty until that has succeeded.
+    Buffer<Dominance> chosen_for_;
+    bool torn_ = false;  ///< A set-up failed half way, so the next use tries again.
     Index revision_ = 0;
     Turnstile in_use_;
 };

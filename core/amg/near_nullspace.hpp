@@ -19,9 +19,11 @@ Buffer<T> given_near_nullspace(const Executor& exec, const Basis& basis, Index r
     const Block<T> block{vectors.data(), given.size(), rows};
     const DenseKernels<T>& kernels = *backend.kernels<T>().dense;
     const std::vector<Real<V>> norms = given.column_norms();
+    if (given.columns() > 0 && given.norm() == 0) throw InvalidInput("near_nullspace is zero throughout");
     for (Index j = 0; j < given.columns(); ++j) {
-        if (norms[j] == 0) throw InvalidInput("column " + std::to_string(j) + " of near_nullspace is zero");
-        kernels.update(T{1 / norms[j]}, read_view(given.column(j)), T{0}, block.columns(j, 1));
+        // Nodes on a line have a rotation that moves none of them.
+        kernels.update(T{norms[j] > 0 ? 1 / norms[j] : 0}, read_view(given.column(j)), T{0},
+                       block.columns(j, 1));
     }
     if (given.columns() != 1) return vectors;
     given.fill(to_public(vectors.read(0)));

@@ -8,21 +8,30 @@ namespace hornbeam::detail {
 namespace {
 
 constexpr Index most_vectors = 32;
+/// Above the quarter to which the corner entries of a stretched bilinear element tend.
+constexpr double default_strength = 0.27;
 /// Convection grows against diffusion on each coarser level, so little of it counts.
 constexpr double negligible_asymmetry = 1e-4;
 
-/// The size whose blocks are fullest, and of those the largest. Stencils with one unknown at each node fill
-/// about half of theirs. A near-nullspace of several vectors speaks for blocks, from which zeros may have
-/// been dropped.
+/// Whether the rows of each node name the same neighbours, also if zeros were dropped from the blocks.
+/// Stencils with one unknown at a node fill about half of each 2 x 2 block, and less of larger ones. A
+/// near-nullspace of several vectors speaks for blocks, so less evidence is enough.
+bool has_blocks(BlockFill fill, int size, Index vectors) {
+    if (vectors > 1) return size <= vectors && (fill.entries >= 0.55 || fill.lines >= 0.9);
+    return fill.entries >= 0.85 || (fill.lines >= 0.96 && fill.entries >= 1.25 / size);
+}
+
+/// The size whose blocks are fullest, and of those the largest.
 int find_block_size(const MatrixTraits& matrix) {
-    const std::vector<double> fill = matrix.block_fill();
-    const double best = *std::ranges::max_element(fill);
-    if (best < (matrix.vectors > 1 ? 0.55 : 0.85)) return 1;
+    const std::vector<BlockFill> fill = matrix.block_fill();
     int block = 1;
-    for (int size = 2; size < std::ssize(fill); ++size) {
-        // Two nodes with the same neighbours are still two nodes.
-        const bool allowed = matrix.vectors <= 1 || size <= matrix.vectors;
-        if (allowed && fill[size] >= 0.98 * best && 4 * size <= matrix.rows) block = size;
+    double best = 0;
+    // A matrix of a few nodes would show blocks of any size.
+    for (int size = 2; size < std::ssize(fill) && 4 * Index{size} <= matrix.rows; ++size) {
+        const double score = fill[size].entries * fill[size].lines * fill[size].lines;
+        if (!has_blocks(fill[size], size, matrix.vectors) || score < 0.98 * best) continue;
+        block = size;
+        best = std::max(best, score);
     }
     return block;
 }
@@ -32,7 +41,7 @@ int find_block_size(const MatrixTraits& matrix) {
 Plan::Plan(const Amg& options, const MatrixTraits& matrix)
     : has_vectors(matrix.vectors > 0),
       coarsening(options.coarsening),
-      strength(options.strength.value_or(0.25)),
+      strength(options.strength.value_or(default_strength)),
       aggressive_levels(options.aggressive_levels.value_or(2)),
       interpolation(options.interpolation),
       interpolation_points(static_cast<int>(options.interpolation_points)),
@@ -75,18 +84,19 @@ int Plan::distance(Index level) const {
     return coarsening == Coarsening::aggregation || level < aggressive_levels ? 2 : 1;
 }
 
-bool Plan::extends(Index level) const {
-    return distance(level) == 1 || interpolation == Interpolation::extended ||
-           (interpolation == Interpolation::automatic && level > 0);
+/// Multipass pays where the level holds nearly all the cost: on the finest, if the next is much smaller.
+bool Plan::extends(Index level, double kept_share) const {
+    if (distance(level) == 1 || interpolation == Interpolation::extended) return true;
+    return interpolation == Interpolation::automatic && (level > 0 || kept_share > 1.0 / 8);
 }
 
 /// A multipass interpolation leaves more error than one sweep does, so a second would gain little there.
 /// Coarse levels are cheap, and the weaker smoother takes one more on them.
-Index Plan::sweeps_on(Index level) const {
+Index Plan::sweeps_on(Index level, bool multipass) const {
     if (sweeps) return *sweeps;
     if (smoother == Smoother::gauss_seidel) return 1;
     if (level > 0) return smoother == Smoother::chebyshev ? 2 : 3;
-    return coarsening == Coarsening::classical && !extends(0) ? 1 : 2;
+    return multipass ? 1 : 2;
 }
 
 bool Plan::scales_by_l1() const {

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "core/amg/kernels.hpp"
+#include "core/sparse/kernels.hpp"
 #include "hornbeam/amg.hpp"
 
 namespace hornbeam::detail {
@@ -15,7 +16,7 @@ struct MatrixTraits {
     /// The vectors of a near-nullspace that the caller gave, or 0 if there is none or it is one constant.
     Index vectors;
     /// Gives GraphKernels::block_fill.
-    std::function<std::vector<double>()> block_fill;
+    std::function<std::vector<BlockFill>()> block_fill;
 };
 
 /// Options, with the choices that they left open.
@@ -30,10 +31,10 @@ struct Plan {
     [[nodiscard]] int distance(Index level) const;
 
     /// Whether a classical level gets the extended pass.
-    [[nodiscard]] bool extends(Index level) const;
+    [[nodiscard]] bool extends(Index level, double kept_share) const;
     /// Whether the smooth error is taken to be one constant.
     [[nodiscard]] bool keeps_constants() const { return block == 1 && !has_vectors && !has_phases; }
-    [[nodiscard]] Index sweeps_on(Index level) const;
+    [[nodiscard]] Index sweeps_on(Index level, bool multipass) const;
     /// Whether levels are scaled by their rows' lengths, which bounds their spectra by 1.
     [[nodiscard]] bool scales_by_l1() const;
 

@@ -14,10 +14,11 @@ class PortableCycle final : public PortableScaling<On, T> {
 public:
     using PortableScaling<On, T>::PortableScaling;
 
-    void start_lanczos(const std::uint8_t* dominant, Block<T> vector) const override {
+    void start_lanczos(Scaling<T> scaling, Block<T> vector) const override {
         this->on().for_each(vector.size.rows, [=] HB_KERNEL(Index i) {
             vector(i, 0) =
-                T{dominant[i] != 0 ? 0 : static_cast<R>(static_cast<std::int32_t>(mix(0, i))) * R{0x1p-31}};
+                T{scaling.is_dominant(i) ? 0
+                                         : static_cast<R>(static_cast<std::int32_t>(mix(0, i))) * R{0x1p-31}};
         });
     }
 

@@ -6,11 +6,14 @@
 
 namespace hornbeam::detail {
 
+/// Whether a node stays out of the aggregates. One with more than `most_links` does, or the smoothed
+/// interpolation would have a dense row, and the coarse matrix would be dense throughout.
 template <class T>
-HB_KERNEL bool is_dominant(const Scaling<T>& scaling, Index node, int block) {
-    bool all = true;
-    for (int i = 0; i < block; ++i) all = all && scaling.dominant[node * block + i] != 0;
-    return all;
+HB_KERNEL bool is_left_out(const Blocks<const T>& a, const Scaling<T>& scaling, Index most_links,
+                           Index node) {
+    bool dominant = true;
+    for (int i = 0; i < a.height; ++i) dominant = dominant && scaling.is_dominant(node * a.height + i);
+    return dominant || a.graph.length(node) > most_links;
 }
 
 /// How strongly a node depends on the one that entry k of its row names.
@@ -52,17 +55,16 @@ public:
             std::uint8_t* own = links + a.graph.begin(node);
             const int length = a.graph.length(node);
             const T against = -scaling.left[node];
-            const R top = team.template fold<Largest<R>>(length,
-                                                         [&](Largest<R>& most, Index k) {
-                                                             if (scaling.dominant[others[k]] == 0)
-                                                                 most += {real(values[k] * against)};
-                                                         })
-                              .value;
-            const R threshold = top > 0 && scaling.dominant[node] == 0 ? least * top : largest<T>;
+            const auto top = team.template fold<Largest<R>>(length, [&](Largest<R>& most, Index k) {
+                if (!scaling.is_dominant(others[k])) most += {real(values[k] * against)};
+            });
+            const R threshold = top.value > 0 && !scaling.is_dominant(node) ? least * top.value : largest<T>;
             team.for_each(length, [&](Index k) {
-                const int link = (real(values[k] * against) > threshold ? 1 : 0) * Link::strong +
-                                 (others[k] == node ? 1 : 0) * Link::self;
-                own[k] = scaling.dominant[others[k]] != 0 ? Link::fixed : link;
+                const int link =
+                    Link::weak +
+                    (real(values[k] * against) > threshold ? 1 : 0) * (Link::strong - Link::weak) +
+                    (others[k] == node ? 1 : 0) * (Link::self - Link::weak);
+                own[k] = scaling.is_dominant(others[k]) ? Link::fixed : link;
             });
         });
     }
@@ -70,24 +72,20 @@ public:
     void rank_links(Blocks<const T> a, Scaling<T> scaling, double share, bool by_sign,
                     std::uint8_t* links) const override {
         const R least = least_strong<R>(share);
+        const Index most_links = 8 * divide_up(a.graph.entries, a.graph.rows) + 64;
         on_.for_each_row(a.graph.rows, a.graph.entries * a.width, [=] HB_KERNEL(Team team, Index node) {
             const Node* others = a.graph.targets + a.graph.begin(node);
             std::uint8_t* own = links + a.graph.begin(node);
             const int length = a.graph.length(node);
-            const R top = team.template fold<Largest<R>>(
-                                  length,
-                                  [&](Largest<R>& most, Index k) {
-                                      const std::uint8_t link = others[k] == node ? Link::self
-                                                                : is_dominant(scaling, others[k], a.height)
-                                                                    ? Link::fixed
-                                                                    : Link::weak;
-                                      own[k] = link;
-                                      most +=
-                                          {link == Link::weak ? coupling(a, scaling, by_sign, node, k) : 0};
-                                  })
-                              .value;
-            const R inverse = 1 / top;
-            if (!is_finite(inverse) || is_dominant(scaling, node, a.height)) return;
+            const bool left_out = is_left_out(a, scaling, most_links, node);
+            const auto top = team.template fold<Largest<R>>(length, [&](Largest<R>& most, Index k) {
+                const bool fixed = left_out || is_left_out(a, scaling, most_links, others[k]);
+                const std::uint8_t link = fixed ? Link::fixed : others[k] == node ? Link::self : Link::weak;
+                own[k] = link;
+                most += {link == Link::weak ? coupling(a, scaling, by_sign, node, k) : 0};
+            });
+            const R inverse = 1 / top.value;
+            if (!is_finite(inverse)) return;
             team.for_each(length, [&](Index k) {
                 const R part = smaller<R>(coupling(a, scaling, by_sign, node, k) * inverse, 1);
                 if (own[k] == Link::weak && part >= least)
@@ -122,8 +120,8 @@ public:
     }
 
     /// Gram-Schmidt, twice over. A vector that the aggregate cannot tell from the others becomes zero.
-    void factor_aggregates(Block<const T> vectors, const std::uint8_t* dominant, Graph members,
-                           Blocks<T> tentative, Block<T> coarse_vectors) const override {
+    void factor_aggregates(Block<const T> vectors, Scaling<T> scaling, Graph members, Blocks<T> tentative,
+                           Block<T> coarse_vectors) const override {
         const int height = tentative.height;
         const int width = tentative.width;
         const R dependent = 1e4F * epsilon<T> * epsilon<T> + R{1e-16};
@@ -141,7 +139,7 @@ public:
                 for (int i = 0; i < width && team.leads(); ++i) r[i] = T{0};
                 // A penalty row would spoil every coarse unknown that it had a part in.
                 const R before = real(sum_over_rows([&](T* q, Index row) {
-                    q[j] = dominant[row] != 0 ? T{0} : vectors(row, j);
+                    q[j] = scaling.is_dominant(row) ? T{0} : vectors(row, j);
                     return T{squared(q[j])};
                 }));
                 R after = before;
@@ -163,7 +161,7 @@ public:
                 Blocks<T> p) const override {
         on_.for_each_row(p.graph.rows, p.graph.entries * p.width, [=] HB_KERNEL(Team team, Index node) {
             T lumped{0};
-            if (filter.marks != nullptr) {
+            if (filter.least > Link::weak) {
                 const Position begin = a.graph.begin(node);
                 lumped = team.template fold<T>(a.graph.length(node), [&](T& sum, Index k) {
                     sum += filter.marks[begin + k] == Link::weak ? a.values[begin + k] : T{0};

@@ -35,7 +35,9 @@ HB_KERNEL bool scale_row(Pair<T> sums, bool l1, Real<T> noise, const Scaling<T>&
     const bool usable = diagonal > noise && is_finite(diagonal + rest) && is_finite(root * root);
 
     scaling.left[row] = usable ? conj(sums[0]) / diagonal * root : T{0};
-    scaling.dominant[row] = !usable || rest <= diagonal / 10 ? 1 : 0;
+    const int passed =
+        (rest <= diagonal / 2 ? 1 : 0) + (rest <= diagonal / 10 ? 1 : 0) + (rest <= diagonal / 1000 ? 1 : 0);
+    scaling.dominance[row] = usable ? static_cast<Dominance>(passed) : Dominance::complete;
     return usable;
 }
 
@@ -151,6 +153,15 @@ public:
         const Graph& a = from.matrix.graph;
         if constexpr (sizeof(Other) < sizeof(T))
             on_.for_each_row(a.rows, 2 * a.entries, ScaleRow<T, Other>{from, to, overflow});
+    }
+
+    [[nodiscard]] Index count_changed_rows(const Dominance* before, const Dominance* now,
+                                           Index rows) const override {
+        return on_.template total<Sums<Index, 1>>(rows, [=] HB_KERNEL(Index i) {
+            const bool freed = before[i] >= Dominance::strong && now[i] == Dominance::ordinary;
+            const bool fixed = before[i] < Dominance::strong && now[i] == Dominance::complete;
+            return Sums<Index, 1>{freed || fixed ? 1 : 0};
+        })[0];
     }
 
     [[nodiscard]] Index count_outliers(const R* weights, Index rows, int exponent,

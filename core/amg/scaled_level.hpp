@@ -7,13 +7,13 @@ namespace hornbeam::detail {
 template <class T>
 struct OwnedScaling {
     OwnedScaling() = default;
-    OwnedScaling(Backend& backend, Index rows) : left(backend, rows), dominant(backend, rows) {}
+    OwnedScaling(Backend& backend, Index rows) : left(backend, rows), dominance(backend, rows) {}
 
-    [[nodiscard]] Scaling<T> view() const { return {left.data(), dominant.data()}; }
+    [[nodiscard]] Scaling<T> view() const { return {left.data(), dominance.data()}; }
 
     Buffer<T> left;
 
-    Buffer<std::uint8_t> dominant;
+    Buffer<Dominance> dominance;
 };
 
 /// A level in the working precision, which lasts until the next one has been made from it.

@@ -73,8 +73,11 @@ void iterate(On launcher, const Round<T>& round, Workspace<Cg, T>& work) {
                 return Pair<R>{real(conj(r[i]) * z[i]), flexible ? real(conj(q[i]) * z[i]) : 0};
             },
             [=] HB_KERNEL(Scalars & s, Progress&, const Pair<R>& sums) {
+                // After a fall by all digits, as when penalty rows are solved, the old direction is only
+                // rounding.
+                const bool afresh = s.alpha == 0 || std::abs(sums[0]) < epsilon<T> * std::abs(s.rho);
                 // Polak and Ribière's beta keeps CG converging under a preconditioner that varies.
-                s.beta = s.alpha == 0 ? 0 : (flexible ? -s.alpha * sums[1] : sums[0]) / s.rho;
+                s.beta = afresh ? 0 : (flexible ? -s.alpha * sums[1] : sums[0]) / s.rho;
                 s.rho = sums[0];
             });
     };

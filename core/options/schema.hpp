@@ -235,7 +235,7 @@ struct Schema<Amg> {
         Field{"coarsening", &Amg::coarsening, "How coarse levels are made"},
         Field{"strength", &Amg::strength,
               "The share of a row's strongest connection from which one is strong", Range{.maximum = 1},
-              "0.25"},
+              chosen},
         Field{"aggressive_levels", &Amg::aggressive_levels,
               "Classical levels whose coarse points lie twice as far apart", Range{}, chosen},
         Field{"interpolation", &Amg::interpolation, "How an aggressive classical level interpolates"},

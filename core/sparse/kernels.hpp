@@ -50,6 +50,13 @@ struct BlockProduct {
 
 inline constexpr int largest_found_block = 8;
 
+/// Of the blocks that hold any entry, the share of their entries that are there, and of their lines that hold
+/// one.
+struct BlockFill {
+    double entries = 0;
+    double lines = 0;
+};
+
 class GraphKernels : public Interface {
 public:
     // These three are each backend's own.
@@ -76,7 +83,7 @@ public:
     /// No more than the entries of a · b, if b has no duplicates.
     [[nodiscard]] virtual Index least_product_entries(Graph a, Graph b) const = 0;
     /// For each block size from 0 to largest_found_block, how full such blocks would be in a sample of rows.
-    [[nodiscard]] virtual std::vector<double> block_fill(Graph graph) const = 0;
+    [[nodiscard]] virtual std::vector<BlockFill> block_fill(Graph graph) const = 0;
 };
 
 template <class T>

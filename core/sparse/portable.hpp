@@ -121,33 +121,36 @@ public:
         })[0];
     }
 
-    [[nodiscard]] std::vector<double> block_fill(Graph graph) const override {
+    [[nodiscard]] std::vector<BlockFill> block_fill(Graph graph) const override {
+        using Counts = Sums<int, 3>;  // entries, lines and blocks
         constexpr Index samples = 128;
         constexpr Index sizes = largest_found_block + 1;
-        const auto counts = Buffer<Pair<int>>::zeros(on_.backend(), sizes * samples);
-        Pair<int>* count = counts.data();
+        const auto counts = Buffer<Counts>::zeros(on_.backend(), sizes * samples);
+        Counts* count = counts.data();
         const Index mean = divide_up(graph.entries, larger(graph.rows, 1));
         on_.for_each_row(counts.size(), counts.size() * mean, [=] HB_KERNEL(Team team, Index task) {
             const auto block = static_cast<int>(task / samples);
             if (block < 2 || graph.rows % block != 0 || graph.rows == 0) return;
             const Index first = static_cast<Index>(mix(0, task) % (graph.rows / block)) * block;
-            Pair<int> own{};
+            Counts own{};
             for (Index row = first; row < first + block; ++row) {
                 // Of a very long row, the beginning says enough.
-                own += team.template fold<Pair<int>>(
-                    smaller(graph.length(row), 1024), [&](Pair<int>& sum, Index k) {
+                own +=
+                    team.template fold<Counts>(smaller(graph.length(row), 1024), [&](Counts& sum, Index k) {
                         const Position entry = graph.begin(row) + static_cast<Position>(k);
-                        sum += {1, opens_block(graph, first, row, entry, block) ? 1 : 0};
+                        sum += {1, opens_block(graph, row, row, entry, block) ? 1 : 0,
+                                opens_block(graph, first, row, entry, block) ? 1 : 0};
                     });
             }
             if (team.leads()) count[task] = own;
         });
-        const std::vector<Pair<int>> seen = counts.to_vector();
-        std::vector<double> fill(sizes);
+        const std::vector<Counts> seen = counts.to_vector();
+        std::vector<BlockFill> fill(sizes);
         for (Index block = 2; block < sizes; ++block) {
-            Pair<int> sum{};
+            Counts sum{};
             for (Index k = 0; k < samples; ++k) sum += seen[block * samples + k];
-            fill[block] = sum[0] / static_cast<double>(larger(sum[1], 1) * block * block);
+            const auto lines = static_cast<double>(larger(sum[2], 1) * block);
+            fill[block] = {sum[0] / lines / static_cast<double>(block), sum[1] / lines};
         }
         return fill;
     }

@@ -95,6 +95,7 @@ TEST_EACH(AmgElasticity, BlocksMayLackEntries, beam, beams()) {
     });
     sparse.end_row();
     ASSERT_LT(sparse.values.size(), body.stiffness.values.size());
+    EXPECT_EQ(hierarchy_of(cg_for(sparse, {})).levels.at(0).block_size, std::ssize(beam.sides));
     EXPECT_TRUE(converges_within(40, sparse, Cg{.preconditioner = with_modes(body)}));
     const Amg told = with(with_modes(body), &Amg::block_size, std::ssize(beam.sides));
     EXPECT_TRUE(converges_within(40, sparse, Cg{.preconditioner = told}));

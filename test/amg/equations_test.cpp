@@ -108,6 +108,37 @@ TEST_EACH(AmgEquations, PenaltyRows, amg, default_and_coarsenings()) {
     EXPECT_TRUE(near(solution.x, ones, 1e-5));
 }
 
+TEST_EACH(AmgEquations, OneNodeTiedToAllOthers, amg, default_and_coarsenings()) {
+    const Matrix square = shifted(square_laplacian(), 1e-3);
+    const Index hub = square.rows();
+    Matrix matrix{.columns = hub + 1};
+    edited(square, [&](Index row, Index column, Scalar value) {
+        if (row > matrix.rows()) {
+            matrix.add(hub, -1e-3);
+            matrix.end_row();
+        }
+        matrix.add(column, value);
+        return value;
+    });
+    matrix.add(hub, -1e-3);
+    matrix.end_row();
+    for (Index column = 0; column <= hub; ++column)
+        matrix.add(column, column < hub ? -1e-3 : 1e-3 * static_cast<double>(hub));
+    matrix.end_row();
+    const AnySolver solver = cg_for(matrix, amg.options);
+    EXPECT_LT(hierarchy_of(solver).operator_complexity, 3);
+    EXPECT_TRUE(solves_within(40, solver, matrix, reachable_rhs(matrix)));
+}
+
+TEST(LongAmg, LargeSingularSystemsDoNotRebound) {
+    const Matrix square = laplacian({200, 200}, Boundary::neumann);
+    Block b = random_block({square.rows(), 1});
+    b(0) -= dot(Block(b.size, 1), b);
+    const SolveResult result =
+        cg_for(square, {}, {.single = true}).solve(b, {.tolerance = 1e-4, .max_iterations = 40}).result;
+    EXPECT_TRUE(result.converged()) << result;
+}
+
 TEST_EACH(AmgEquations, SingularNeumann, amg, default_and_coarsenings()) {
     const Matrix path = laplacian({5000}, Boundary::neumann);
     const Matrix square = square_laplacian(Boundary::neumann);

@@ -93,6 +93,32 @@ TEST_EACH(AmgRefresh, RebuildCoarsensAnew, amg, coarsenings()) {
         same_bits(solver.solve(b).x, cg_for(layered(), with(amg.options, &Amg::strength, 0.25)).solve(b).x));
 }
 
+// As when a time step grows, or contact comes and goes.
+TEST_EACH(AmgRefresh, CoarsensAnewOnlyWhereTheLevelsAreOfNoUse, amg, coarsenings()) {
+    const Matrix pinned = edited(square_laplacian(), [](Index row, Index column, Scalar value) {
+        return row == column && row % 47 == 0 ? 1e12 : value;
+    });
+    const AnyCsr matrix = csr(exec(), shifted(square_laplacian(), 50));
+    const AnySolver solver(exec(), matrix, Cg{.preconditioner = amg.options});
+    for (const Matrix& next : {square_laplacian(), pinned, square_laplacian()}) {
+        matrix.write_values(next);
+        solver.refresh();
+        EXPECT_EQ(iterations_of(solver), iterations_of(cg_for(next, amg.options)));
+    }
+}
+
+TEST(AmgRefresh, OneThatFailsHalfWayIsDoneAgain) {
+    const AnyCsr matrix = csr(exec(), square_laplacian());
+    const AnySolver solver(exec(), matrix, Gmres{.preconditioner = Amg{.smoother = Smoother::gauss_seidel}});
+    const Index usual = iterations_of(solver);
+    matrix.write_values(edited(square_laplacian(), [](Index row, Index column, Scalar value) {
+        return row == 500 && column == 501 ? -1e100 : value;
+    }));
+    EXPECT_ERROR(SetupFailed, solver.refresh(), "dwarf");
+    matrix.write_values(square_laplacian());
+    EXPECT_EQ(iterations_of(solver), usual);
+}
+
 TEST_EACH(AmgRefresh, AFailedOneLeavesTheSolverUsable, amg, coarsenings()) {
     const Matrix good = square_laplacian();
     const Block b = reachable_rhs(good);
