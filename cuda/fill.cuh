@@ -1,6 +1,6 @@
 #pragma once
 
-// Fills a band with one lane for each row, or where rows are few with one for each part of its diagonals.
+// Fills a band with one lane for each row.
 
 #include "core/pack/symmetry.hpp"
 
@@ -24,18 +24,14 @@ private:
 
 template <class T>
 __device__ BandSums fill_band_row(const CsrData<T>& matrix, Diagonals diagonals, BandTarget<T> target,
-                                  Index row, int part, int parts) {
+                                  Index row) {
     // The loads of several entries are issued together, before the other lanes' push their cache line out.
     constexpr int batch = 8;
     const Pattern& a = matrix.pattern;
     const auto slot = [&](int d) -> T& { return target.values[(d - target.first) * target.stride + row]; };
     BandSums sums{};
     DiagonalSet written;
-    const int first_diagonal = diagonals.count * part / parts;
-    const int last_diagonal = diagonals.count * (part + 1) / parts;
-    const Index lowest = part == 0 ? -largest_index : diagonals.offsets[first_diagonal];
-    const Index beyond = part == parts - 1 ? largest_index : diagonals.offsets[last_diagonal];
-    int next = first_diagonal;
+    int next = 0;
     for (Index first = a.row_ptrs[row], end = a.row_ptrs[row + 1]; first < end; first += batch) {
         int offsets[batch];
         T values[batch];
@@ -47,7 +43,7 @@ __device__ BandSums fill_band_row(const CsrData<T>& matrix, Diagonals diagonals,
         }
 #pragma unroll
         for (int b = 0; b < batch; ++b) {
-            if (first + b >= end || offsets[b] < lowest || offsets[b] >= beyond) continue;
+            if (first + b >= end) continue;
             const int d = diagonals.find(offsets[b], next);
             if (d < 0) {
                 ++sums[2];
@@ -62,7 +58,7 @@ __device__ BandSums fill_band_row(const CsrData<T>& matrix, Diagonals diagonals,
             written.insert(d);
         }
     }
-    for (int d = larger(target.first, first_diagonal); d < last_diagonal && target.values != nullptr; ++d) {
+    for (int d = target.first; d < diagonals.count && target.values != nullptr; ++d) {
         if (!written.contains(d)) slot(d) = hole<T>();
     }
     return sums;

@@ -30,13 +30,9 @@ public:
 
     [[nodiscard]] BandFacts fill_band(CsrData<T> matrix, Diagonals diagonals,
                                       BandTarget<T> target) const override {
-        const Index rows = matrix.pattern.size.rows;
-        const int parts = parts_for(this->on().device(), rows, diagonals.count, 16);
-        return facts_of<T>(this->on().template total<BandSums>(rows * parts, [=] __device__(Index task) {
-            const int part =
-                parts == 1 ? 0 : static_cast<int>(static_cast<unsigned>(task) / static_cast<unsigned>(rows));
-            return fill_band_row(matrix, diagonals, target, task - part * rows, part, parts);
-        }));
+        return facts_of<T>(this->on().template total<BandSums>(
+            matrix.pattern.size.rows,
+            [=] __device__(Index row) { return fill_band_row(matrix, diagonals, target, row); }));
     }
 
     void multiply_band(const Band<T>& band, const Product<T>& product) const override {

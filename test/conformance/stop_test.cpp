@@ -21,7 +21,10 @@ void expect_end_at(const Recipe& recipe, const Block& guess, const Stop& stop, d
     EXPECT_TRUE(solves(solution, real_double, grid(n), rhs(), threshold / norm(rhs())));
     const std::vector<double>& norms = history.residual_norms();
     ASSERT_GE(norms.size(), 2U);
-    EXPECT_GT(norms[norms.size() - 2], threshold);
+    // A rounded basis may claim the threshold too early, and the true residual then asks for another step.
+    const auto* gmres = recipe.options.get_if<Gmres>();
+    const bool may_claim_early = gmres != nullptr && gmres->basis_precision == Precision::single;
+    EXPECT_GT(norms[norms.size() - 2], may_claim_early ? threshold / 10 : threshold);
     EXPECT_NEAR(solution.result.initial_residual / residual_norm(grid(n), rhs(), guess), 1, 1e-12);
 }
 
