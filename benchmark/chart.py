@@ -141,7 +141,7 @@ def main() -> int:
     try:
         panels = read_panels(arguments.results)
         if not panels:
-            raise ValueError("no spmv or step problem has times for both hornbeam and a peer")
+            raise ValueError("no problem has times for both hornbeam and a peer")
         arguments.output.write_text(draw_chart(panels), encoding="utf-8")
     except (OSError, ValueError) as error:
         print(f"chart.py: {error}", file=sys.stderr)

@@ -69,8 +69,8 @@ class Program(Case):
             self.assertGreater(own[figure], 0)
 
     def test_time_to_solution(self):
-        (self.folder / "weak.json").write_text('{"method": "amg", "max_levels": 1, "coarsest_rows": 1}')
-        problems = {"poisson:14": "cg", "convection:14": "bicgstab", "elasticity:5": "cg"}
+        (self.folder / "weak.json").write_text('{"method": "amg", "max_levels": 1, "coarsest_rows": 1, "sweeps": 1}')
+        problems = {"poisson:20": "cg", "convection:20": "bicgstab", "elasticity:5": "cg"}
         own = "--implementations hornbeam --config weak.json"
         records = self.records(f"--suite solve --problems {','.join(problems)} {own}")
         self.assertEqual(
@@ -178,7 +178,7 @@ class Chart(Case):
         self.assertIn("CG, poisson:5", (self.folder / "chart.svg").read_text(encoding="utf-8"))
 
     def test_other_input_is_refused(self):
-        for content, cause in {"\nsuite problem\n": "results:2", "": "no spmv or step problem"}.items():
+        for content, cause in {"\nsuite problem\n": "results:2", "": "no problem"}.items():
             (self.folder / "results").write_text(content)
             self.assertIn(cause, self.chart(status=2).stderr)
         self.assertFalse((self.folder / "chart.svg").exists())

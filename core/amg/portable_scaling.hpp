@@ -60,7 +60,7 @@ struct ScaleRow {
                 const To rounded =
                     from_parts<To>(static_cast<Real<To>>(real(value)), static_cast<Real<To>>(imag(value)));
                 to[begin + k] = rounded;
-                zero += real(rounded - rounded) + imag(rounded - rounded);
+                zero += 0 * real(rounded) + 0 * imag(rounded);
             });
         };
         const T own =
