@@ -18,7 +18,7 @@ enum class Coarsening {
 
 /// How an aggressive classical level interpolates. The other levels always take `extended`.
 enum class Interpolation {
-    automatic,  ///< Multipass on the finest level, and extended below it.
+    automatic,  ///< Multipass on a finest level that shrinks a lot, and else extended.
     multipass,  ///< The least memory and set-up.
     extended,   ///< Fewer iterations, which pays where one set-up serves many solves.
 };
@@ -40,7 +40,8 @@ enum class Cycle {
 /// cycle, and refuses a `stop`. As a solver it repeats cycles, and follows changed values as Ir does.
 ///
 /// Unset fields are chosen from the matrix, and later releases may choose better. refresh() keeps the coarse
-/// points or aggregates, and rebuild() finds them again.
+/// points or aggregates, unless rows have become or ceased to be nearly all diagonal. rebuild() always finds
+/// them again.
 struct Amg {
     Stop stop{};
     /// Vectors that the matrix nearly annihilates, such as rigid_body_modes(); at most 32. By default, a
