@@ -17,16 +17,17 @@ constexpr int bad_input = 2;
 constexpr int could_not_run = 3;
 
 constexpr auto footer = R"(Suites:
-  spmv      One product with the packed matrix. Also its share of the copy bandwidth, the
-            times of pack() and refresh(), and a product with 8 right-hand sides.
-  step      One of 100 Jacobi-preconditioned iterations: CG on a symmetric matrix, and
-            BiCGSTAB and GMRES(30) on the others.
-  solve     A new multigrid-preconditioned solver and its solve to 1e-8: CG on a symmetric
-            matrix, and BiCGSTAB on the others. Also Hornbeam's refresh(), and its peak memory
-            beyond the caller's data, over the matrix's bytes.
-  timestep  One of 20 solves from host arrays, with constant and with changing values,
-            transfers included.
-  read      Reading a Matrix Market file.
+  spmv        One product with the packed matrix. Also its share of the copy bandwidth, the
+              times of pack() and refresh(), and a product with 8 right-hand sides.
+  step        One of 100 Jacobi-preconditioned iterations: CG on a symmetric matrix, and
+              BiCGSTAB and GMRES(30) on the others.
+  solve       A new multigrid-preconditioned solver and its solve to 1e-8: CG on a symmetric
+              matrix, and BiCGSTAB on the others. Also Hornbeam's refresh(), and its peak memory
+              beyond the caller's data, over the matrix's bytes.
+  incomplete  The same with IC(0) or ILU(0) in place of multigrid.
+  timestep    One of 20 solves from host arrays, with constant and with changing values,
+              transfers included.
+  read        Reading a Matrix Market file.
 
 Problems:
   A generated one such as diffusion:64, a Matrix Market file, or a folder of such files.
@@ -34,6 +35,8 @@ Problems:
 
 Implementations:
   hornbeam, unmirrored           Hornbeam, and Hornbeam without use of symmetry
+  hornbeam:auto                  In solve: Auto
+  hornbeam:multicolour           In incomplete: the factors in that ordering
   cusparse-csr1, -csr2, -sell    GPU products
   vendor-loop, vendor-axpy       GPU: the textbook methods from cuSPARSE and cuBLAS calls, which
                                  update the search direction by geam, or by scal and axpy
@@ -59,9 +62,10 @@ std::pair<std::string, Amg> read_config(const std::filesystem::path& path) {
 
 void declare_options(CLI::App& app, Settings& settings) {
     const std::vector<std::string> implementations{
-        "hornbeam",    "unmirrored",  "cusparse-csr1", "cusparse-csr2", "cusparse-sell",
-        "vendor-loop", "vendor-axpy", "plain-csr",     "eigen",         "mkl",
-        "petsc-aij",   "petsc-baij",  "hypre",         "gamg"};
+        "hornbeam",      "unmirrored",  "cusparse-csr1", "cusparse-csr2",
+        "cusparse-sell", "vendor-loop", "vendor-axpy",   "plain-csr",
+        "eigen",         "mkl",         "petsc-aij",     "petsc-baij",
+        "hypre",         "gamg",        "hornbeam:auto", "hornbeam:multicolour"};
     const auto add_list = [&](const char* name, std::vector<std::string>& list, const char* help) {
         return app.add_option(name, list, help)->delimiter(',')->option_text("A,B,...");
     };

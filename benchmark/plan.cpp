@@ -30,6 +30,9 @@ std::vector<Suite> all_suites() {
         {"solve",
          {"poisson:256", "diffusion:256", "convection:200", "mesh:200", "elasticity:80", "diffusion:64"},
          {"poisson:100", "diffusion:100", "convection:100", "mesh:100", "elasticity:40"}},
+        {"incomplete",
+         {"diffusion:200", "convection:200", "mesh:128", "elasticity:40"},
+         {"poisson:80", "diffusion:80", "convection:80", "mesh:64", "elasticity:24"}},
         {"timestep", {"diffusion:128", "elasticity:40"}, {"diffusion:64", "elasticity:20"}},
         {"read", {"diffusion:100"}, {"diffusion:100"}},
     };
@@ -88,7 +91,7 @@ void run_plan(const Bench& bench, const std::vector<PlannedProblem>& plan) {
                 bench.report.attempt({suite, planned.spec}, "", [&] {
                     if (suite == "spmv") run_spmv(bench, problem, copy_bandwidth);
                     if (suite == "step") run_step(bench, problem);
-                    if (suite == "solve") run_solve(bench, problem);
+                    if (suite == "solve" || suite == "incomplete") run_solve(bench, problem, suite);
                     if (suite == "timestep") run_timestep(bench, problem, bus_bandwidth);
                     if (suite == "read") run_read(bench, problem);
                 });

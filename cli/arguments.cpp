@@ -39,9 +39,11 @@ CLI::App* add_solve(CLI::App& program, SolveCommand& command) {
              "b, one system a column, or row-sums for A*1 (default: ones)");
     add_text(app, "--guess", "FILE", command.guess, "The first x (default: zero)");
     add_executor(app, command.executor);
-    add_text(app, "--solver", "NAME", flags.solver, "One of the solvers below (default: gmres)");
-    add_text(app, "--preconditioner", "NAME", flags.preconditioner,
-             "A preconditioner or a solver below (default: jacobi; ir has its own, amg none)");
+    add_text(app, "--solver", "NAME", flags.solver,
+             "One of the solvers below (default: auto, or gmres with --preconditioner)");
+    add_text(
+        app, "--preconditioner", "NAME", flags.preconditioner,
+        "A preconditioner or a solver below (default: jacobi, where the solver takes one; ir has its own)");
     add_text(app, "--config", "FILE", flags.config, "Options as JSON, which the other flags override");
     add_text(app, "--precision", "float|double", command.precision,
              "Of the matrix and the vectors (default: double)")

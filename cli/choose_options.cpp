@@ -25,7 +25,7 @@ SolverOptions as_options(const Json& json) {
 
 std::string method_of(const Json& json) { return json.is_string() ? json : json.at("method"); }
 
-/// The last method of a chain. Amg takes no preconditioner, so it can stand only there.
+/// The last method of a chain. Amg and Auto take no preconditioner, so they can stand only there.
 Json& innermost(Json& json) {
     return json.contains("preconditioner") ? innermost(json["preconditioner"]) : json;
 }
@@ -55,11 +55,11 @@ Json as_number(const std::string& text) {
     throw InvalidInput("not a finite number");
 }
 
-/// The method `name`, with the default preconditioner unless it brings its own or takes none.
+/// The method `name`, with Jacobi unless it brings its own or takes none.
 SolverOptions default_solver(const std::string& name) {
     SolverOptions options = as_options(name);
     if (as_json(options).value("preconditioner", Json()) == "none") {
-        options.preconditioner() = SolverOptions().preconditioner();
+        options.preconditioner() = Jacobi{};
     }
     return options;
 }
@@ -102,7 +102,8 @@ SolverOptions with_block_size(const SolverOptions& options, const std::string& n
 }  // namespace
 
 SolverOptions choose_options(const OptionFlags& flags) {
-    SolverOptions options;
+    // Auto takes no preconditioner, and GMRES takes any.
+    SolverOptions options = flags.preconditioner ? SolverOptions(Gmres{}) : Auto{};
     const auto apply = [&](const char* flag, const std::optional<std::string>& value, const auto& edit) {
         try {
             if (value) options = edit(*value);
@@ -125,28 +126,21 @@ SolverOptions choose_options(const OptionFlags& flags) {
 
 bool has_amg(const SolverOptions& options) {
     Json json = as_json(options);
-    return method_of(innermost(json)) == "amg";
+    const std::string method = method_of(innermost(json));
+    return method == "amg" || method == "auto";
 }
 
 SolverOptions with_near_nullspace(const SolverOptions& options, const Basis& vectors) {
     SolverOptions changed = options;
     if (Amg* amg = changed.get_if<Amg>()) {
         amg->near_nullspace = vectors;
+    } else if (Auto* automatic = changed.get_if<Auto>()) {
+        automatic->near_nullspace = vectors;
     } else {
         changed.preconditioner() =
             with_near_nullspace(as_options(as_json(options).at("preconditioner")), vectors);
     }
     return changed;
-}
-
-std::string summarize(const SolverOptions& options) {
-    const Json json = as_json(options);
-    std::string text = method_of(json);
-    for (const Json* level = &json; level->contains("preconditioner");) {
-        level = &level->at("preconditioner");
-        if (*level != "none") text += " with " + method_of(*level);
-    }
-    return text;
 }
 
 }  // namespace hornbeam::cli

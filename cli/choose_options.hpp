@@ -9,15 +9,13 @@ namespace hornbeam::cli {
 /// naming the file or the flag.
 SolverOptions choose_options(const OptionFlags& flags);
 
-inline constexpr std::string_view only_with_amg = "it needs --preconditioner amg or --solver amg";
+inline constexpr std::string_view only_with_amg =
+    "it needs --preconditioner amg, --solver amg or --solver auto";
 
-/// Whether the solver, or a preconditioner at any depth, is Amg.
+/// Whether the solver, or a preconditioner at any depth, is Amg, or Auto, which may choose it.
 bool has_amg(const SolverOptions& options);
 
 /// Gives that Amg the vectors. The result has no JSON form.
 SolverOptions with_near_nullspace(const SolverOptions& options, const Basis& vectors);
-
-/// The chain of methods, such as "ir with gmres with jacobi".
-std::string summarize(const SolverOptions& options);
 
 }  // namespace hornbeam::cli

@@ -53,13 +53,13 @@ std::string methods_help() {
     std::string solvers = "Solvers, with their own keys in --config:\n";
     std::string preconditioners = "Preconditioners:\n";
     std::string common =
-        "Keys of every solver, as in {\"method\": \"cg\", \"stop\": {\"tolerance\": 1e-6}}:\n";
+        "Keys of most solvers, as in {\"method\": \"cg\", \"stop\": {\"tolerance\": 1e-6}}:\n";
     for (const MethodInfo& method : methods) {
         std::string& section = method.is_solver ? solvers : preconditioners;
-        section += fmt::format("  {:<10}{}\n", method.name, method.description);
+        section += fmt::format("  {:<14}{}\n", method.name, method.description);
         for (const OptionInfo& option : method.options) {
             const std::string lines = describe(option);
-            if (!is_common(option, methods)) {
+            if (!method.is_solver || !is_common(option, methods)) {
                 section += lines;
             } else if (common.find(lines) == std::string::npos) {
                 common += lines;

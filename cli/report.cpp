@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "cli/choose_options.hpp"
 #include "hornbeam/json.hpp"
 
 namespace hornbeam::cli {
@@ -52,6 +51,30 @@ std::string line(std::string_view label, const T& value) {
     return fmt::format("{:<19}{}\n", label, value);
 }
 
+/// The chain of methods, such as "ir with gmres with jacobi".
+std::string summarize(const Json& method) {
+    if (method.is_string()) return method;
+    const Json inner = method.value("preconditioner", Json("none"));
+    return method.at("method").get<std::string>() + (inner == "none" ? "" : " with " + summarize(inner));
+}
+
+std::string method_lines(const SolveReport& report) {
+    const Json decision = Json::parse(to_json(report.decision));
+    std::string text;
+    for (const Json& attempt : decision.at("abandoned"))
+        text +=
+            line("left", summarize(attempt.at("solver")) + ": " + attempt.at("outcome").get<std::string>());
+    text += line("solver", summarize(decision.at("solver")));
+    if (report.is_automatic) text += line("chosen because", report.decision.reason);
+    const Factors& factors = report.factors;
+    if (factors.nonzeros == 0) return text;
+    return text +
+           line("factors",
+                fmt::format(
+                    "{} nonzeros, {} pivots replaced{}", factors.nonzeros, factors.replaced_pivots,
+                    factors.shift > 0 ? fmt::format(", diagonal shifted by {:g}", factors.shift) : ""));
+}
+
 }  // namespace
 
 std::string as_text(const SolveReport& report) {
@@ -60,7 +83,7 @@ std::string as_text(const SolveReport& report) {
                                                   report.size.rows, report.size.columns, report.nonzeros,
                                                   report.is_complex ? "complex " : "", report.precision));
     text += line("executor", report.executor.description());
-    text += line("solver", summarize(report.options));
+    text += method_lines(report);
     text += line("time",
                  fmt::format("{:.3g} s to set up, {:.3g} s to solve", report.setup_seconds, result.seconds));
     for (std::size_t j = 0; result.columns.size() > 1 && j < result.columns.size(); ++j) {
@@ -76,7 +99,8 @@ std::string as_text(const SolveReport& report) {
         text += line("condition estimate", fmt::format("{:.3g}", *result.condition_estimate));
     if (!result.message.empty()) text += line("message", result.message);
     if (!result.warning.empty()) text += line("warning", result.warning);
-    if (report.hierarchy) text += (std::ostringstream() << '\n' << *report.hierarchy << '\n').str();
+    if (report.hierarchy && !report.hierarchy->levels.empty())
+        text += (std::ostringstream() << '\n' << *report.hierarchy << '\n').str();
     return text;
 }
 
@@ -87,7 +111,10 @@ std::string as_json(const SolveReport& report) {
     json["solve_seconds"] = report.result.seconds;
     json["executor"] = report.executor.name();
     json["device"] = report.executor.description();
-    json["solver"] = Json::parse(to_json(report.options));
+    json.update(Json::parse(to_json(report.decision)));
+    json["factors"] = {{"nonzeros", report.factors.nonzeros},
+                       {"replaced_pivots", report.factors.replaced_pivots},
+                       {"shift", report.factors.shift}};
     json["matrix"] = report.matrix;
     json["rows"] = report.size.rows;
     json["nonzeros"] = report.nonzeros;

@@ -3,8 +3,7 @@
 #include <string>
 
 #include "cli/matrix_facts.hpp"
-#include "hornbeam/amg.hpp"
-#include "hornbeam/result.hpp"
+#include "hornbeam/solver.hpp"
 
 namespace hornbeam::cli {
 
@@ -15,7 +14,9 @@ struct SolveReport {
     std::string precision;
     bool is_complex = false;
     Executor executor;
-    SolverOptions options;
+    bool is_automatic = false;
+    Decision decision;
+    Factors factors;
     double setup_seconds = 0;
     SolveResult result;
     std::optional<Hierarchy> hierarchy;

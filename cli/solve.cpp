@@ -88,7 +88,7 @@ SolverOptions with_vectors(const SolverOptions& options, const SolveCommand& com
 }
 
 template <Value V>
-SolveReport solve(const SolveCommand& command, const System& system, SolverOptions options) {
+SolveReport solve(const SolveCommand& command, const System& system, const SolverOptions& options) {
     Progress progress;
     const Executor exec = make_executor(command.executor);
     const Csr<V> matrix = system.matrix.load<V>(exec, progress);
@@ -102,8 +102,6 @@ SolveReport solve(const SolveCommand& command, const System& system, SolverOptio
 
     progress.begin("setting up");
     const Solver<V> solver = make_solver(exec, matrix, full_options);
-    // The report's options are to have a JSON form, and so stay without the vectors.
-    options.stop() = solver.options().stop();
     if (progress.on_terminal()) {
         solver.add_logger({.on_iteration = [&](const Iteration& iteration) { progress.show(iteration); }});
     }
@@ -120,7 +118,9 @@ SolveReport solve(const SolveCommand& command, const System& system, SolverOptio
             .precision = command.precision,
             .is_complex = is_complex<V>,
             .executor = exec,
-            .options = options,
+            .is_automatic = options.get_if<Auto>() != nullptr,
+            .decision = solver.decision(),
+            .factors = solver.factors(),
             .setup_seconds = solver.setup_report().seconds,
             .result = std::move(result),
             .hierarchy = command.hierarchy ? std::optional(solver.hierarchy()) : std::nullopt};

@@ -94,6 +94,7 @@ Device::Device(int device, const ExecutorOptions& options, std::shared_ptr<Backe
     install_solvers(kernel_table(), *this);
     install_sparse(kernel_table(), *this);
     install_multigrid(kernel_table(), *this);
+    install_preconditioners(kernel_table(), *this);
 
     constexpr Index part_bytes =
         Index{SumScratch::most_columns} * SumScratch::most_blocks * SumScratch::most_bytes;

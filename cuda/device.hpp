@@ -94,6 +94,7 @@ void install_dense(KernelTable& table, Device& device);
 void install_matrices(KernelTable& table, Device& device);
 void install_sparse(KernelTable& table, Device& device);
 void install_multigrid(KernelTable& table, Device& device);
+void install_preconditioners(KernelTable& table, Device& device);
 void install_solvers(KernelTable& table, Device& device);
 
 }  // namespace hornbeam::detail::cuda

@@ -9,10 +9,9 @@ namespace hornbeam::detail::omp {
 
 Threads::Threads(int count) : count_(count > 0 ? count : omp_get_max_threads()) {}
 
-void Threads::share_erased(Index tasks, bool worthwhile, void (*call)(const void*, Index, Index),
-                           const void* context) const {
+void Threads::share_erased(Index tasks, bool worthwhile, Call run, const void* work) const {
     if (!worthwhile || count_ == 1 || tasks < 2) {
-        call(context, 0, tasks);
+        run(work, 0, tasks);
         return;
     }
 #pragma omp parallel num_threads(count_)
@@ -20,7 +19,20 @@ void Threads::share_erased(Index tasks, bool worthwhile, void (*call)(const void
         // Inside the caller's own parallel region, the team may be smaller than asked for.
         const Index team = omp_get_num_threads();
         const Index own = omp_get_thread_num();
-        call(context, tasks * own / team, tasks * (own + 1) / team);
+        run(work, tasks * own / team, tasks * (own + 1) / team);
+    }
+}
+
+void Threads::share_in_stages_erased(std::span<const Index> starts, Call run, const void* work) const {
+#pragma omp parallel num_threads(count_)
+    {
+        const Index team = omp_get_num_threads();
+        const Index own = omp_get_thread_num();
+        for (std::size_t stage = 0; stage + 1 < starts.size(); ++stage) {
+            const Index tasks = starts[stage + 1] - starts[stage];
+            run(work, starts[stage] + tasks * own / team, starts[stage] + tasks * (own + 1) / team);
+#pragma omp barrier
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "core/math.hpp"
 
@@ -41,10 +42,7 @@ public:
     /// share each time, so it finds its rows in its own cache and memory node.
     template <class Work>
     void share(Index tasks, bool worthwhile, const Work& work) const {
-        const auto call = [](const void* context, Index first, Index last) {
-            (*static_cast<const Work*>(context))(first, last);
-        };
-        share_erased(tasks, worthwhile, call, &work);
+        share_erased(tasks, worthwhile, call<Work>, &work);
     }
 
     /// As share(), for tasks of unequal cost. `cost_before(task)` is that of all earlier ones together.
@@ -60,12 +58,25 @@ public:
               [&](Index first, Index last) { work(boundary(first), boundary(last)); });
     }
 
+    /// As share(), for the tasks of each stage in turn. Stage s has those from starts[s] to starts[s + 1].
+    template <class Work>
+    void share_in_stages(std::span<const Index> starts, const Work& work) const {
+        share_in_stages_erased(starts, call<Work>, &work);
+    }
+
     /// Hands out tasks as threads come free, and passes on the first exception.
     void deal(Index tasks, const std::function<void(Index)>& task) const;
 
 private:
-    void share_erased(Index tasks, bool worthwhile, void (*call)(const void*, Index, Index),
-                      const void* context) const;
+    using Call = void (*)(const void*, Index, Index);
+
+    template <class Work>
+    static void call(const void* work, Index first, Index last) {
+        (*static_cast<const Work*>(work))(first, last);
+    }
+
+    void share_erased(Index tasks, bool worthwhile, Call run, const void* work) const;
+    void share_in_stages_erased(std::span<const Index> starts, Call run, const void* work) const;
 
     int count_;
 };

@@ -58,6 +58,7 @@ public:
         const Sequential on(*this);
         kernel_table().pattern = std::make_shared<PortablePattern<Sequential>>(on);
         install_multigrid(kernel_table(), on);
+        install_preconditioners(kernel_table(), on);
         kernel_table().for_each_type([&](auto& kernels) { install(kernels, on); });
     }
 

@@ -35,7 +35,7 @@ set_source_files_properties(unit/c_headers_test.cpp PROPERTIES SKIP_PRECOMPILE_H
 target_link_libraries(hornbeam_unit_tests PRIVATE hornbeam_test_support GTest::gtest_main)
 hornbeam_add_test(unit unit hornbeam_unit_tests)
 
-foreach(part IN ITEMS conformance amg cuda programs io problems options cli core docs)
+foreach(part IN ITEMS conformance amg preconditioners cuda programs io problems options cli core docs)
     if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
         add_subdirectory(${part})
     endif()

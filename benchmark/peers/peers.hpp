@@ -29,14 +29,15 @@ struct SolveTask {
     bool reorthogonalise = false;  ///< Makes the textbook GMRES accurate, and not a peer to be timed.
 };
 
-/// A new multigrid-preconditioned solver, and its solve of Ax = b from zero, with the vectors on the
+/// A new solver, and its solve of Ax = b from zero, with the vectors on the
 /// executor. All implementations write to the same x.
-struct MultigridTask {
+struct SolutionTask {
     Problem<double> problem;
     std::string method;
     Dense<double> b;
     Dense<double> x;
     std::optional<Dense<double>> rigid_body_modes{};
+    bool by_multigrid = true;  ///< Or else by incomplete factors without fill.
 };
 
 /// The numbers of threads that a CPU peer tries: the executor's, and on a small matrix also one.
@@ -68,8 +69,8 @@ void enter_eigen(Race& race, const SolveTask& task);
 void enter_workers(Race& race, const Settings& settings, const ProductTask<double>& task);
 void enter_workers(Race& race, const Settings& settings, const SolveTask& task);
 
-/// `hypre` and `gamg`, through PETSc's program.
-void enter_workers(Race& race, const Settings& settings, const MultigridTask& task);
+/// `hypre` and `gamg`, or `petsc-aij`, through PETSc's program.
+void enter_workers(Race& race, const Settings& settings, const SolutionTask& task);
 
 /// The functions from here on are defined only if this is true.
 constexpr bool built_with_cuda = HORNBEAM_BENCH_CUDA;

@@ -120,7 +120,7 @@ void enter_petsc(Race& race, const Settings& settings, const WorkerTask& task) {
 }
 
 /// The settings of these two are the fastest that a search found for the generated problems.
-std::string hypre_options(const MultigridTask& task) {
+std::string hypre_options(const SolutionTask& task) {
     const bool jumps = task.problem.spec.starts_with("diffusion:");
     std::string options = "-pc_type hypre";
     for (const char* option : {"coarsen_type HMIS", "interp_type ext+i", "P_max 4", "agg_nl 1", "no_CF",
@@ -131,7 +131,7 @@ std::string hypre_options(const MultigridTask& task) {
     return options;
 }
 
-std::string gamg_options(const MultigridTask& task) {
+std::string gamg_options(const SolutionTask& task) {
     return std::string("-pc_type gamg -mg_levels_ksp_max_it 1 ") +
            (task.rigid_body_modes ? "-mg_levels_ksp_type chebyshev -pc_gamg_threshold 0"
                                   : "-mg_levels_ksp_type richardson -mg_levels_pc_type sor");
@@ -152,10 +152,16 @@ void enter_workers(Race& race, const Settings& settings, const SolveTask& task) 
     enter_petsc(race, settings, {task.method, task.problem.on_host, task.b, task.x});
 }
 
-void enter_workers(Race& race, const Settings& settings, const MultigridTask& task) {
+void enter_workers(Race& race, const Settings& settings, const SolutionTask& task) {
     constexpr auto program = "hornbeam-bench-petsc";
     const int blocks = task.rigid_body_modes ? 3 : 1;
     WorkerTask solve{std::string(new_solver_mark) + task.method, task.problem.on_host, task.b, task.x};
+    if (!task.by_multigrid) {
+        // On several ranks, PETSc factors each one's own block.
+        const std::string factors = task.method == "cg" ? "icc" : "ilu";
+        return enter_worker(race, settings, "petsc-aij", program,
+                            petsc_launcher(solve, "-pc_type bjacobi -sub_pc_type " + factors), solve);
+    }
     enter_worker(race, settings, "hypre", program, petsc_launcher(solve, hypre_options(task)), solve, blocks);
     solve.modes = task.rigid_body_modes;
     enter_worker(race, settings, "gamg", program, petsc_launcher(solve, gamg_options(task)), solve, blocks);

@@ -13,19 +13,25 @@ namespace {
 
 constexpr int gpu_rounds = 5;
 constexpr int cpu_rounds = 3;
-constexpr int iteration_limit = 1000;
+constexpr int iteration_limit = 5000;
 
 /// One way to run Hornbeam.
 struct Entrant {
     std::string name;
-    Amg amg;
+    Preconditioner preconditioner;  ///< Auto stands for the whole solver.
     Packing packing = Packing::automatic;
 };
 
-SolverOptions options_of(const Entrant& entrant, const MultigridTask& task) {
-    Amg amg = entrant.amg;
-    if (task.rigid_body_modes) amg.near_nullspace = *task.rigid_body_modes;
-    SolverOptions options = make_method(task.method, amg, Values::checked, entrant.packing);
+SolverOptions options_of(const Entrant& entrant, const SolutionTask& task) {
+    const Basis modes = task.rigid_body_modes ? Basis(*task.rigid_body_modes) : Basis();
+    SolverOptions options =
+        make_method(task.method, entrant.preconditioner, Values::checked, entrant.packing);
+    if (const Amg* given = entrant.preconditioner.get_if<Amg>()) {
+        Amg amg = *given;
+        amg.near_nullspace = modes;
+        options.preconditioner() = amg;
+    }
+    if (entrant.preconditioner.get_if<Auto>() != nullptr) options = Auto{.near_nullspace = modes};
     options.stop() = {.tolerance = solve_tolerance, .max_iterations = iteration_limit};
     return options;
 }
@@ -45,7 +51,7 @@ Index iterations_of(const SolveResult& result) {
                                   to_string(result.status), result.iterations, result.relative_residual));
 }
 
-Runner new_solver_each_time(const MultigridTask& task, const SolverOptions& options) {
+Runner new_solver_each_time(const SolutionTask& task, const SolverOptions& options) {
     return [task, options](const Job& job) {
         const Executor& exec = task.x.executor();
         Timing timing;
@@ -78,7 +84,7 @@ struct Upkeep {
 };
 
 /// An executor remembers only its highest peak, so this takes a new one.
-Upkeep measure_upkeep(const Bench& bench, MultigridTask task, const Entrant& entrant) {
+Upkeep measure_upkeep(const Bench& bench, SolutionTask task, const Entrant& entrant) {
     // Not a power of two, so that the values change in all their digits.
     constexpr double growth = 1.1;
     bench.exec.release_memory();
@@ -126,20 +132,40 @@ Record describe(const Score& score) {
 void add_upkeep(Record& record, const Upkeep& upkeep) {
     const Hierarchy& hierarchy = upkeep.hierarchy;
     record.fields.insert(record.fields.end(), {{"refresh_seconds", upkeep.refresh_seconds},
-                                               {"peak_memory_in_matrices", upkeep.peak_memory_in_matrices},
-                                               {"levels", Index{std::ssize(hierarchy.levels)}},
+                                               {"peak_memory_in_matrices", upkeep.peak_memory_in_matrices}});
+    record.note += fmt::format("; refresh {}; peak {:.2f} matrices", format_seconds(upkeep.refresh_seconds),
+                               upkeep.peak_memory_in_matrices);
+    if (hierarchy.levels.empty()) return;
+    record.fields.insert(record.fields.end(), {{"levels", Index{std::ssize(hierarchy.levels)}},
                                                {"operator_complexity", hierarchy.operator_complexity}});
-    record.note += fmt::format("; refresh {}; peak {:.2f} matrices; {} levels of complexity {:.2f}",
-                               format_seconds(upkeep.refresh_seconds), upkeep.peak_memory_in_matrices,
-                               hierarchy.levels.size(), hierarchy.operator_complexity);
+    record.note += fmt::format("; {} levels of complexity {:.2f}", hierarchy.levels.size(),
+                               hierarchy.operator_complexity);
 }
 
-void measure(const Bench& bench, const Subject& subject, const MultigridTask& task) {
+std::vector<Entrant> multigrid_entrants(const Settings& settings) {
     std::vector<Entrant> entrants;
-    if (bench.settings.wants("hornbeam")) entrants.push_back({"hornbeam", {}});
-    if (bench.settings.wants("unmirrored")) entrants.push_back({"unmirrored", {}, Packing::unmirrored});
-    for (const auto& [name, amg] : bench.settings.configs) entrants.push_back({"hornbeam:" + name, amg});
+    if (settings.wants("hornbeam")) entrants.push_back({"hornbeam", Amg{}});
+    if (settings.wants("unmirrored")) entrants.push_back({"unmirrored", Amg{}, Packing::unmirrored});
+    if (settings.wants("hornbeam:auto")) entrants.push_back({"hornbeam:auto", Auto{}});
+    for (const auto& [name, amg] : settings.configs) entrants.push_back({"hornbeam:" + name, amg});
+    return entrants;
+}
 
+std::vector<Entrant> incomplete_entrants(const Settings& settings, const std::string& method) {
+    const auto factors = [&](Ordering ordering) {
+        return method == "cg" ? Preconditioner(Ic{.ordering = ordering}) : Ilu{.ordering = ordering};
+    };
+    std::vector<Entrant> entrants;
+    if (settings.wants("hornbeam")) entrants.push_back({"hornbeam", factors(Ordering::natural)});
+    if (settings.wants("hornbeam:multicolour"))
+        entrants.push_back({"hornbeam:multicolour", factors(Ordering::multicolour)});
+    return entrants;
+}
+
+void measure(const Bench& bench, const Subject& subject, const SolutionTask& task) {
+    const std::vector<Entrant> entrants = task.by_multigrid
+                                              ? multigrid_entrants(bench.settings)
+                                              : incomplete_entrants(bench.settings, task.method);
     Race race(bench, subject);
     for (const Entrant& entrant : entrants) {
         race.add(entrant.name, new_solver_each_time(task, options_of(entrant, task)));
@@ -164,11 +190,12 @@ void measure(const Bench& bench, const Subject& subject, const MultigridTask& ta
 
 }  // namespace
 
-void run_solve(const Bench& bench, const AnyProblem& problem) {
+void run_solve(const Bench& bench, const AnyProblem& problem, const std::string& suite) {
     const Problem<double>& real = real_problem(problem);
     const std::vector<int> diagonal = diagonal_positions(CsrArrays<double>(real.on_host));
     const Size column{real.on_host.rows(), 1};
-    MultigridTask task{real, "", Dense<double>(bench.exec, column), Dense<double>(bench.exec, column)};
+    SolutionTask task{real, "", Dense<double>(bench.exec, column), Dense<double>(bench.exec, column)};
+    task.by_multigrid = suite == "solve";
     task.b.fill(1);
     if (real.spec.starts_with("elasticity:")) {
         task.rigid_body_modes = problem_near_nullspace(bench.exec, real.spec);
@@ -178,7 +205,7 @@ void run_solve(const Bench& bench, const AnyProblem& problem) {
     if (bench.settings.methods.empty()) methods.resize(1);
     for (const std::string& method : methods) {
         task.method = method;
-        const Subject subject{"solve", real.spec, method};
+        const Subject subject{suite, real.spec, method};
         bench.report.attempt(subject, "", [&] { measure(bench, subject, task); });
     }
 }

@@ -15,8 +15,8 @@ void run_spmv(const Bench& bench, const AnyProblem& problem, double copy_bandwid
 /// One iteration of each Jacobi-preconditioned method that suits the matrix.
 void run_step(const Bench& bench, const AnyProblem& problem);
 
-/// From a matrix to a solution, by multigrid.
-void run_solve(const Bench& bench, const AnyProblem& problem);
+/// From a matrix to a solution: by multigrid in the suite `solve`, and by IC(0) or ILU(0) in `incomplete`.
+void run_solve(const Bench& bench, const AnyProblem& problem, const std::string& suite);
 
 /// A simulation's time steps, from its own host arrays. `bus_bandwidth` is unused on a CPU.
 void run_timestep(const Bench& bench, const AnyProblem& problem, double bus_bandwidth);

@@ -45,7 +45,7 @@ Coarsener<T>::Coarsener(Backend& backend, Blocks<const T> a, int width, int dist
 
 template <class T>
 std::unique_ptr<Coarsener<T>> Coarsener<T>::choose(Backend& backend, const Plan& plan, Index level,
-                                                   Blocks<const T> a, Scaling<T> scaling,
+                                                   Blocks<const T> a, LevelScaling<T> scaling,
                                                    Buffer<T>& vectors) {
     auto self = std::make_unique<Coarsener>(backend, a, plan.coarse_block, plan.distance(level));
 
@@ -62,7 +62,7 @@ std::unique_ptr<Coarsener<T>> Coarsener<T>::choose(Backend& backend, const Plan&
 }
 
 template <class T>
-bool Coarsener<T>::split(const Plan& plan, double strength, Blocks<const T> a, Scaling<T> scaling) {
+bool Coarsener<T>::split(const Plan& plan, double strength, Blocks<const T> a, LevelScaling<T> scaling) {
     if (plan.coarsening == Coarsening::classical) {
         kernels().mark_classical_links(a, scaling, strength, links_.data());
     } else {
@@ -73,7 +73,7 @@ bool Coarsener<T>::split(const Plan& plan, double strength, Blocks<const T> a, S
 }
 
 template <class T>
-void Coarsener<T>::aggregate(Blocks<const T> a, Scaling<T> scaling, Buffer<T>& vectors) {
+void Coarsener<T>::aggregate(Blocks<const T> a, LevelScaling<T> scaling, Buffer<T>& vectors) {
     aggregates_ = backend_.coarsening_kernels().aggregate(a.graph, splitting(), count_);
     depth_ = {};
     numbers_ = {};
@@ -89,7 +89,8 @@ void Coarsener<T>::aggregate(Blocks<const T> a, Scaling<T> scaling, Buffer<T>& v
 }
 
 template <class T>
-Buffer<T> Coarsener<T>::interpolate_classically(const Plan& plan, Blocks<const T> a, Scaling<T> scaling) {
+Buffer<T> Coarsener<T>::interpolate_classically(const Plan& plan, Blocks<const T> a,
+                                                LevelScaling<T> scaling) {
     const Index rows = a.graph.rows;
     Buffer<T> values(backend_, p_.entries);
     const OwnedShortRows<T> found(backend_, has_patterns_ ? 0 : rows, plan.interpolation_points);
@@ -111,7 +112,7 @@ Buffer<T> Coarsener<T>::interpolate_classically(const Plan& plan, Blocks<const T
 
 /// One step of Jacobi on the tentative interpolation (Vaněk, Mandel and Brezina, 1996).
 template <class T>
-Buffer<T> Coarsener<T>::smooth_aggregates(bool filters, Blocks<const T> a, Scaling<T> scaling,
+Buffer<T> Coarsener<T>::smooth_aggregates(bool filters, Blocks<const T> a, LevelScaling<T> scaling,
                                           double radius) {
     const Filter filter{links_.data(), filters ? Link::self : Link::weak};
     if (!has_patterns_) p_ = backend_.graph_kernels().multiply({a.graph, aggregates_, filter});
@@ -135,7 +136,7 @@ void Coarsener<T>::find_patterns(Graph a) {
 }
 
 template <class T>
-GalerkinValues<T> Coarsener<T>::compute(const Plan& plan, Blocks<const T> a, Scaling<T> scaling,
+GalerkinValues<T> Coarsener<T>::compute(const Plan& plan, Blocks<const T> a, LevelScaling<T> scaling,
                                         double radius) {
     GalerkinValues<T> values;
     // Adding weak entries to the diagonal keeps a constant, and no other vector.

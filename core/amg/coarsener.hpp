@@ -21,12 +21,12 @@ public:
     /// Null if the level does not coarsen. `vectors` is the level's near-nullspace, column by column, and
     /// becomes the next level's; classical coarsening has none.
     static std::unique_ptr<Coarsener> choose(Backend& backend, const Plan& plan, Index level,
-                                             Blocks<const T> a, Scaling<T> scaling, Buffer<T>& vectors);
+                                             Blocks<const T> a, LevelScaling<T> scaling, Buffer<T>& vectors);
 
     [[nodiscard]] bool is_multipass() const { return !extends_; }
 
     /// `radius` is the largest eigenvalue of the scaled matrix.
-    GalerkinValues<T> compute(const Plan& plan, Blocks<const T> a, Scaling<T> scaling, double radius);
+    GalerkinValues<T> compute(const Plan& plan, Blocks<const T> a, LevelScaling<T> scaling, double radius);
 
     // These hold from the first compute() on.
     [[nodiscard]] const Graph& p_graph() const { return whole_p_; }
@@ -45,10 +45,11 @@ private:
         return *backend_.kernels<T>().interpolation;
     }
     /// Returns whether the level has shrunk enough.
-    [[nodiscard]] bool split(const Plan& plan, double strength, Blocks<const T> a, Scaling<T> scaling);
-    void aggregate(Blocks<const T> a, Scaling<T> scaling, Buffer<T>& vectors);
-    [[nodiscard]] Buffer<T> interpolate_classically(const Plan& plan, Blocks<const T> a, Scaling<T> scaling);
-    [[nodiscard]] Buffer<T> smooth_aggregates(bool filters, Blocks<const T> a, Scaling<T> scaling,
+    [[nodiscard]] bool split(const Plan& plan, double strength, Blocks<const T> a, LevelScaling<T> scaling);
+    void aggregate(Blocks<const T> a, LevelScaling<T> scaling, Buffer<T>& vectors);
+    [[nodiscard]] Buffer<T> interpolate_classically(const Plan& plan, Blocks<const T> a,
+                                                    LevelScaling<T> scaling);
+    [[nodiscard]] Buffer<T> smooth_aggregates(bool filters, Blocks<const T> a, LevelScaling<T> scaling,
                                               double radius);
     void find_patterns(Graph a);
 

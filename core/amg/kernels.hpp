@@ -3,6 +3,7 @@
 #include "core/csr/kernels.hpp"
 #include "core/launch/rows.hpp"
 #include "core/sparse/graph.hpp"
+#include "core/wide.hpp"
 
 namespace hornbeam::detail {
 
@@ -44,7 +45,7 @@ enum class Dominance : std::uint8_t {
 /// diag(left) · A · diag(right) has ones on its diagonal, or for l1 scaling rows of about unit length. Both
 /// are zero for a coarse row whose diagonal is only rounding: that of a singular part.
 template <class T>
-struct Scaling {
+struct LevelScaling {
     T* left;
     Dominance* dominance;
 
@@ -85,7 +86,7 @@ enum class Pass {
 template <class T>
 struct Interpolating {
     Blocks<const T> a;
-    Scaling<T> scaling;
+    LevelScaling<T> scaling;
     Splitting splitting;
     bool hermitian;
     /// What the near and far passes write, and a node reads of its fine neighbours.
@@ -105,10 +106,10 @@ template <class T>
 class InterpolationKernels : public Interface {
 public:
     /// An entry is strong if its sign is opposite to the diagonal's, and it has `share` of the largest such.
-    virtual void mark_classical_links(Blocks<const T> a, Scaling<T> scaling, double share,
+    virtual void mark_classical_links(Blocks<const T> a, LevelScaling<T> scaling, double share,
                                       std::uint8_t* links) const = 0;
     /// The same for the scaled matrix, with ranks. Unless `by_sign`, it goes by the norms of the blocks.
-    virtual void rank_links(Blocks<const T> a, Scaling<T> scaling, double share, bool by_sign,
+    virtual void rank_links(Blocks<const T> a, LevelScaling<T> scaling, double share, bool by_sign,
                             std::uint8_t* links) const = 0;
 
     virtual void interpolate(const Interpolating<T>& level, Pass pass, ShortRows<T> to) const = 0;
@@ -116,11 +117,11 @@ public:
     [[nodiscard]] virtual OwnedGraph compress(ShortRows<T> from, Size size, Buffer<T>& values) const = 0;
 
     /// Factors each aggregate's rows of `vectors` as QR. Q goes to `tentative`, and R to `coarse_vectors`.
-    virtual void factor_aggregates(Block<const T> vectors, Scaling<T> scaling, Graph members,
+    virtual void factor_aggregates(Block<const T> vectors, LevelScaling<T> scaling, Graph members,
                                    Blocks<T> tentative, Block<T> coarse_vectors) const = 0;
     /// With A · tentative in `p`, sets p ← tentative − weight · D⁻¹ · p. Weak entries that `filter` left out
     /// of the product are first added to the diagonal.
-    virtual void smooth(Blocks<const T> a, Filter filter, Scaling<T> scaling, Real<T> weight,
+    virtual void smooth(Blocks<const T> a, Filter filter, LevelScaling<T> scaling, Real<T> weight,
                         Blocks<const T> tentative, Blocks<T> p) const = 0;
 };
 
@@ -138,8 +139,8 @@ struct ScaledMatrix {
     Blocks<const T> matrix;
     /// Of the rows' level and the columns'. A level's own matrix takes `left` and `right`, an interpolation
     /// `right` twice, and a restriction `left` twice.
-    Scaling<T> rows;
-    Scaling<T> columns;
+    LevelScaling<T> rows;
+    LevelScaling<T> columns;
     Invert invert;
 };
 
@@ -154,14 +155,6 @@ struct StepDots {
     [[nodiscard]] HB_INLINE ProductDots<T>* operator[](int which) const { return dots + which * columns; }
 };
 
-template <class T>
-using Wide = WithPrecision<T, double>;
-
-template <class T>
-HB_INLINE Wide<T> widened(T value) {
-    return from_parts<Wide<T>>(real(value), imag(value));
-}
-
 /// The matrices here have blocks of one entry.
 template <class T>
 class CycleKernels : public Interface {
@@ -169,12 +162,12 @@ public:
     [[nodiscard]] virtual Asymmetry asymmetry(Blocks<const T> a) const = 0;
 
     /// Of the finest level. Returns the first row that cannot be scaled, or the number of rows.
-    [[nodiscard]] virtual Index find_scaling(Blocks<const T> a, bool l1, Scaling<T> scaling) const = 0;
+    [[nodiscard]] virtual Index find_scaling(Blocks<const T> a, bool l1, LevelScaling<T> scaling) const = 0;
     /// A row's `mass` is what its diagonal would be if nothing had cancelled in the Galerkin products.
     virtual void find_coarse_scaling(Blocks<const T> a, bool l1, const Real<T>* mass,
-                                     Scaling<T> scaling) const = 0;
+                                     LevelScaling<T> scaling) const = 0;
     /// `fine_mass` is null for the finest level.
-    virtual void restrict_mass(Blocks<const T> r, Scaling<T> fine, const Real<T>* fine_mass,
+    virtual void restrict_mass(Blocks<const T> r, LevelScaling<T> fine, const Real<T>* fine_mass,
                                Real<T>* mass) const = 0;
 
     // Where a function takes either precision, the other one must be the lower.
@@ -191,16 +184,17 @@ public:
                                                int spread) const = 0;
 
     /// y ← diag(left) · x, brought to a norm near 1 by a power of two. `norms` gets what that was before.
-    virtual void enter(Block<const T> x, Scaling<T> scaling, SquareSum* norms, Block<T> y) const = 0;
-    virtual void enter(Block<const T> x, Scaling<T> scaling, SquareSum* norms,
+    virtual void enter(Block<const T> x, LevelScaling<T> scaling, SquareSum* norms, Block<T> y) const = 0;
+    virtual void enter(Block<const T> x, LevelScaling<T> scaling, SquareSum* norms,
                        Block<OtherPrecision<T>> y) const = 0;
     /// y ← diag(right) · x, with that power of two taken back.
-    virtual void leave(Block<const T> x, Scaling<T> scaling, const SquareSum* norms, Block<T> y) const = 0;
-    virtual void leave(Block<const OtherPrecision<T>> x, Scaling<T> scaling, const SquareSum* norms,
+    virtual void leave(Block<const T> x, LevelScaling<T> scaling, const SquareSum* norms,
+                       Block<T> y) const = 0;
+    virtual void leave(Block<const OtherPrecision<T>> x, LevelScaling<T> scaling, const SquareSum* norms,
                        Block<T> y) const = 0;
 
     /// Noise, but for zeros in the dominant rows: the columns of Dirichlet rows may have been left in.
-    virtual void start_lanczos(Scaling<T> scaling, Block<T> vector) const = 0;
+    virtual void start_lanczos(LevelScaling<T> scaling, Block<T> vector) const = 0;
     /// Turns `previous` into Lanczos vector k + 1, from vector k and its product. It reads dots[k] and
     /// squares[k], and writes squares[k + 1].
     virtual void lanczos_step(const T* vector, const T* product, T* previous, Index rows, int k,

@@ -138,7 +138,7 @@ Block<S> Level<S>::cycle(Block<const S> b, Level* next, const std::function<Bloc
     Block<S> x = x_.block();
     Block<S> spare = spare_.block();
     if (is_inverted()) {
-        kernels().cycle->apply_inverse(inverse_.data(), b, x);
+        solver_ != nullptr ? solver_->apply(b, x) : kernels().cycle->apply_inverse(inverse_.data(), b, x);
         return x;
     }
     // The iterate is `factor` times `iterate`. From zero, the first step is only a multiple of b, and needs

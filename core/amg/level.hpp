@@ -43,7 +43,9 @@ public:
     double tune_smoother(const Plan& plan, Index sweeps, Dominance* dominance);
     /// Makes this the level that is solved exactly.
     void set_inverse(Buffer<Wide<S>> inverse) { inverse_ = std::move(inverse); }
-    [[nodiscard]] bool is_inverted() const { return inverse_.size() > 0; }
+    /// The same, by an operator that its owner prepares.
+    void set_solver(Operator<S>* solver) { solver_ = solver; }
+    [[nodiscard]] bool is_inverted() const { return inverse_.size() > 0 || solver_ != nullptr; }
 
     /// Returns whether a vector moved.
     bool reserve(Index columns, bool visited_twice);
@@ -68,6 +70,7 @@ private:
     LevelMatrix<S> interpolation_;
     LevelMatrix<S> restriction_;
     Buffer<Wide<S>> inverse_;
+    Operator<S>* solver_ = nullptr;
     bool gauss_seidel_ = false;
     /// Step k of the smoother is x ← x + weights_[k] · (b − A x).
     std::vector<Real<S>> weights_;

@@ -50,6 +50,7 @@ public:
         bool moved = false;
         for (const auto& stage : stages_) moved = stage->level.reserve(columns, stage->doubled) || moved;
         norms_.reserve(this->backend(), columns);
+        if (coarse_.inverse) coarse_.inverse->prepare(columns);
         if (!moved) --revision_;
     }
 
@@ -60,13 +61,30 @@ public:
     }
 
     [[nodiscard]] bool is_linear() const override {
-        return std::is_same_v<S, T> && options_.cycle != Cycle::k;
+        return std::is_same_v<S, T> && options_.cycle != Cycle::k &&
+               (!coarse_.inverse || coarse_.inverse->is_linear());
     }
-    [[nodiscard]] bool can_be_recorded() const override { return true; }
-    [[nodiscard]] Index revision() const override { return revision_; }
-    void lease(Lease& lease) override { in_use_.claim(lease); }
+    [[nodiscard]] bool can_be_recorded() const override {
+        return !coarse_.inverse || coarse_.inverse->can_be_recorded();
+    }
+    [[nodiscard]] Index revision() const override {
+        return revision_ + (coarse_.inverse ? coarse_.inverse->revision() : 0);
+    }
+    void distrust_callbacks() override {
+        if (coarse_.inverse) coarse_.inverse->distrust_callbacks();
+    }
+    void lease(Lease& lease) override {
+        in_use_.claim(lease);
+        if (coarse_.inverse) coarse_.inverse->lease(lease);
+    }
 
-    void describe(Hierarchy& hierarchy) override {
+    void describe(const Description& description) override {
+        if (coarse_.inverse) coarse_.inverse->describe({.factors = description.factors});
+        if (description.hierarchy != nullptr) describe_levels(*description.hierarchy);
+    }
+
+private:
+    void describe_levels(Hierarchy& hierarchy) {
         if (torn_) refresh();
         hierarchy = {.coarsening = plan_->coarsening, .smoother = plan_->smoother, .sweeps = sweeps_on(0)};
         if (stages_.empty()) return;
@@ -90,7 +108,6 @@ public:
         }
     }
 
-private:
     struct Stage {
         Stage(Backend& backend, const Graph& a) : entries(a.entries), level(backend, a.rows) {}
 
@@ -116,7 +133,8 @@ private:
         Backend& backend = this->backend();
         const Index rows = this->size().rows;
         if (rows == 0) return;
-        scaling_ = scale_finest(backend, finest.whole, plan.scales_by_l1(), matrix().pattern.row_ptrs.base);
+        scaling_ = scale_finest(backend, finest.whole, plan.scales_by_l1(),
+                                [&](Index row) { return system_->row_name(row); });
         plan_ = plan;
         ++revision_;
         torn_ = true;
@@ -127,6 +145,7 @@ private:
             descend(std::move(finest), nullptr);
         } else {
             chosen_for_ = {};
+            forget_coarse_solver();
             stages_.clear();
             Buffer<T> vectors = finest_vectors();
             descend(std::move(finest), &vectors);
@@ -154,8 +173,11 @@ private:
             if (vectors != nullptr) add_stage(fine, *vectors);
             Stage& stage = *stages_[l];
             const bool last = !stage.coarsener;
-            if (last && stage.level.rows() <= std::max(plan_->coarsest_rows, most_inverted_rows)) {
-                stage.level.set_inverse(invert_level(backend, fine));
+            if (last && options_.coarse_solver.get_if<None>() == nullptr) {
+                fill_coarse_solver(fine, overflow);
+                stage.level.set_solver(coarse_.inverse.get());
+            } else if (last && stage.level.rows() <= std::max(plan_->coarsest_rows, most_inverted_rows)) {
+                stage.level.set_inverse(invert_level(system_->courier(), fine));
             } else {
                 fine = fill_stage(stage, l, fine, overflow);
             }
@@ -168,6 +190,25 @@ private:
                                                    : "the matrix's entries dwarf its diagonal by more than "
                                                      "single precision can hold; use Precision::working");
         }
+    }
+
+    void fill_coarse_solver(const ScaledLevel<T>& last, const Flag& overflow) {
+        if (!coarse_matrix_)
+            coarse_matrix_.emplace(this->executor(), OwnedGraph{last.whole.graph}, plan_->packing,
+                                   system_->listener());
+        kernels().scale({last.whole, last.scaling, last.scaling, ScaledMatrix<T>::Invert::neither},
+                        coarse_matrix_->blocks().values, overflow.raiser());
+        const SystemPointer<S>& system = coarse_matrix_->system();
+        system->update();
+        if (coarse_.inverse) return coarse_.refresh();
+        system->name_rows([](Index row) { return "row " + std::to_string(row) + " of the coarsest level"; });
+        coarse_ = build_preconditioner(system, options_.coarse_solver);
+    }
+
+    void forget_coarse_solver() {
+        revision_ = revision();
+        coarse_ = {};
+        coarse_matrix_.reset();
     }
 
     void add_stage(const ScaledLevel<T>& fine, Buffer<T>& vectors) {
@@ -267,6 +308,8 @@ private:
     std::optional<Plan> plan_;
     OwnedScaling<T> scaling_;  ///< Of the finest level.
     std::vector<std::unique_ptr<Stage>> stages_;
+    std::optional<Derived<S>> coarse_matrix_;
+    Preconditioning<S> coarse_;  ///< Empty unless the options name a coarse solver.
     Buffer<SquareSum> norms_;
     /// The finest rows as they were when the levels were chosen. Empty until that has succeeded.
     Buffer<Dominance> chosen_for_;
@@ -297,19 +340,6 @@ Preconditioning<T> build_stored_as(const std::shared_ptr<System<T>>& system, con
 
 template <class T>
 Preconditioning<T> build_multigrid(const std::shared_ptr<System<T>>& system, const Amg& options) {
-    const Stop& stop = options.stop;
-    if (stop.tolerance || stop.absolute_tolerance || stop.max_iterations || stop.time_limit ||
-        stop.relative_to || stop.scale_rows || stop.criterion) {
-        throw InvalidInput(
-            "as a preconditioner, Amg is one cycle and takes no stop; set that on the outer solver, or nest "
-            "Ir{.stop = ..., .preconditioner = Amg{}} for several cycles");
-    }
-    if (system->stored() == nullptr) {
-        throw Unsupported(
-            "Amg needs the matrix's entries, and this operator stores none; pass a Csr that approximates it "
-            "as "
-            "make_solver's second matrix");
-    }
     return options.precision == Precision::single && fits_single_precision(*system)
                ? build_stored_as<T, WithPrecision<T, float>>(system, options)
                : build_stored_as<T, T>(system, options);

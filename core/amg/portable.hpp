@@ -14,7 +14,7 @@ class PortableCycle final : public PortableScaling<On, T> {
 public:
     using PortableScaling<On, T>::PortableScaling;
 
-    void start_lanczos(Scaling<T> scaling, Block<T> vector) const override {
+    void start_lanczos(LevelScaling<T> scaling, Block<T> vector) const override {
         this->on().for_each(vector.size.rows, [=] HB_KERNEL(Index i) {
             vector(i, 0) =
                 T{scaling.is_dominant(i) ? 0

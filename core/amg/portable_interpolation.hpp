@@ -9,7 +9,7 @@ namespace hornbeam::detail {
 /// Whether a node stays out of the aggregates. One with more than `most_links` does, or the smoothed
 /// interpolation would have a dense row, and the coarse matrix would be dense throughout.
 template <class T>
-HB_KERNEL bool is_left_out(const Blocks<const T>& a, const Scaling<T>& scaling, Index most_links,
+HB_KERNEL bool is_left_out(const Blocks<const T>& a, const LevelScaling<T>& scaling, Index most_links,
                            Index node) {
     bool dominant = true;
     for (int i = 0; i < a.height; ++i) dominant = dominant && scaling.is_dominant(node * a.height + i);
@@ -18,7 +18,7 @@ HB_KERNEL bool is_left_out(const Blocks<const T>& a, const Scaling<T>& scaling, 
 
 /// How strongly a node depends on the one that entry k of its row names.
 template <class T>
-HB_KERNEL Real<T> coupling(const Blocks<const T>& a, const Scaling<T>& scaling, bool by_sign, Index node,
+HB_KERNEL Real<T> coupling(const Blocks<const T>& a, const LevelScaling<T>& scaling, bool by_sign, Index node,
                            Index k) {
     const Index other = a.graph.targets[a.graph.begin(node) + k];
     if (by_sign) return -real(a.values[a.graph.begin(node) + k] * scaling.left[node]) * scaling.right(other);
@@ -46,7 +46,7 @@ class PortableInterpolation final : public InterpolationKernels<T> {
 public:
     explicit PortableInterpolation(On on) : on_(on) {}
 
-    void mark_classical_links(Blocks<const T> a, Scaling<T> scaling, double share,
+    void mark_classical_links(Blocks<const T> a, LevelScaling<T> scaling, double share,
                               std::uint8_t* links) const override {
         const R least = least_strong<R>(share);
         on_.for_each_row(a.graph.rows, a.graph.entries, [=] HB_KERNEL(Team team, Index node) {
@@ -69,7 +69,7 @@ public:
         });
     }
 
-    void rank_links(Blocks<const T> a, Scaling<T> scaling, double share, bool by_sign,
+    void rank_links(Blocks<const T> a, LevelScaling<T> scaling, double share, bool by_sign,
                     std::uint8_t* links) const override {
         const R least = least_strong<R>(share);
         const Index most_links = 8 * divide_up(a.graph.entries, a.graph.rows) + 64;
@@ -120,8 +120,8 @@ public:
     }
 
     /// Gram-Schmidt, twice over. A vector that the aggregate cannot tell from the others becomes zero.
-    void factor_aggregates(Block<const T> vectors, Scaling<T> scaling, Graph members, Blocks<T> tentative,
-                           Block<T> coarse_vectors) const override {
+    void factor_aggregates(Block<const T> vectors, LevelScaling<T> scaling, Graph members,
+                           Blocks<T> tentative, Block<T> coarse_vectors) const override {
         const int height = tentative.height;
         const int width = tentative.width;
         const R dependent = 1e4F * epsilon<T> * epsilon<T> + R{1e-16};
@@ -157,8 +157,8 @@ public:
         });
     }
 
-    void smooth(Blocks<const T> a, Filter filter, Scaling<T> scaling, R weight, Blocks<const T> tentative,
-                Blocks<T> p) const override {
+    void smooth(Blocks<const T> a, Filter filter, LevelScaling<T> scaling, R weight,
+                Blocks<const T> tentative, Blocks<T> p) const override {
         on_.for_each_row(p.graph.rows, p.graph.entries * p.width, [=] HB_KERNEL(Team team, Index node) {
             T lumped{0};
             if (filter.least > Link::weak) {

@@ -27,7 +27,7 @@ HB_KERNEL Pair<T> diagonal_and_rest(Team team, const Blocks<const T>& a, Index r
 
 /// Returns false, and scales the row by zero, unless its diagonal is finite and above `noise`.
 template <class T>
-HB_KERNEL bool scale_row(Pair<T> sums, bool l1, Real<T> noise, const Scaling<T>& scaling, Index row) {
+HB_KERNEL bool scale_row(Pair<T> sums, bool l1, Real<T> noise, const LevelScaling<T>& scaling, Index row) {
     using R = Real<T>;
     const R diagonal = modulus(sums[0]);
     const R rest = real(sums[1]);
@@ -113,7 +113,7 @@ public:
         return {sums[0] / samples, sums[1] / samples};
     }
 
-    [[nodiscard]] Index find_scaling(Blocks<const T> a, bool l1, Scaling<T> scaling) const override {
+    [[nodiscard]] Index find_scaling(Blocks<const T> a, bool l1, LevelScaling<T> scaling) const override {
         const Index rows = a.graph.rows;
         const Buffer<Word> fault(on_.backend(), std::array{static_cast<Word>(rows)});
         Word* first = fault.data();
@@ -125,14 +125,15 @@ public:
         return static_cast<Index>(fault.read(0));
     }
 
-    void find_coarse_scaling(Blocks<const T> a, bool l1, const R* mass, Scaling<T> scaling) const override {
+    void find_coarse_scaling(Blocks<const T> a, bool l1, const R* mass,
+                             LevelScaling<T> scaling) const override {
         on_.for_each_row(a.graph.rows, a.graph.entries, [=] HB_KERNEL(Team team, Index row) {
             const Pair<T> sums = diagonal_and_rest(team, a, row);
             if (team.leads()) scale_row(sums, l1, 8 * epsilon<T> * mass[row], scaling, row);
         });
     }
 
-    void restrict_mass(Blocks<const T> r, Scaling<T> fine, const R* fine_mass, R* mass) const override {
+    void restrict_mass(Blocks<const T> r, LevelScaling<T> fine, const R* fine_mass, R* mass) const override {
         on_.for_each_row(r.graph.rows, r.graph.entries, [=] HB_KERNEL(Team team, Index row) {
             const Index begin = r.graph.begin(row);
             const R sum = team.template fold<R>(r.graph.length(row), [&](R& total, Index k) {
@@ -173,26 +174,27 @@ public:
         })[0];
     }
 
-    void enter(Block<const T> x, Scaling<T> scaling, SquareSum* norms, Block<T> y) const override {
+    void enter(Block<const T> x, LevelScaling<T> scaling, SquareSum* norms, Block<T> y) const override {
         enter_as(x, scaling, norms, y);
     }
-    void enter(Block<const T> x, Scaling<T> scaling, SquareSum* norms, Block<Other> y) const override {
+    void enter(Block<const T> x, LevelScaling<T> scaling, SquareSum* norms, Block<Other> y) const override {
         if constexpr (sizeof(Other) < sizeof(T)) enter_as(x, scaling, norms, y);
     }
-    void leave(Block<const T> x, Scaling<T> scaling, const SquareSum* norms, Block<T> y) const override {
+    void leave(Block<const T> x, LevelScaling<T> scaling, const SquareSum* norms, Block<T> y) const override {
         leave_as(x, scaling, norms, y);
     }
-    void leave(Block<const Other> x, Scaling<T> scaling, const SquareSum* norms, Block<T> y) const override {
+    void leave(Block<const Other> x, LevelScaling<T> scaling, const SquareSum* norms,
+               Block<T> y) const override {
         if constexpr (sizeof(Other) < sizeof(T)) leave_as(x, scaling, norms, y);
     }
 
-    void take_norms(Block<const T> x, Scaling<T> scaling, SquareSum* norms) const {
+    void take_norms(Block<const T> x, LevelScaling<T> scaling, SquareSum* norms) const {
         on_.column_sums(x.size, norms,
                         [=] HB_KERNEL(Index i, Index j) { return square_terms(x(i, j), scaling.right(i)); });
     }
 
     template <class S>
-    void enter_as(Block<const T> x, Scaling<T> scaling, SquareSum* norms, Block<S> y) const {
+    void enter_as(Block<const T> x, LevelScaling<T> scaling, SquareSum* norms, Block<S> y) const {
         take_norms(x, scaling, norms);
         on_.for_each_column(y.size, [=] HB_KERNEL(Index j) {
             const PowerOfTwo scale(-exponent_of(norm_of(norms[j])));
@@ -201,7 +203,7 @@ public:
     }
 
     template <class S>
-    void leave_as(Block<const S> x, Scaling<T> scaling, const SquareSum* norms, Block<T> y) const {
+    void leave_as(Block<const S> x, LevelScaling<T> scaling, const SquareSum* norms, Block<T> y) const {
         on_.for_each_column(y.size, [=] HB_KERNEL(Index j) {
             const PowerOfTwo scale(exponent_of(norm_of(norms[j])));
             return [=](Index i) { y(i, j) = scale.times<T>(double{scaling.right(i)} * widened(x(i, j))); };

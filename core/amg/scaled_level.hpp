@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/amg/kernels.hpp"
+#include "core/sparse/host_matrix.hpp"
 
 namespace hornbeam::detail {
 
@@ -9,7 +10,7 @@ struct OwnedScaling {
     OwnedScaling() = default;
     OwnedScaling(Backend& backend, Index rows) : left(backend, rows), dominance(backend, rows) {}
 
-    [[nodiscard]] Scaling<T> view() const { return {left.data(), dominance.data()}; }
+    [[nodiscard]] LevelScaling<T> view() const { return {left.data(), dominance.data()}; }
 
     Buffer<T> left;
 
@@ -21,7 +22,7 @@ template <class T>
 struct ScaledLevel {
     Blocks<const T> whole;  ///< With blocks of one entry.
     Blocks<const T> blocks;
-    Scaling<T> scaling;
+    LevelScaling<T> scaling;
     // What of that it owns.
     Buffer<T> values{};
     Buffer<T> block_values{};
@@ -29,13 +30,14 @@ struct ScaledLevel {
     Buffer<Real<T>> mass{};  ///< Empty on the finest level.
 };
 
-/// Throws SetupFailed, with the row counted from `base`, for a diagonal that is zero or an entry that is not
+/// Throws SetupFailed, with the row's name, for a diagonal that is zero or an entry that is not
 /// finite.
 template <class T>
-OwnedScaling<T> scale_finest(Backend& backend, Blocks<const T> matrix, bool l1, int base);
+OwnedScaling<T> scale_finest(Backend& backend, Blocks<const T> matrix, bool l1,
+                             const std::function<std::string(Index)>& row_name);
 
 /// The inverse of the scaled matrix, row by row. It is worked out on the host.
 template <class T>
-Buffer<Wide<T>> invert_level(Backend& backend, const ScaledLevel<T>& level);
+Buffer<Wide<T>> invert_level(const Courier& courier, const ScaledLevel<T>& level);
 
 }  // namespace hornbeam::detail

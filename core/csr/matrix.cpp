@@ -21,14 +21,15 @@ void CsrMatrix<T>::apply_adjoint(Block<const T> x, Block<T> y) {
     const std::scoped_lock lock(mutex_);
     if (!adjoint_) {
         const bool narrow = this->size().rows < std::numeric_limits<std::int32_t>::max();
-        Transposition transposition = transpose(structure_, narrow ? IndexType::int32 : IndexType::int64);
-        Buffer<T> values(this->backend(), values_.size());
+        Transposition transposition =
+            transpose(this->structure(), narrow ? IndexType::int32 : IndexType::int64);
+        Buffer<T> values(this->backend(), this->values().size());
         auto multiplier = kernels.multiplier({transposition.structure.view(), values.data()}, Routine::own);
         adjoint_ = std::make_unique<Adjoint>(
             Adjoint{std::move(transposition), std::move(values), std::move(multiplier)});
     }
     // The caller may have changed the values since the last call.
-    kernels.gather(data().values, adjoint_->transposition.order.data(), values_.size(), true,
+    kernels.gather(data().values, adjoint_->transposition.order.data(), this->values().size(), true,
                    adjoint_->values.data());
     adjoint_->multiplier->multiply({x, y});
 }

@@ -8,26 +8,43 @@
 
 namespace hornbeam::detail {
 
-/// What stands behind a Csr: arrays that are known to be valid.
+struct ValueMap;
+
+/// A matrix with entries, in arrays that are known to be valid.
 template <class T>
-class CsrMatrix final : public Operator<T> {
+class StoredMatrix : public Operator<T> {
 public:
-    CsrMatrix(Structure structure, Array<Public<T>> values)
+    StoredMatrix(Structure structure, Array<Public<T>> values)
         : Operator<T>(values.executor(), structure.size),
           structure_(std::move(structure)),
           values_(std::move(values)) {}
 
     [[nodiscard]] const Structure& structure() const { return structure_; }
     [[nodiscard]] const Array<Public<T>>& values() const { return values_; }
-    [[nodiscard]] CsrData<T> data() const { return {structure_.view(), native(values_.data())}; }
+    /// Null if the values stand in the order of the structure.
+    [[nodiscard]] virtual const ValueMap* map() const { return nullptr; }
+
+    [[nodiscard]] bool has_adjoint() const override { return true; }
+    [[nodiscard]] bool has_diagonal() const override { return true; }
+
+private:
+    Structure structure_;
+    Array<Public<T>> values_;
+};
+
+/// What stands behind a Csr.
+template <class T>
+class CsrMatrix final : public StoredMatrix<T> {
+public:
+    using StoredMatrix<T>::StoredMatrix;
+
+    [[nodiscard]] CsrData<T> data() const {
+        return {this->structure().view(), native(this->values().data())};
+    }
 
     void apply(Block<const T> x, Block<T> y) override { apply_scaled(T{1}, x, T{0}, y); }
     void apply_scaled(T alpha, Block<const T> x, T beta, Block<T> y) override;
-
-    [[nodiscard]] bool has_adjoint() const override { return true; }
     void apply_adjoint(Block<const T> x, Block<T> y) override;
-
-    [[nodiscard]] bool has_diagonal() const override { return true; }
     void write_diagonal(T* diagonal) override { this->kernels().csr->diagonal(data(), diagonal); }
 
 private:
@@ -36,9 +53,6 @@ private:
         Buffer<T> values;
         std::unique_ptr<Multiplier<T>> multiplier;
     };
-
-    Structure structure_;
-    Array<Public<T>> values_;
 
     // Made on first use, so that a view costs no memory.
     std::mutex mutex_;

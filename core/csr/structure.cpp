@@ -27,11 +27,6 @@ Index largest_of(IndexType type) {
     return type == IndexType::uint32 ? std::numeric_limits<std::uint32_t>::max() : detail::largest_index;
 }
 
-Index read_index(const IndexArray& indices, Index position) {
-    const Index width = detail::width_of(indices.type());
-    return IndexArray(indices.storage().part(position * width, width), indices.type()).to_vector()[0];
-}
-
 }  // namespace
 
 Index IndexArray::size() const { return storage_.bytes() / detail::width_of(type_); }
@@ -54,31 +49,41 @@ void IndexArray::check_type(IndexType wanted) const {
 namespace detail {
 namespace {
 
-void check_lengths(const Structure& a, Index value_count) {
-    if (a.base != 0 && a.base != 1) {
-        throw InvalidInput(fmt::format("the base of the indices must be 0 or 1, but is {}", a.base));
-    }
+void check_lengths(const Structure& a, Index value_count, Nouns nouns) {
+    require_base(a.base);
     if (a.size.rows < 0 || a.size.columns < 0 || a.row_ptrs.size() - 1 != a.size.rows) {
         throw InvalidInput(
-            fmt::format("a matrix of {} x {} needs one row pointer more than it has rows, but there are {}",
-                        a.size.rows, a.size.columns, a.row_ptrs.size()));
+            fmt::format("a matrix of {0} {1}s and {2} {3}s needs one {1} pointer more than it has {1}s, but "
+                        "there are {4}",
+                        a.size.rows, nouns.row, a.size.columns, nouns.column, a.row_ptrs.size()));
     }
     if (a.col_idxs.size() != value_count) {
-        throw InvalidInput(
-            fmt::format("there are {} column indices but {} values", a.col_idxs.size(), value_count));
+        throw InvalidInput(fmt::format("there are {} {} indices but {} values", a.col_idxs.size(),
+                                       nouns.column, value_count));
     }
     const Index first = read_index(a.row_ptrs, 0);
     if (first == 1 && a.base == 0) {
-        throw InvalidInput("row 0 starts at 1: the indices look one-based; if they are, pass {.base = 1}");
+        throw InvalidInput(fmt::format(
+            "{} 0 starts at 1: the indices look one-based; if they are, pass {{.base = 1}}", nouns.row));
     }
     if (first != a.base) {
         throw InvalidInput(
-            fmt::format("row {0} must start at {0}, the base of the indices, but starts at {1}{2}", a.base,
-                        first, first == 0 ? ": the indices look zero-based" : ""));
+            fmt::format("{3} {0} must start at {0}, the base of the indices, but starts at {1}{2}", a.base,
+                        first, first == 0 ? ": the indices look zero-based" : "", nouns.row));
     }
 }
 
 }  // namespace
+
+Index read_index(const IndexArray& indices, Index position) {
+    const Index width = width_of(indices.type());
+    return IndexArray(indices.storage().part(position * width, width), indices.type()).to_vector()[0];
+}
+
+void require_base(int base) {
+    if (base != 0 && base != 1)
+        throw InvalidInput(fmt::format("the base of the indices must be 0 or 1, but is {}", base));
+}
 
 Pattern Structure::view() const {
     return {size,
@@ -103,29 +108,30 @@ Structure Structure::relabelled(const Executor& exec) const {
     return {size, borrow(row_ptrs), borrow(col_idxs), base};
 }
 
-void validate(const Structure& a, Index value_count) {
-    check_lengths(a, value_count);
+void validate(const Structure& a, Index value_count, Nouns nouns) {
+    check_lengths(a, value_count, nouns);
     const auto [row, entry] = backend_of(a.executor()).pattern_kernels().find_faults(a.view());
     // Rows are named as the caller counts them.
     if (row < a.size.rows) {
-        throw InvalidInput(
-            fmt::format("the row pointers decrease in row {}, which starts at {} and ends at {}",
-                        row + a.base, read_index(a.row_ptrs, row), read_index(a.row_ptrs, row + 1)));
+        throw InvalidInput(fmt::format(
+            "the {0} pointers decrease in {0} {1}, which starts at {2} and ends at {3}", nouns.row,
+            row + a.base, read_index(a.row_ptrs, row), read_index(a.row_ptrs, row + 1)));
     }
     const Index promised = read_index(a.row_ptrs, a.size.rows) - a.base;
     if (promised != value_count) {
         throw InvalidInput(
-            fmt::format("the row pointers end, after row {}, at {} entries, but the arrays hold {}",
-                        a.size.rows - 1 + a.base, promised, value_count));
+            fmt::format("the {0} pointers end, after {0} {1}, at {2} entries, but the arrays hold {3}",
+                        nouns.row, a.size.rows - 1 + a.base, promised, value_count));
     }
     if (entry < value_count) {
         const std::vector<Index> pointers = a.row_ptrs.to_vector();
         const Index stray_row = std::ranges::upper_bound(pointers, entry + a.base) - pointers.begin() - 1;
         const Index column = read_index(a.col_idxs, entry);
-        throw InvalidInput(
-            fmt::format("row {} has column {}, which is out of range for {} columns counted from {}{}",
-                        stray_row + a.base, column, a.size.columns, a.base,
-                        a.base == 0 && column == a.size.columns ? "; are the columns one-based?" : ""));
+        throw InvalidInput(fmt::format(
+            "{0} {2} has {1} {3}, which is out of range for {4} {1}s counted from {5}{6}", nouns.row,
+            nouns.column, stray_row + a.base, column, a.size.columns, a.base,
+            a.base == 0 && column == a.size.columns ? fmt::format("; are the {}s one-based?", nouns.column)
+                                                    : ""));
     }
 }
 

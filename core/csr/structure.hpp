@@ -20,8 +20,19 @@ struct Structure {
     [[nodiscard]] Structure relabelled(const Executor& exec) const;
 };
 
+Index read_index(const IndexArray& indices, Index position);
+
+/// Throws InvalidInput unless it is 0 or 1.
+void require_base(int base);
+
+/// What errors call the two kinds of index.
+struct Nouns {
+    const char* row = "row";
+    const char* column = "column";
+};
+
 /// Throws InvalidInput, with the row and the cause, unless the arrays are CSR for so many values.
-void validate(const Structure& structure, Index value_count);
+void validate(const Structure& structure, Index value_count, Nouns nouns = {});
 
 struct Transposition {
     Structure structure;

@@ -17,6 +17,8 @@ class PatternKernels;
 class LayoutKernels;
 class GraphKernels;
 class CoarseningKernels;
+class SelectionKernels;
+class EntryKernels;
 template <class T>
 class DenseKernels;
 template <class T>
@@ -27,11 +29,14 @@ template <class T>
 class SolverKernels;
 template <class T>
 class BlockKernels;
-
 template <class T>
 class InterpolationKernels;
 template <class T>
 class CycleKernels;
+template <class T>
+class TransformKernels;
+template <class T>
+class FactorKernels;
 
 /// A backend's kernels for one value type.
 template <class T>
@@ -42,6 +47,8 @@ struct Kernels {
     std::shared_ptr<const BlockKernels<T>> block;
     std::shared_ptr<const InterpolationKernels<T>> interpolation;
     std::shared_ptr<const CycleKernels<T>> cycle;
+    std::shared_ptr<const TransformKernels<T>> transform;
+    std::shared_ptr<const FactorKernels<T>> factor;
     std::shared_ptr<const PackedKernels<T>> packed;  ///< Null if the backend does not pack.
 };
 
@@ -49,6 +56,8 @@ struct KernelTable {
     std::shared_ptr<const PatternKernels> pattern;
     std::shared_ptr<const GraphKernels> graph;
     std::shared_ptr<const CoarseningKernels> coarsening;
+    std::shared_ptr<const SelectionKernels> selection;
+    std::shared_ptr<const EntryKernels> entry;
     std::shared_ptr<const LayoutKernels> layout;  ///< Null if the backend does not pack.
     std::tuple<Kernels<float>, Kernels<double>, Kernels<Complex<float>>, Kernels<Complex<double>>> typed;
 
@@ -118,6 +127,8 @@ public:
     [[nodiscard]] const PatternKernels& pattern_kernels() const { return *kernels_.pattern; }
     [[nodiscard]] const GraphKernels& graph_kernels() const { return *kernels_.graph; }
     [[nodiscard]] const CoarseningKernels& coarsening_kernels() const { return *kernels_.coarsening; }
+    [[nodiscard]] const SelectionKernels& selection_kernels() const { return *kernels_.selection; }
+    [[nodiscard]] const EntryKernels& entry_kernels() const { return *kernels_.entry; }
     [[nodiscard]] const LayoutKernels* layout_kernels() const { return kernels_.layout.get(); }
 
 protected:

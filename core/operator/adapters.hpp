@@ -11,6 +11,17 @@ namespace hornbeam::detail {
 template <class T>
 using Application = void (Operator<T>::*)(Block<const T>, Block<T>);
 
+template <class T>
+class Identity final : public Operator<T> {
+public:
+    using Operator<T>::Operator;
+
+    void apply(Block<const T> x, Block<T> y) override { this->kernels().dense->copy(x, y); }
+    [[nodiscard]] bool has_adjoint() const override { return true; }
+    void apply_adjoint(Block<const T> x, Block<T> y) override { apply(x, y); }
+    [[nodiscard]] bool can_be_recorded() const override { return true; }
+};
+
 /// Passes the questions about an operator on to the one inside.
 template <class T, class Inner = T>
 class Adapter : public Operator<T> {
@@ -23,7 +34,7 @@ public:
     [[nodiscard]] bool can_be_recorded() const override { return inner_->can_be_recorded(); }
     [[nodiscard]] Index revision() const override { return revision_ + inner_->revision(); }
     [[nodiscard]] Communicator* ranks() const override { return inner_->ranks(); }
-    void describe(Hierarchy& hierarchy) override { inner_->describe(hierarchy); }
+    void describe(const Description& description) override { inner_->describe(description); }
     void distrust_callbacks() override { inner_->distrust_callbacks(); }
     void lease(Lease& lease) override {
         in_use_.claim(lease);
@@ -34,9 +45,15 @@ protected:
     [[nodiscard]] Operator<Inner>& inner() const { return *inner_; }
     void outdate_recordings() { ++revision_; }
 
+    void replace_inner(std::shared_ptr<Operator<Inner>> inner) {
+        revision_ += inner_->revision() + 1;
+        inner_ = std::move(inner);
+    }
+
     template <class U>
-    void reserve(Vectors<U>& vectors, Index columns) {
-        if (vectors.reserve(this->backend(), {this->size().rows, columns})) outdate_recordings();
+    void reserve(Vectors<U>& vectors, Index columns, std::optional<Index> rows = {}) {
+        if (vectors.reserve(this->backend(), {rows.value_or(this->size().rows), columns}))
+            outdate_recordings();
     }
 
 private:

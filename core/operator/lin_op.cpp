@@ -1,6 +1,6 @@
 #include "core/dense/geometry.hpp"
 #include "core/instantiate.hpp"
-#include "core/operator/operator.hpp"
+#include "core/operator/as_complex.hpp"
 
 namespace hornbeam {
 namespace {
@@ -66,8 +66,10 @@ void LinOp<V>::apply_adjoint(const Dense<V>& x, const Dense<V>& y) const {
         throw Unsupported(
             "this operator has no adjoint; a Csr has one, and make_operator takes .apply_adjoint");
     }
-    with_arguments(*implementation_, {columns(), rows()}, x, y, false,
-                   [&](auto input, auto output) { implementation_->apply_adjoint(input, output); });
+    with_arguments(*implementation_, {columns(), rows()}, x, y, false, [&](auto input, auto output) {
+        implementation_->prepare(x.columns());
+        implementation_->apply_adjoint(input, output);
+    });
 }
 
 template <Value V>
@@ -85,6 +87,15 @@ Dense<V> LinOp<V>::diagonal() const {
     return Dense<V>(entries);
 }
 
+template <Value R>
+    requires std::floating_point<R>
+LinOp<std::complex<R>> as_complex(const LinOp<R>& real_operator) {
+    return detail::Access::wrap<LinOp<std::complex<R>>>(
+        std::make_shared<detail::AsComplex<R>>(detail::Access::implementation(real_operator)));
+}
+
 HB_INSTANTIATE_PUBLIC(LinOp);
+template LinOp<std::complex<float>> as_complex(const LinOp<float>&);
+template LinOp<std::complex<double>> as_complex(const LinOp<double>&);
 
 }  // namespace hornbeam

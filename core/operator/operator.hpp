@@ -8,10 +8,17 @@
 #include "core/operator/turnstile.hpp"
 
 namespace hornbeam {
+struct Factors;
 struct Hierarchy;
-}
+}  // namespace hornbeam
 
 namespace hornbeam::detail {
+
+/// What is asked of the preconditioners inside an operator. Each fills in its part, unless that is null.
+struct Description {
+    Hierarchy* hierarchy = nullptr;
+    Factors* factors = nullptr;
+};
 
 /// Buffers that calls from several threads take turns with. A call that finds none free makes its own.
 template <class Buffers>
@@ -91,8 +98,7 @@ public:
     /// Set if this is one rank's rows of a larger operator.
     [[nodiscard]] virtual Communicator* ranks() const { return nullptr; }
 
-    /// Fills in the description of the multigrid inside, if there is one.
-    virtual void describe(Hierarchy& /*hierarchy*/) {}
+    virtual void describe(const Description& /*description*/) {}
 
     /// Where a user's x and y are put for a call.
     struct Arguments {

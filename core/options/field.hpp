@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "hornbeam/amg.hpp"
+#include "hornbeam/preconditioners.hpp"
 
 namespace hornbeam::detail {
 
@@ -65,11 +66,14 @@ template <class Signature>
 inline constexpr bool has_json_form<std::function<Signature>> = false;
 template <>
 inline constexpr bool has_json_form<Basis> = false;
+template <>
+inline constexpr bool has_json_form<std::optional<IndexArray>> = false;
 
 template <class T>
 inline constexpr std::string_view why_no_json_form =
-    std::same_as<T, Basis> ? "holds vectors, which have no JSON form"
-                           : "is a callback, which has no JSON form";
+    std::same_as<T, Basis>                       ? "holds vectors, which have no JSON form"
+    : std::same_as<T, std::optional<IndexArray>> ? "is an array, which has no JSON form"
+                                                 : "is a callback, which has no JSON form";
 
 template <class T>
 inline constexpr bool is_optional = false;

@@ -134,4 +134,8 @@ std::string describe(const JsonValue& value) {
         value);
 }
 
+std::string json_string(const std::string& text) {
+    return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
 }  // namespace hornbeam::detail

@@ -33,4 +33,7 @@ JsonValue parse_json(std::string_view text);
 /// A value as a message shows it.
 std::string describe(const JsonValue& value);
 
+/// In quotes, and with escapes.
+std::string json_string(const std::string& text);
+
 }  // namespace hornbeam::detail

@@ -3,68 +3,56 @@
 // The field lists, from which JSON, validation and help are made. Every name here is in users' files, and so
 // stays for good.
 
-#include <array>
-
-#include "core/options/field.hpp"
+#include "core/options/preconditioner_schema.hpp"
 
 namespace hornbeam::detail {
 
-template <>
-struct Choices<RelativeTo> {
-    static constexpr std::array names{Choice<RelativeTo>{RelativeTo::right_hand_side, "right_hand_side"},
-                                      Choice<RelativeTo>{RelativeTo::initial_residual, "initial_residual"}};
-};
+/// The fields that follow a solver's own, around those that it adds later.
+template <class Options, class... Later>
+constexpr auto closing_fields(Later... later) {
+    return std::tuple{
+        values_field<Options>,
+        packing_field<Options>,
+        Field{"nullspace", &Options::nullspace, "Vectors that the matrix and its adjoint annihilate"},
+        Field{"guess_history", &Options::guess_history, "Earlier solutions from which the guess is improved",
+              Range{.maximum = 64}},
+        later...,
+        ordering_field<Options>,
+        scaling_field<Options>};
+}
 
-template <>
-struct Choices<Values> {
-    static constexpr std::array names{Choice<Values>{Values::checked, "checked"},
-                                      Choice<Values>{Values::on_refresh, "on_refresh"}};
-};
-
-template <>
-struct Choices<Packing> {
-    static constexpr std::array names{Choice<Packing>{Packing::automatic, "automatic"},
-                                      Choice<Packing>{Packing::unmirrored, "unmirrored"},
-                                      Choice<Packing>{Packing::none, "none"}};
-};
-
-template <>
-struct Choices<Precision> {
-    static constexpr std::array names{Choice<Precision>{Precision::single, "single"},
-                                      Choice<Precision>{Precision::working, "working"}};
-};
-
-template <>
-struct Schema<Stop> {
-    static constexpr std::tuple fields{
-        Field{"tolerance", &Stop::tolerance, "The relative residual to reach", Range{},
-              "1e-8, or 1e-5 in single precision"},
-        Field{"absolute_tolerance", &Stop::absolute_tolerance, "A residual norm that is small enough",
-              Range{}, "0"},
-        Field{"max_iterations", &Stop::max_iterations, "The most iterations for each right-hand side",
-              Range{}, "10000"},
-        Field{"time_limit", &Stop::time_limit, "The most seconds for a solve", Range{.may_be_infinite = true},
-              "no limit"},
-        Field{"relative_to", &Stop::relative_to, "The norm that the tolerance multiplies", Range{},
-              "right_hand_side"},
-        Field{"scale_rows", &Stop::scale_rows, "Divide each row by its largest entry in all norms", Range{},
-              "false"},
-        Field{"criterion", &Stop::criterion, "A function that can end the solve"}};
-};
+template <class Options, class... Own>
+constexpr auto opening_fields(Own... own) {
+    return std::tuple{
+        stop_field<Options>,
+        Field{"preconditioner", &Options::preconditioner, "An approximate inverse of the matrix"}, own...};
+}
 
 /// The fields of a solver, with its own in their place among those that all have.
 template <class Options, class... Own>
 constexpr auto solver_fields(Own... own) {
-    return std::tuple{
-        Field{"stop", &Options::stop, "When a solve ends"},
-        Field{"preconditioner", &Options::preconditioner, "An approximate inverse of the matrix"},
-        own...,
-        Field{"values", &Options::values, "When to look for changes in the matrix's values"},
-        Field{"packing", &Options::packing, "Which layouts the matrix may be copied into"},
-        Field{"nullspace", &Options::nullspace, "Vectors that the matrix and its adjoint annihilate"},
-        Field{"guess_history", &Options::guess_history, "Earlier solutions from which the guess is improved",
-              Range{.maximum = 64}}};
+    return std::tuple_cat(opening_fields<Options>(own...), closing_fields<Options>());
 }
+
+template <class Options>
+inline constexpr Field near_nullspace_field{"near_nullspace", &Options::near_nullspace,
+                                            "Vectors that the matrix nearly annihilates"};
+template <class Options>
+inline constexpr Field block_size_field{"block_size", &Options::block_size, "The unknowns of a node",
+                                        Range{.minimum = 1, .maximum = 32}, "from the matrix"};
+
+template <>
+struct Schema<Auto> {
+    static constexpr std::string_view name = "auto";
+    static constexpr std::string_view description =
+        "A choice from the matrix, and stronger methods if that stalls";
+    static constexpr auto fields =
+        std::tuple_cat(std::tuple{stop_field<Auto>, near_nullspace_field<Auto>, block_size_field<Auto>,
+                                  Field{"memory_budget", &Auto::memory_budget,
+                                        "The most bytes for a method, beside the matrix", Range{},
+                                        "1 GiB, or 8 times the matrix"}},
+                       closing_fields<Auto>());
+};
 
 template <class Options>
 inline constexpr Field condition_field{"estimate_condition", &Options::estimate_condition,
@@ -75,7 +63,8 @@ struct Schema<Cg> {
     static constexpr std::string_view name = "cg";
     static constexpr std::string_view description =
         "Conjugate gradients, for a definite symmetric or Hermitian matrix";
-    static constexpr auto fields = std::tuple_cat(solver_fields<Cg>(), std::tuple{condition_field<Cg>});
+    static constexpr auto fields =
+        std::tuple_cat(opening_fields<Cg>(), closing_fields<Cg>(condition_field<Cg>));
 };
 
 template <>
@@ -90,11 +79,11 @@ struct Schema<Gmres> {
     static constexpr std::string_view name = "gmres";
     static constexpr std::string_view description = "Restarted GMRES, for any square matrix";
     static constexpr auto fields = std::tuple_cat(
-        solver_fields<Gmres>(
+        opening_fields<Gmres>(
             Field{"restart", &Gmres::restart, "Iterations between restarts", Range{.minimum = 1}},
             Field{"flexible", &Gmres::flexible, "Allow a preconditioner that varies, for twice the memory"}),
-        std::tuple{condition_field<Gmres>,
-                   Field{"basis_precision", &Gmres::basis_precision, "The precision of the basis"}});
+        closing_fields<Gmres>(condition_field<Gmres>, Field{"basis_precision", &Gmres::basis_precision,
+                                                            "The precision of the basis"}));
 };
 
 template <>
@@ -187,10 +176,7 @@ template <>
 struct Schema<Lsmr> {
     static constexpr std::string_view name = "lsmr";
     static constexpr std::string_view description = "Least squares, for a matrix of any shape";
-    static constexpr std::tuple fields{
-        Field{"stop", &Lsmr::stop, "When a solve ends"},
-        Field{"values", &Lsmr::values, "When to look for changes in the matrix's values"},
-        Field{"packing", &Lsmr::packing, "Which layouts the matrix may be copied into"}};
+    static constexpr std::tuple fields{stop_field<Lsmr>, values_field<Lsmr>, packing_field<Lsmr>};
 };
 
 template <>
@@ -228,10 +214,9 @@ struct Schema<Amg> {
         "Algebraic multigrid, for matrices from elliptic problems";
     static constexpr std::string_view chosen = "from the matrix";
     static constexpr std::tuple fields{
-        Field{"stop", &Amg::stop, "When a solve ends"},
-        Field{"near_nullspace", &Amg::near_nullspace, "Vectors that the matrix nearly annihilates"},
-        Field{"block_size", &Amg::block_size, "The unknowns of a node", Range{.minimum = 1, .maximum = 32},
-              chosen},
+        stop_field<Amg>,
+        near_nullspace_field<Amg>,
+        block_size_field<Amg>,
         Field{"coarsening", &Amg::coarsening, "How coarse levels are made"},
         Field{"strength", &Amg::strength,
               "The share of a row's strongest connection from which one is strong", Range{.maximum = 1},
@@ -245,12 +230,16 @@ struct Schema<Amg> {
         Field{"sweeps", &Amg::sweeps, "Smoothing steps on each side of the coarse correction",
               Range{.minimum = 1, .maximum = 8}, chosen},
         Field{"cycle", &Amg::cycle, "How often coarse levels are visited"},
-        Field{"coarsest_rows", &Amg::coarsest_rows, "The most rows of the level that is inverted",
-              Range{.minimum = 1, .maximum = 2000}, chosen},
+        Field{"coarsest_rows", &Amg::coarsest_rows, "The most rows of the coarsest level",
+              Range{.minimum = 1}, chosen},
         Field{"max_levels", &Amg::max_levels, "The most levels", Range{.minimum = 1}},
         Field{"precision", &Amg::precision, "The precision of the stored levels"},
-        Field{"values", &Amg::values, "When to look for changes in the matrix's values"},
-        Field{"packing", &Amg::packing, "Which layouts the matrix may be copied into"}};
+        values_field<Amg>,
+        packing_field<Amg>,
+        ordering_field<Amg>,
+        scaling_field<Amg>,
+        Field{"coarse_solver", &Amg::coarse_solver,
+              "What stands in for the dense inverse of the coarsest level"}};
 };
 
 template <>

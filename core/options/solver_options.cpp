@@ -1,4 +1,6 @@
 #include "core/options/visit.hpp"
+#include "hornbeam/amg.hpp"
+#include "hornbeam/preconditioners.hpp"
 
 namespace hornbeam {
 namespace {

@@ -25,7 +25,7 @@ bool contains(const Range& range, double value) {
 
 template <class T>
 void check_value(const T& value, const Range& range, const Path& path) {
-    if constexpr (is_optional<T>) {
+    if constexpr (is_optional<T> && has_json_form<T>) {
         if (value) check_value(*value, range, path);
     } else if constexpr (Number<T>) {
         if (contains(range, static_cast<double>(value))) return;
@@ -42,7 +42,30 @@ void check_value(const T& value, const Range& range, const Path& path) {
     }
 }
 
-void check_bounds(const Chebyshev& options, const Path& path) {
+/// What the ranges of single fields cannot say.
+template <class Options>
+void check_together(const Options& options, const Path& path) {
+    if constexpr (requires { options.relaxation; }) {
+        if (options.relaxation == 0 || options.relaxation == 2)
+            path.child("relaxation")
+                .refuse(fmt::format("must lie between 0 and 2, but is {}", options.relaxation));
+    }
+}
+
+void check_together(const Amg& options, const Path& path) {
+    constexpr Index most_inverted_rows = 2000;
+    if (options.coarsest_rows <= most_inverted_rows || options.coarse_solver.get_if<None>() == nullptr)
+        return;
+    path.child("coarsest_rows")
+        .refuse(fmt::format("must be from 1 to {} without a coarse_solver, but is {}", most_inverted_rows,
+                            *options.coarsest_rows));
+}
+
+void check_together(const Schur& options, const Path& path) {
+    if (options.split && options.second_rows) path.child("split").refuse("cannot be set beside second_rows");
+}
+
+void check_together(const Chebyshev& options, const Path& path) {
     if (options.min_eigenvalue == 0.0) path.child("min_eigenvalue").refuse("must be positive, but is 0");
     if (options.max_eigenvalue == 0.0) path.child("max_eigenvalue").refuse("must be positive, but is 0");
     if (options.min_eigenvalue && options.max_eigenvalue && options.min_eigenvalue > options.max_eigenvalue)
@@ -53,7 +76,7 @@ template <HasSchema Options>
 void check_fields(const Options& options, const Path& path) {
     for_each_field<Options>(
         [&](const auto& field) { check_value(options.*field.member, field.range, path.child(field.name)); });
-    if constexpr (std::same_as<Options, Chebyshev>) check_bounds(options, path);
+    check_together(options, path);
 }
 
 }  // namespace

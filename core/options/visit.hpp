@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hornbeam/amg.hpp"
+#include "hornbeam/options.hpp"
 
 namespace hornbeam::detail {
 

@@ -1,6 +1,7 @@
 #include "core/pack/packed_matrix.hpp"
 
 #include "core/instantiate.hpp"
+#include "hornbeam/sparse_view.hpp"
 
 namespace hornbeam {
 namespace detail {
@@ -23,6 +24,20 @@ void PackedMatrix<T>::apply_and_dot(Block<const T> x, Block<T> y, Block<const T>
 HB_INSTANTIATE_NATIVE(PackedMatrix);
 
 }  // namespace detail
+
+namespace {
+
+template <Value V>
+Packed<V> pack_stored(const Executor& exec, const LinOp<V>& matrix, Packing packing) {
+    using T = detail::Native<V>;
+    auto resident = std::make_shared<detail::Resident<T>>(
+        exec, std::static_pointer_cast<detail::StoredMatrix<T>>(detail::Access::implementation(matrix)),
+        detail::TransferListener{});
+    return detail::Access::wrap<Packed<V>>(
+        std::make_shared<detail::PackedMatrix<T>>(std::move(resident), packing));
+}
+
+}  // namespace
 
 std::string_view to_string(Layout layout) {
     switch (layout) {
@@ -63,15 +78,18 @@ void Packed<V>::refresh() const {
 
 template <Value V>
 Packed<V> pack(const Executor& exec, const Csr<V>& matrix, Packing packing) {
-    using T = detail::Native<V>;
-    auto resident =
-        std::make_shared<detail::Resident<T>>(exec, detail::matrix_of(matrix), detail::TransferListener{});
-    return detail::Access::wrap<Packed<V>>(
-        std::make_shared<detail::PackedMatrix<T>>(std::move(resident), packing));
+    return pack_stored<V>(exec, matrix, packing);
+}
+
+template <Value V>
+Packed<V> pack(const Executor& exec, const SparseView<V>& matrix, Packing packing) {
+    return pack_stored<V>(exec, matrix, packing);
 }
 
 HB_INSTANTIATE_PUBLIC(Packed);
-#define HB_PACK(V) template Packed<V> pack(const Executor&, const Csr<V>&, Packing)
+#define HB_PACK(V)                                                    \
+    template Packed<V> pack(const Executor&, const Csr<V>&, Packing); \
+    template Packed<V> pack(const Executor&, const SparseView<V>&, Packing)
 HB_FOR_EACH_VALUE(HB_PACK);
 
 }  // namespace hornbeam

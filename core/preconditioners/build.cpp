@@ -1,56 +1,93 @@
 #include "core/preconditioners/build.hpp"
 
+#include <fmt/core.h>
+
 #include "core/amg/multigrid.hpp"
+#include "core/auto/climber.hpp"
 #include "core/dense/geometry.hpp"
 #include "core/instantiate.hpp"
-#include "core/operator/adapters.hpp"
+#include "core/operator/as_complex.hpp"
 #include "core/options/visit.hpp"
+#include "core/preconditioners/from_entries.hpp"
 #include "core/preconditioners/jacobi.hpp"
-#include "core/solver/engine.hpp"
+#include "core/preconditioners/nested.hpp"
 
 namespace hornbeam::detail {
 namespace {
 
 template <class T>
-Preconditioning<T> build(const std::shared_ptr<System<T>>& /*system*/, const None& /*options*/) {
+Preconditioning<T> build(const SystemPointer<T>& /*system*/, const None& /*options*/) {
     return {};
 }
 
 template <class T>
-Preconditioning<T> build(const std::shared_ptr<System<T>>& system, const Jacobi& /*options*/) {
+Preconditioning<T> build(const SystemPointer<T>& system, const Jacobi& /*options*/) {
     const auto jacobi = std::make_shared<InverseDiagonal<T>>(*system);
     return {jacobi, [=] { jacobi->refresh(*system); }};
 }
 
-template <class T>
-Preconditioning<T> build(const std::shared_ptr<System<T>>& system, const Amg& options) {
-    return build_multigrid(system, options);
+template <class T, class Options>
+    requires Preconditioners::contains<Options> || std::same_as<Options, Direct>
+Preconditioning<T> build(const SystemPointer<T>& system, const Options& options) {
+    system->require_entries("this preconditioner");
+    return build_from_entries(system, options);
+}
+
+/// Whether the options name rows, or hold vectors or an operator, so that they fit only the caller's matrix.
+bool refers_to_numbering(const Preconditioner& options) {
+    bool refers = holds_operator(options) || options.get_if<Schur>() != nullptr;
+    const auto look = [&](const auto& held) {
+        if constexpr (requires { held.nullspace; }) refers = refers || !held.nullspace.empty();
+        if constexpr (requires { held.near_nullspace; }) refers = refers || !held.near_nullspace.empty();
+        if constexpr (requires { held.block_size; }) refers = refers || held.block_size > 1;
+    };
+    visit_held<Methods>(options, look);
+    visit_held<Preconditioners>(options, look);
+    return refers;
 }
 
 template <class T>
-Preconditioning<T> build(const std::shared_ptr<System<T>>& system, const SolverOptions& options) {
-    const Stop& stop = options.stop();
-    if (stop.absolute_tolerance.value_or(0) > 0 || stop.time_limit || stop.criterion) {
-        throw InvalidInput(
-            "a nested solver stops by its tolerance and max_iterations alone; set absolute_tolerance, "
-            "time_limit and criterion on the outer solver");
+Preconditioning<T> build(const SystemPointer<T>& system, const Amg& options) {
+    refuse_stop(options.stop, "Amg");
+    system->require_entries("Amg");
+    const Preparation own{options.ordering, options.scaling};
+    return prepared(system, refers_to_numbering(options) ? Preparation{} : own,
+                    [=](const SystemPointer<T>& ready) { return build_multigrid(ready, options); });
+}
+
+template <class T>
+Preconditioning<T> build(const SystemPointer<T>& system, const SolverOptions& options) {
+    return prepared(system, {ordering_of_solve(options)},
+                    [&](const SystemPointer<T>& ordered) { return build_nested(ordered, ordered, options); });
+}
+
+template <class T>
+Preconditioning<T> build(const SystemPointer<T>& system, const Auto& options) {
+    const std::vector<Rung> ladder = ladder_for(options, situation_of(*system, *system));
+    Preconditioning<T> built;
+    for (const Rung& rung : std::span(ladder).first(ladder.size() - 1)) {
+        if (!failure_of([&] { built = build(system, rung.options); })) return built;
     }
-    const auto engine = std::make_shared<Engine<T>>(system, system, options);
-    return {engine, [=] { engine->refresh(); }, [=](bool outer) { engine->inherit_row_scaling(outer); }};
+    return build(system, ladder.back().options);
 }
 
 /// The caller's own operator, if `options` holds one of value type `Held`.
 template <class Held, class T>
 std::shared_ptr<Operator<Held>> given_operator(const System<T>& system, const Preconditioner& options) {
-    const auto* given = options.get_if<LinOp<Public<Held>>>();
-    if (given == nullptr) return nullptr;
-    require_size(given->size(), system.size(), "the preconditioner");
-    return on_executor(system.executor(), Access::implementation(*given), system.listener());
+    if (const auto* given = options.get_if<LinOp<Public<Held>>>()) {
+        require_size(given->size(), system.size(), "the preconditioner");
+        return on_executor(system.executor(), Access::implementation(*given), system.listener());
+    }
+    if constexpr (is_complex<Held>) {
+        if (auto real = given_operator<Real<Held>>(system, options))
+            return std::make_shared<AsComplex<Real<Held>>>(real);
+    }
+    return nullptr;
 }
 
 /// Builds from a copy of the values in single precision, scaled to lie around 1.
 template <class T>
-Preconditioning<T> build_in_single(const std::shared_ptr<System<T>>& system, const Preconditioner& options) {
+Preconditioning<T> build_in_single(const SystemPointer<T>& system, const Preconditioner& options) {
     using Single = OtherPrecision<T>;
     const CsrMatrix<T>& stored = *system->stored();
     const auto values = uninitialized_array<Public<Single>>(system->executor(), stored.values().size());
@@ -70,7 +107,8 @@ Preconditioning<T> build_in_single(const std::shared_ptr<System<T>>& system, con
     const auto single = std::make_shared<System<Single>>(
         system->executor(), std::make_shared<CsrMatrix<Single>>(stored.structure(), values),
         system->packing(), Values::on_refresh, system->listener());
-    const Preconditioning<Single> inner = build_preconditioner(single, options, Precision::working);
+    single->name_rows([system](Index row) { return system->row_name(row); });
+    const Preconditioning<Single> inner = build_preconditioner(single, options);
     const auto adapter = std::make_shared<InOtherPrecision<T>>(inner.inverse);
     adapter->set_exponent(-system->magnitude());
     const auto refresh = [=] {
@@ -82,11 +120,9 @@ Preconditioning<T> build_in_single(const std::shared_ptr<System<T>>& system, con
     return {adapter, refresh, inner.inherit_row_scaling};
 }
 
-}  // namespace
-
 template <class T>
-Preconditioning<T> build_preconditioner(const std::shared_ptr<System<T>>& system,
-                                        const Preconditioner& options, Precision precision) {
+Preconditioning<T> build_as_it_stands(const SystemPointer<T>& system, const Preconditioner& options,
+                                      Precision precision) {
     if (auto same = given_operator<T>(*system, options)) return {same};
     if (auto other = given_operator<OtherPrecision<T>>(*system, options)) {
         return {std::make_shared<InOtherPrecision<T>>(other)};
@@ -103,15 +139,83 @@ Preconditioning<T> build_preconditioner(const std::shared_ptr<System<T>>& system
     Preconditioning<T> built;
     const auto make = [&](const auto& held) { built = build(system, held); };
     if (!visit_held<Preconditioners>(options, make) && !visit_held<Methods>(options, make)) {
-        throw InvalidInput(is_complex<T> ? "the preconditioner is real, but the system is complex"
-                                         : "the preconditioner is complex, but the system is real");
+        throw InvalidInput("the preconditioner is complex, but the system is real");
     }
     return built;
 }
 
-#define HB_BUILD(V)                                                                                     \
-    template Preconditioning<Native<V>> build_preconditioner(const std::shared_ptr<System<Native<V>>>&, \
-                                                             const Preconditioner&, Precision)
+Preparation preparation_of(const SolverOptions& options) {
+    Preparation preparation;
+    visit_held<decltype(join(TypeList<Auto>{}, Iterations{}))>(options, [&](const auto& held) {
+        if constexpr (requires { held.ordering; }) preparation = {held.ordering, held.scaling};
+    });
+    return preparation;
+}
+
+}  // namespace
+
+bool holds_operator(const Preconditioner& options) {
+    const auto ignore = [](const auto& /*held*/) {};
+    return !visit_held<Preconditioners>(options, ignore) && !visit_held<Methods>(options, ignore);
+}
+
+void refuse_stop(const Stop& stop, std::string_view method) {
+    if (stop.tolerance || stop.absolute_tolerance || stop.max_iterations || stop.time_limit ||
+        stop.relative_to || stop.scale_rows || stop.criterion) {
+        throw InvalidInput(
+            fmt::format("as a preconditioner, {0} is applied once and takes no stop; set that on the outer "
+                        "solver, or nest "
+                        "Ir{{.stop = ..., .preconditioner = {0}{{}}}} to apply it several times",
+                        method));
+    }
+}
+
+/// A matching exchanges rows, which the ordering has to follow. The solve cannot, as its vectors would part.
+Ordering ordering_of_solve(const SolverOptions& options) {
+    const Preparation both = preparation_of(options);
+    return both.scaling == Scaling::matching ? Ordering::natural : both.ordering;
+}
+
+Preparation preparation_of_preconditioner(const SolverOptions& options) {
+    const Preparation both = preparation_of(options);
+    return {both.scaling == Scaling::matching ? both.ordering : Ordering::natural, both.scaling};
+}
+
+template <class T>
+Preconditioning<T> build_nested(const SystemPointer<T>& system, const SystemPointer<T>& preconditioner_system,
+                                const SolverOptions& options) {
+    const Stop& stop = options.stop();
+    if (stop.absolute_tolerance.value_or(0) > 0 || stop.time_limit || stop.criterion) {
+        throw InvalidInput(
+            "a nested solver stops by its tolerance and max_iterations alone; set absolute_tolerance, "
+            "time_limit and criterion on the outer solver");
+    }
+    const auto engine = std::make_shared<Engine<T>>(system, preconditioner_system, options);
+    return {engine, [=] { engine->refresh(); }, [=](bool outer) { engine->inherit_row_scaling(outer); }};
+}
+
+template <class T>
+Preconditioning<T> build_preconditioner(const SystemPointer<T>& system, const Preconditioner& options,
+                                        Precision precision, Preparation preparation) {
+    if (refers_to_numbering(options)) {
+        const auto& [parent, transform] = system->origin();
+        if (!parent) return build_as_it_stands(system, options, precision);
+        Preconditioning<T> built = build_preconditioner(parent, options, precision);
+        built.inverse = std::make_shared<Renumbered<T>>(built.inverse, *transform, true);
+        return built;
+    }
+    // Equilibration would cancel out, and keep the diagonal from being folded.
+    if (options.get_if<Jacobi>() != nullptr && preparation.scaling == Scaling::equilibrate) preparation = {};
+    return prepared(system, preparation, [=](const SystemPointer<T>& ready) {
+        return build_as_it_stands(ready, options, precision);
+    });
+}
+
+#define HB_BUILD(V)                                                                                          \
+    template Preconditioning<Native<V>> build_nested(const SystemPointer<Native<V>>&,                        \
+                                                     const SystemPointer<Native<V>>&, const SolverOptions&); \
+    template Preconditioning<Native<V>> build_preconditioner(const SystemPointer<Native<V>>&,                \
+                                                             const Preconditioner&, Precision, Preparation)
 HB_FOR_EACH_VALUE(HB_BUILD);
 
 }  // namespace hornbeam::detail

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
-
-#include "core/solver/system.hpp"
+#include "core/preconditioners/checks.hpp"
 
 namespace hornbeam::detail {
 
@@ -17,13 +15,13 @@ public:
                 "make_operator, or "
                 "choose another preconditioner, such as None{}");
         }
-        invert(system, inverse_);
+        write_inverse_diagonal(system, inverse_, "Jacobi");
     }
 
     /// If it throws, the old diagonal still serves.
     void refresh(const System<T>& system) {
         const Buffer<T> fresh(this->backend(), inverse_.size());
-        invert(system, fresh);
+        write_inverse_diagonal(system, fresh, "Jacobi");
         copy_bytes(this->backend(), inverse_.data(), this->backend(), fresh.data(), fresh.bytes());
     }
 
@@ -47,22 +45,6 @@ public:
     [[nodiscard]] bool can_be_recorded() const override { return true; }
 
 private:
-    void invert(const System<T>& system, const Buffer<T>& target) const {
-        system.unpacked().write_diagonal(target.data());
-        const Index row = this->kernels().csr->invert(target.data(), target.size());
-        if (row == target.size()) return;
-        const T entry = target.read(row);
-        const int base = system.stored() == nullptr ? 0 : system.stored()->structure().base;
-        if (!is_finite(entry)) {
-            throw SetupFailed(fmt::format("the diagonal entry of row {} (counted from {}) is not finite",
-                                          row + base, base));
-        }
-        throw SetupFailed(
-            fmt::format("Jacobi divides by the diagonal, which is {} in row {} (counted from {}); choose "
-                        "another preconditioner, or none",
-                        entry == T{0} ? "zero or missing" : "too small to invert", row + base, base));
-    }
-
     Buffer<T> inverse_;
 };
 

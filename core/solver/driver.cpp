@@ -80,11 +80,12 @@ std::vector<Judge> Driver<T>::solve_batch(Block<const T> b, Block<T> x, Index fi
         const Iteration iteration{first_column + column, number, std::ldexp(residual, engine_.norm_unit()),
                                   judges[column].relative(residual), request.clock.seconds()};
         if (request.on_iteration) request.on_iteration(iteration);
-        return number > 0 && rule.criterion && rule.criterion(iteration);
+        const bool gives_up = request.gives_up && request.gives_up(iteration);
+        return (number > 0 && rule.criterion && rule.criterion(iteration)) || gives_up;
     };
     Watch watch{
         .decides = static_cast<bool>(rule.criterion), .clock = request.clock, .time_limit = rule.time_limit};
-    if (request.on_iteration || rule.criterion) watch.on_iteration = tell;
+    if (request.on_iteration || rule.criterion || request.gives_up) watch.on_iteration = tell;
     for (Index j = 0; j < b.size.columns; ++j) {
         judges.emplace_back(rule, epsilon<T>, norm(right_hand_sides, j), norm(residuals, j));
         tell(j, 0, norm(residuals, j));
@@ -202,31 +203,18 @@ void Driver<T>::explain(Block<const T> b, Block<const T> x, std::vector<Judge>& 
     }
 }
 
-/// Compares vᵀ A u with uᵀ A v, or its conjugate, for two real random vectors. That also serves for a
-/// callback.
 template <class T>
 bool Driver<T>::matrix_is_symmetric() {
     System<T>& system = engine_.system();
     if (system.stored() != nullptr && symmetry_ && symmetry_->first == system.version())
         return symmetry_->second;
-    const DenseKernels<T>& kernels = *engine_.kernels().dense;
     // The overflow counts are spent, and their place holds two results of any type.
     static_assert(2 * sizeof(ProductDots<T>) <= Loop::most_columns * sizeof(SquareSum));
     auto* results = reinterpret_cast<ProductDots<T>*>(slot(overflows));
-    const Block<T> noise = engine_.d();
-    for (const Index seed : {0, 1}) {
-        kernels.fill_with_noise(noise, seed, -system.magnitude());
-        system.product()->apply(noise, engine_.r());
-        kernels.fill_with_noise(noise, 1 - seed, 0);
-        kernels.dots(noise.columns(0, 1), engine_.r().columns(0, 1), results + seed);
-    }
-    sum_over_ranks(engine_.ranks(), results, 2);
-    std::array<ProductDots<T>, 2> dots{};
-    engine_.backend().download(dots.data(), results, sizeof(dots));
-    const T mirrored = engine_.traits().matrix == MatrixKind::symmetric ? dots[1][0] : conj(dots[1][0]);
-    const bool differ = squared(dots[0][0] - mirrored) > epsilon<T> * real(dots[0][1] + dots[1][1]);
-    symmetry_ = {system.version(), !differ};
-    return !differ;
+    const Symmetries found = system.probe_symmetry(engine_.d(), engine_.r(), results);
+    symmetry_ = {system.version(),
+                 engine_.traits().matrix == MatrixKind::symmetric ? found.symmetric : found.hermitian};
+    return symmetry_->second;
 }
 
 HB_INSTANTIATE_NATIVE(Driver);

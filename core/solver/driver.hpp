@@ -11,6 +11,8 @@ struct Request {
     StopRule rule;
     Stopwatch clock;
     std::function<void(const Iteration&)> on_iteration{};
+    /// As a criterion, but a GPU does not wait for it, and so may stop some iterations later.
+    std::function<bool(const Iteration&)> gives_up{};
 };
 
 /// Makes every method tell the truth. It takes the true residual, lets the engine find a correction, and goes

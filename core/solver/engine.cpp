@@ -3,8 +3,11 @@
 #include "core/instantiate.hpp"
 #include "core/operator/adapters.hpp"
 #include "core/options/visit.hpp"
+#include "core/preconditioners/nested.hpp"
 #include "core/solver/nullspace.hpp"
 #include "core/solver/single_basis.hpp"
+#include "hornbeam/amg.hpp"
+#include "hornbeam/preconditioners.hpp"
 
 namespace hornbeam::detail {
 namespace {
@@ -36,7 +39,22 @@ std::unique_ptr<Algorithm<T>> algorithm_for(const Operator<T>& engine, const Sol
     return engine.kernels().solver->make_algorithm(options);
 }
 
+/// Where the system's unknowns stand in the vectors of the options.
+template <class T>
+Axis order_of(const System<T>& system, const SolverOptions& options) {
+    return ordering_of_solve(options) == Ordering::natural ? Axis{} : system.origin().transform->rows->axis();
+}
+
 }  // namespace
+
+SolverOptions as_iteration(const SolverOptions& options) {
+    SolverOptions iteration = options;
+    visit_held<Inverses>(options, [&](auto inverse) {
+        const Stop stop = std::exchange(inverse.stop, {});
+        iteration = Ir{stop, inverse, Precision::working, inverse.values, inverse.packing};
+    });
+    return iteration;
+}
 
 template <class T>
 Engine<T>::Engine(std::shared_ptr<System<T>> system, const std::shared_ptr<System<T>>& preconditioner_system,
@@ -46,12 +64,12 @@ Engine<T>::Engine(std::shared_ptr<System<T>> system, const std::shared_ptr<Syste
       rule_(StopRule::defaults<T>().with(options.stop())),
       chooses_row_scaling_(options.stop().scale_rows.has_value()),
       refines_(options.get_if<Ir>() != nullptr),
-      borrows_preconditioner_(options.preconditioner().get_if<LinOp<Public<T>>>() != nullptr ||
-                              options.preconditioner().get_if<LinOp<Public<OtherPrecision<T>>>>() != nullptr),
-      preconditioning_(
-          build_preconditioner(preconditioner_system, options.preconditioner(), precision_of(options))),
+      borrows_preconditioner_(holds_operator(options.preconditioner())),
+      preconditioning_(build_preconditioner(preconditioner_system, options.preconditioner(),
+                                            precision_of(options), preparation_of_preconditioner(options))),
       algorithm_(algorithm_for<T>(*this, options)),
-      nullspace_(orthonormal_nullspace(*system_->product(), nullspace_of(options))),
+      nullspace_(
+          orthonormal_nullspace(*system_->product(), nullspace_of(options), order_of(*system_, options))),
       sums_(this->backend(), Loop::most_columns),
       loop_(this->backend(), system_->product()->ranks()) {
     static_cast<void>(system_->weights());  // part of the set-up's cost, and not of the first solve's
@@ -174,12 +192,12 @@ void Engine<T>::arrange(Index columns, const StopRule& rule) {
     preconditioning_.inherit_row_scaling(rule.scale_rows);
     if (rule.scale_rows) scale_rows();
 
+    round_.matrix->prepare(columns);
+    if (!round_.folded()) round_.preconditioner->prepare(columns);
     const bool cheap = round_.folded() && round_.matrix->is_stored() && this->size().rows < unrolled_rows;
     loop_.configure(columns, parts_can_be_recorded(), cheap ? unrolled_passes : 1);
     round_.r = r_.block();
     round_.d = d_.block();
-    round_.matrix->prepare(columns);
-    if (!round_.folded()) round_.preconditioner->prepare(columns);
     algorithm_->reserve(round_);
 
     const std::tuple now{round_.matrix->revision() + (adjoint_ ? adjoint_->revision() : 0),
@@ -268,12 +286,7 @@ template <class T>
 void Engine<T>::apply(Block<const T> b, Block<T> x) {
     const Index columns = b.size.columns;
     if (columns > Loop::most_columns) {
-        for (Index first = 0; first < columns; first += Loop::most_columns) {
-            const Index count = std::min(Loop::most_columns, columns - first);
-            prepare(count);
-            apply(b.columns(first, count), x.columns(first, count));
-        }
-        return;
+        return in_batches(*this, b, x, [&](Block<const T> some, Block<T> into) { apply(some, into); });
     }
     const SolverKernels<T>& kernels = *this->kernels().solver;
     const InnerStop stop{rule_.tolerance, rule_.max_iterations, magnitude_};

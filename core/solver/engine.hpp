@@ -6,6 +6,9 @@
 
 namespace hornbeam::detail {
 
+/// The options as a method that iterates: a preconditioner that serves as a solver does so by refinement.
+SolverOptions as_iteration(const SolverOptions& options);
+
 /// A method with its matrix, preconditioner and workspace. The driver runs it a round at a time. As an
 /// operator it is an approximate inverse, which runs from zero and trusts its recurrence.
 template <class T>
@@ -61,8 +64,8 @@ public:
     [[nodiscard]] bool can_be_recorded() const override;
     [[nodiscard]] Index revision() const override { return loop_.revision(); }
     [[nodiscard]] Communicator* ranks() const override { return loop_.ranks(); }
-    void describe(Hierarchy& hierarchy) override {
-        if (preconditioning_.inverse) preconditioning_.inverse->describe(hierarchy);
+    void describe(const Description& description) override {
+        if (preconditioning_.inverse) preconditioning_.inverse->describe(description);
     }
     void distrust_callbacks() override;
     void lease(Lease& lease) override;

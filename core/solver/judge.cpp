@@ -21,6 +21,12 @@ Patience patience_after(Phase phase) {
 
 }  // namespace
 
+std::string iteration_limit_message(Index limit) {
+    return fmt::format(
+        "the limit of {} iterations was reached; raise max_iterations, or use a stronger preconditioner",
+        limit);
+}
+
 Judge::Judge(const StopRule& rule, double rounding, double rhs_norm, double residual)
     : rule_(rule),
       rounding_(rounding),
@@ -152,10 +158,7 @@ void Judge::explain(const Diagnosis& diagnosis) {
 std::string Judge::cause(const Diagnosis& diagnosis) const {
     switch (result_.status) {
         case Status::max_iterations:
-            return fmt::format(
-                "the limit of {} iterations was reached; raise max_iterations, or use a stronger "
-                "preconditioner",
-                rule_.max_iterations);
+            return iteration_limit_message(rule_.max_iterations);
         case Status::time_limit:
             return "the time ran out; raise time_limit, or call solve again to go on from this x";
         case Status::stagnated:
@@ -165,9 +168,7 @@ std::string Judge::cause(const Diagnosis& diagnosis) const {
                        "inconsistent b, and if the preconditioner varies, set flexible";
             }
             return recurrence_reached_
-                       ? "rounding keeps the true residual above the tolerance; ask for "
-                         "less, scale the system, or use a "
-                         "higher precision"
+                       ? rounding_message
                        : "the residual has stopped falling; use a stronger preconditioner (or, for GMRES, a "
                          "longer restart), and check that the matrix is not singular";
         case Status::breakdown:

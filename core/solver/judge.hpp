@@ -6,6 +6,11 @@
 
 namespace hornbeam::detail {
 
+std::string iteration_limit_message(Index limit);
+inline constexpr const char* rounding_message =
+    "rounding keeps the true residual above the tolerance; ask for less, scale the system, or use a higher "
+    "precision";
+
 /// What the driver found out about a failure, beyond its status.
 struct Diagnosis {
     bool guess_not_finite = false;

@@ -59,7 +59,8 @@ bool Loop::report() {
             const double norm = number == column.iteration ? column.norm : ring[number % history_length];
             stop = watch_->on_iteration(j, number, std::ldexp(norm, -column.exponent)) || stop;
         }
-        if (watch_->decides && on_any_rank(ranks_, stop)) {
+        const bool would_go_on = column.running() || column.phase == Phase::restart;
+        if (watch_->decides ? on_any_rank(ranks_, stop) : stop && would_go_on) {
             column.phase = Phase::stopped;
             stopped = true;
         }

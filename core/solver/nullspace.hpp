@@ -3,20 +3,22 @@
 #include "core/dense/basis.hpp"
 #include "core/operator/adapters.hpp"
 #include "core/solver/orthonormal.hpp"
+#include "core/transform/kernels.hpp"
 
 namespace hornbeam::detail {
 
 /// Null if `basis` holds no vectors.
 template <class T>
-std::shared_ptr<const OrthonormalSet<T>> orthonormal_nullspace(const Operator<T>& matrix,
-                                                               const Basis& basis) {
+std::shared_ptr<const OrthonormalSet<T>> orthonormal_nullspace(const Operator<T>& matrix, const Basis& basis,
+                                                               Axis order) {
     if (basis.empty()) return nullptr;
     const auto given = clone_basis<Public<T>>(matrix.executor(), basis, matrix.size().rows, "nullspace");
     if (given.columns() == 0) return nullptr;
     const auto set = std::make_shared<OrthonormalSet<T>>(matrix, given.columns());
     for (Index k = 0; k < given.columns(); ++k) {
         const Block<T> vector = set->candidate();
-        matrix.kernels().dense->copy(read_view(given.column(k)), vector);
+        matrix.kernels().transform->pass({order, true, false}, {native(given.column(k).data()), vector.size},
+                                         vector);
         const double whole = set->norm(vector);
         set->remove(vector, vector);
         set->remove(vector, vector);

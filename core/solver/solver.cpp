@@ -16,13 +16,15 @@ detail::SolverState<Native<V>>& state_of(const Solver<V>& solver) {
     return static_cast<detail::SolverState<Native<V>>&>(*Access::implementation<V>(solver));
 }
 
-template <Value V>
-Hierarchy hierarchy_of(const LinOp<V>& handle) {
+template <class Part, Value V>
+Part describe(const LinOp<V>& handle, Part* detail::Description::*which) {
     detail::Lease lease;
     Access::implementation(handle)->lease(lease);
-    Hierarchy hierarchy;
-    Access::implementation(handle)->describe(hierarchy);
-    return hierarchy;
+    Part part;
+    detail::Description description;
+    description.*which = &part;
+    Access::implementation(handle)->describe(description);
+    return part;
 }
 
 void require_square(Size size) {
@@ -32,17 +34,6 @@ void require_square(Size size) {
                         size.rows, size.columns));
     }
 }
-
-template <class T>
-class Identity final : public detail::Operator<T> {
-public:
-    using detail::Operator<T>::Operator;
-
-    void apply(detail::Block<const T> x, detail::Block<T> y) override { this->kernels().dense->copy(x, y); }
-    [[nodiscard]] bool has_adjoint() const override { return true; }
-    void apply_adjoint(detail::Block<const T> x, detail::Block<T> y) override { apply(x, y); }
-    [[nodiscard]] bool can_be_recorded() const override { return true; }
-};
 
 }  // namespace
 
@@ -88,12 +79,27 @@ SetupReport Solver<V>::setup_report() const {
 
 template <Value V>
 Hierarchy Solver<V>::hierarchy() const {
-    return hierarchy_of<V>(*this);
+    return describe(*this, &detail::Description::hierarchy);
 }
 
 template <Value V>
 Hierarchy ApproximateInverse<V>::hierarchy() const {
-    return hierarchy_of<V>(*this);
+    return describe(*this, &detail::Description::hierarchy);
+}
+
+template <Value V>
+Factors Solver<V>::factors() const {
+    return describe(*this, &detail::Description::factors);
+}
+
+template <Value V>
+Factors ApproximateInverse<V>::factors() const {
+    return describe(*this, &detail::Description::factors);
+}
+
+template <Value V>
+Decision Solver<V>::decision() const {
+    return state_of(*this).decision();
 }
 
 template <Value V>
@@ -120,9 +126,8 @@ ApproximateInverse<V> make_preconditioner(const Executor& exec, const LinOp<V>& 
     const auto system =
         std::make_shared<detail::System<T>>(exec, Access::implementation(matrix), Packing::automatic,
                                             Values::on_refresh, detail::TransferListener{});
-    const auto built = detail::build_preconditioner(system, options, Precision::working);
-    const auto inverse = built.inverse ? built.inverse : std::make_shared<Identity<T>>(exec, matrix.size());
-    return Access::with_refresh(Access::wrap<ApproximateInverse<V>>(inverse), [=] {
+    const auto built = detail::build_preconditioner(system, options);
+    return Access::with_refresh(Access::wrap<ApproximateInverse<V>>(built.or_identity(*system)), [=] {
         system->update();
         built.refresh();
     });

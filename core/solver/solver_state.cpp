@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/auto/climber.hpp"
 #include "core/dense/geometry.hpp"
 #include "core/instantiate.hpp"
 #include "core/options/validate.hpp"
@@ -10,29 +11,6 @@
 
 namespace hornbeam::detail {
 namespace {
-
-std::pair<Packing, Values> storage_of(const SolverOptions& options) {
-    std::pair<Packing, Values> storage{};
-    visit_held<Methods>(options, [&](const auto& held) { storage = {held.packing, held.values}; });
-    return storage;
-}
-
-template <class T>
-std::shared_ptr<System<T>> make_system(const Executor& exec, const std::shared_ptr<Operator<T>>& source,
-                                       const SolverOptions& options, const TransferListener& listener) {
-    const auto [packing, values] = storage_of(options);
-    return std::make_shared<System<T>>(exec, source, packing, values, listener);
-}
-
-/// A preconditioner that serves as a solver does so by refinement.
-SolverOptions as_iteration(const SolverOptions& options) {
-    SolverOptions iteration = options;
-    visit_held<Inverses>(options, [&](auto inverse) {
-        const Stop stop = std::exchange(inverse.stop, {});
-        iteration = Ir{stop, inverse, Precision::working, inverse.values, inverse.packing};
-    });
-    return iteration;
-}
 
 bool refines(const SolverOptions& options) {
     return options.get_if<Ir>() != nullptr || visit_held<Inverses>(options, [](const auto& /*inverse*/) {});
@@ -44,11 +22,11 @@ template <class T>
 SolverState<T>::Setup::Setup(SolverState& owner, const Source& a, const Source& p)
     : matrix(a),
       preconditioner_matrix(p),
-      system(make_system(owner.executor(), a, owner.options_, owner.listener())),
-      preconditioner_system(p == a ? system
-                                   : make_system(owner.executor(), p, owner.options_, owner.listener())),
-      engine(system, preconditioner_system, as_iteration(owner.options_)),
-      driver(engine, owner.options_) {}
+      matrices(owner.executor(), a, p, owner.options_, owner.listener()) {
+    const Auto* automatic = owner.options_.template get_if<Auto>();
+    strategy = automatic != nullptr ? make_climber(matrices, *automatic)
+                                    : std::make_unique<Strategy<T>>(matrices, owner.options_);
+}
 
 template <class T>
 SolverState<T>::SolverState(const Executor& exec, const Source& matrix, const Source& preconditioner_matrix,
@@ -71,7 +49,26 @@ TransferListener SolverState<T>::listener() {
 template <class T>
 void SolverState<T>::lease(Lease& lease) {
     in_use_.claim(lease);
-    setup_->engine.lease(lease);
+    engine().lease(lease);
+}
+
+template <class T>
+void SolverState<T>::prepare(Index columns) {
+    setup_->matrices.prepare(columns);
+    engine().prepare(columns);
+}
+
+template <class T>
+void SolverState<T>::apply(Block<const T> x, Block<T> y) {
+    setup_->matrices.in_order(x, y, false,
+                              [this](Block<const T> b, Block<T> into) { engine().apply(b, into); });
+}
+
+template <class T>
+Decision SolverState<T>::decision() {
+    Lease lease;
+    in_use_.claim(lease);
+    return setup_->strategy->decision();
 }
 
 template <class T>
@@ -109,8 +106,7 @@ void SolverState<T>::set_up(const Source& matrix, const Source& preconditioner_m
 template <class T>
 void SolverState<T>::refresh_preconditioner() {
     setup_->preconditioner_is_behind = true;
-    if (setup_->preconditioner_system != setup_->system) setup_->preconditioner_system->update();
-    setup_->engine.refresh();
+    setup_->strategy->refresh();
     setup_->preconditioner_is_behind = false;
 }
 
@@ -120,8 +116,8 @@ void SolverState<T>::refresh() {
     this->lease(lease);
     time_setup([&] {
         distrust_callbacks();
-        setup_->system->update();
-        static_cast<void>(setup_->system->weights());
+        setup_->matrices.update();
+        static_cast<void>(setup_->matrices.system()->weights());
         refresh_preconditioner();
     });
 }
@@ -130,10 +126,11 @@ void SolverState<T>::refresh() {
 template <class T>
 double SolverState<T>::follow_values() {
     const Stopwatch stopwatch;
-    const bool stale = setup_->system->is_stale();
-    const double seconds = setup_->system->checks_values() ? stopwatch.seconds() : 0;
-    if (stale) setup_->system->update();
-    if (setup_->system->values() == Values::checked) distrust_callbacks();
+    Matrices<T>& matrices = setup_->matrices;
+    const bool stale = matrices.is_stale();
+    const double seconds = matrices.given().checks_values() ? stopwatch.seconds() : 0;
+    if (stale) matrices.update();
+    if (matrices.given().values() == Values::checked) distrust_callbacks();
     // Refinement has only its preconditioner to solve with, so that may not lag.
     if ((stale || setup_->preconditioner_is_behind) && refines(options_)) refresh_preconditioner();
     return seconds;
@@ -150,7 +147,7 @@ SolveResult SolverState<T>::solve(const Dense<Public<T>>& b, const Dense<Public<
     Lease lease;
     this->lease(lease);
 
-    Request request{setup_->engine.rule().with(stop), clock};
+    Request request{engine().rule().with(stop), clock};
     if (std::ranges::any_of(loggers_,
                             [](const auto& entry) { return static_cast<bool>(entry.second.on_iteration); })) {
         request.on_iteration = [this](const Iteration& iteration) { tell(&Logger::on_iteration, iteration); };
@@ -162,7 +159,11 @@ SolveResult SolverState<T>::solve(const Dense<Public<T>>& b, const Dense<Public<
     result.value_check_seconds = follow_values();
     Backend& backend = this->backend();
     const Block<const T> local_b = b_.read(backend, b, "b", listener());
-    result.columns = setup_->driver.solve(local_b, x_.write(backend, x, true, "x", listener()), request);
+    setup_->matrices.prepare(b.columns());
+    setup_->matrices.in_order(local_b, x_.write(backend, x, true, "x", listener()), true,
+                              [&](Block<const T> rhs, Block<T> solution) {
+                                  result.columns = setup_->strategy->solve(rhs, solution, request);
+                              });
     x_.write_back(backend, x, "x", listener());
     x.executor().synchronize();
 

@@ -2,8 +2,7 @@
 
 #include <map>
 
-#include "core/solver/driver.hpp"
-#include "hornbeam/solver.hpp"
+#include "core/solver/strategy.hpp"
 
 namespace hornbeam::detail {
 
@@ -25,15 +24,18 @@ public:
     void remove_logger(LoggerId id);
     [[nodiscard]] const SolverOptions& options() const { return options_; }
     [[nodiscard]] SetupReport setup_report() const { return setup_report_; }
+    [[nodiscard]] Decision decision();
 
-    void prepare(Index columns) override { setup_->engine.prepare(columns); }
-    void apply(Block<const T> x, Block<T> y) override { setup_->engine.apply(x, y); }
+    void prepare(Index columns) override;
+    void apply(Block<const T> x, Block<T> y) override;
     [[nodiscard]] bool is_linear() const override { return false; }
-    [[nodiscard]] bool can_be_recorded() const override { return setup_->engine.can_be_recorded(); }
-    [[nodiscard]] Index revision() const override { return past_revisions_ + setup_->engine.revision(); }
-    [[nodiscard]] Communicator* ranks() const override { return setup_->engine.ranks(); }
-    void describe(Hierarchy& hierarchy) override { setup_->engine.describe(hierarchy); }
-    void distrust_callbacks() override { setup_->engine.distrust_callbacks(); }
+    [[nodiscard]] bool can_be_recorded() const override { return engine().can_be_recorded(); }
+    [[nodiscard]] Index revision() const override {
+        return past_revisions_ + setup_->matrices.revision() + setup_->strategy->revision();
+    }
+    [[nodiscard]] Communicator* ranks() const override { return engine().ranks(); }
+    void describe(const Description& description) override { engine().describe(description); }
+    void distrust_callbacks() override { engine().distrust_callbacks(); }
     void lease(Lease& lease) override;
 
 private:
@@ -42,13 +44,12 @@ private:
 
         Source matrix;
         Source preconditioner_matrix;
-        std::shared_ptr<System<T>> system;
-        std::shared_ptr<System<T>> preconditioner_system;
-        Engine<T> engine;
-        Driver<T> driver;
+        Matrices<T> matrices;
+        std::unique_ptr<Strategy<T>> strategy;
         bool preconditioner_is_behind = false;  ///< Its last refresh threw.
     };
 
+    [[nodiscard]] Engine<T>& engine() const { return setup_->strategy->engine(); }
     [[nodiscard]] TransferListener listener();
     [[nodiscard]] double follow_values();
     void refresh_preconditioner();

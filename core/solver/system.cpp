@@ -1,5 +1,7 @@
 #include "core/solver/system.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
@@ -10,10 +12,10 @@ namespace hornbeam::detail {
 namespace {
 
 template <class T>
-std::shared_ptr<CsrMatrix<T>> stored_matrix_of(const std::shared_ptr<Operator<T>>& source) {
+std::shared_ptr<StoredMatrix<T>> stored_matrix_of(const std::shared_ptr<Operator<T>>& source) {
     if (const auto* packed = dynamic_cast<const PackedMatrix<T>*>(source.get()))
         return packed->resident().source();
-    return std::dynamic_pointer_cast<CsrMatrix<T>>(source);
+    return std::dynamic_pointer_cast<StoredMatrix<T>>(source);
 }
 
 }  // namespace
@@ -32,6 +34,68 @@ System<T>::System(const Executor& exec, const std::shared_ptr<Operator<T>>& sour
     } else {
         product_ = on_executor(exec, source, listener_);
     }
+}
+
+template <class T>
+std::string System<T>::row_name(Index row) const {
+    if (names_) return names_(row);
+    const int base = resident_ ? stored()->structure().base : 0;
+    return fmt::format("row {} (counted from {})", row + base, base);
+}
+
+template <class T>
+void System<T>::require_entries(std::string_view user) const {
+    if (resident_) return;
+    throw Unsupported(
+        fmt::format("{} needs the matrix's entries, and this operator stores none; a preconditioner can be "
+                    "built from a Csr that approximates it, as make_solver's second matrix",
+                    user));
+}
+
+template <class T>
+std::vector<T> System<T>::diagonal_on_host() const {
+    const Buffer<T> diagonal(backend_of(exec_), size_.rows);
+    unpacked().write_diagonal(diagonal.data());
+    return courier().fetch(diagonal.data(), diagonal.size());
+}
+
+template <class T>
+Blocks<const T> System<T>::sorted() {
+    if (!sorted_pattern_) sorted_pattern_.emplace(backend_of(exec_), stored()->data().pattern, 1);
+    if (!sorted_) sorted_ = sorted_pattern_->with_values(backend_of(exec_), stored()->data(), sorted_values_);
+    return *sorted_;
+}
+
+template <class T>
+const Facts& System<T>::facts() {
+    if (facts_) return *facts_;
+    if (resident_) return facts_.emplace(stored()->kernels().transform->inspect(stored()->data(), weights()));
+    Backend& backend = backend_of(exec_);
+    Vectors<T> x;
+    Vectors<T> y;
+    for (Vectors<T>* vectors : {&x, &y}) vectors->reserve(backend, {size_.rows, 1});
+    probe(x.block(), y.block(), Buffer<SquareSum>(backend, 2).data());
+    product_->prepare(1);
+    const Symmetries found = probe_symmetry(x.block(), y.block(), Buffer<ProductDots<T>>(backend, 2).data());
+    return facts_.emplace(Facts{.hermitian = found.hermitian, .symmetric = found.symmetric});
+}
+
+template <class T>
+Symmetries System<T>::probe_symmetry(Block<T> x, Block<T> y, ProductDots<T>* results) {
+    const DenseKernels<T>& kernels = *product()->kernels().dense;
+    for (const Index seed : {0, 1}) {
+        kernels.fill_with_noise(x, seed, -magnitude());
+        product_->apply(x, y);
+        kernels.fill_with_noise(x, 1 - seed, 0);
+        kernels.dots(x.columns(0, 1), y.columns(0, 1), results + seed);
+    }
+    sum_over_ranks(product_->ranks(), results, 2);
+    std::array<ProductDots<T>, 2> dots{};
+    backend_of(exec_).download(dots.data(), results, sizeof(dots));
+    const auto agrees = [&](T mirrored) {
+        return !(squared(dots[0][0] - mirrored) > epsilon<T> * real(dots[0][1] + dots[1][1]));
+    };
+    return {agrees(conj(dots[1][0])), agrees(dots[1][0])};
 }
 
 template <class T>
@@ -60,7 +124,7 @@ const std::shared_ptr<Operator<T>>& System<T>::adjoint() {
 }
 
 template <class T>
-void System<T>::write_adjoint_values(const CsrMatrix<T>& adjoint) const {
+void System<T>::write_adjoint_values(const StoredMatrix<T>& adjoint) const {
     adjoint.kernels().csr->gather(stored()->data().values, adjoint_order_.data(), adjoint_order_.size(), true,
                                   native(adjoint.values().mutable_data()));
 }
@@ -116,6 +180,8 @@ template <class T>
 void System<T>::update() {
     const std::optional<std::uint64_t> known = std::exchange(next_fingerprint_, std::nullopt);
     ++version_;
+    sorted_.reset();
+    facts_.reset();
     magnitude_.reset();
     if (!resident_) return;
     interrupted_ = true;

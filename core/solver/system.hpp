@@ -1,9 +1,18 @@
 #pragma once
 
 #include "core/pack/packed_matrix.hpp"
+#include "core/sparse/host_matrix.hpp"
+#include "core/transform/kernels.hpp"
 #include "hornbeam/options.hpp"
 
 namespace hornbeam::detail {
+
+struct Transform;
+
+struct Symmetries {
+    bool hermitian;
+    bool symmetric;
+};
 
 /// A solver's matrix, on the solver's executor, with all that has been concluded from its values.
 template <class T>
@@ -18,12 +27,34 @@ public:
     [[nodiscard]] Packing packing() const { return packing_; }
     [[nodiscard]] const TransferListener& listener() const { return listener_; }
 
+    [[nodiscard]] Courier courier() const { return {backend_of(exec_), listener_}; }
+
+    /// Set if this is a reordered or scaled copy of another.
+    struct Origin {
+        std::shared_ptr<System> parent;
+        std::shared_ptr<const Transform> transform;
+    };
+    [[nodiscard]] const Origin& origin() const { return origin_; }
+    void set_origin(Origin origin) { origin_ = std::move(origin); }
+
+    /// "row 3 (counted from 1)", as the caller knows it.
+    [[nodiscard]] std::string row_name(Index row) const;
+    void name_rows(std::function<std::string(Index)> names) { names_ = std::move(names); }
+
+    /// Throws Unsupported, which says that `user` needs them, unless the operator stores a matrix.
+    void require_entries(std::string_view user) const;
     /// Null for an operator that stores no matrix.
     [[nodiscard]] CsrMatrix<T>* stored() const { return resident_ ? &resident_->local() : nullptr; }
     /// The operator without the cost of packing it, for reading its diagonal.
     [[nodiscard]] Operator<T>& unpacked() const { return resident_ ? resident_->local() : *product_; }
 
-    /// These four do their work on first use.
+    [[nodiscard]] std::vector<T> diagonal_on_host() const;
+
+    // The next six do their work on first use.
+    /// The stored matrix with sorted rows and no duplicates. Its values hold until the next update().
+    [[nodiscard]] Blocks<const T> sorted();
+    /// Of an operator that stores no matrix, they tell only the symmetry.
+    [[nodiscard]] const Facts& facts();
     [[nodiscard]] const std::shared_ptr<Operator<T>>& product();
     /// For a stored matrix, a second one. Null if the operator has no adjoint.
     [[nodiscard]] const std::shared_ptr<Operator<T>>& adjoint();
@@ -35,6 +66,9 @@ public:
     /// two sums. Call it before magnitude().
     void probe(Block<T> x, Block<T> y, SquareSum* sums);
 
+    /// Compares vᵀ A u with uᵀ A v for two real random vectors, in two borrowed vectors and two results.
+    [[nodiscard]] Symmetries probe_symmetry(Block<T> x, Block<T> y, ProductDots<T>* results);
+
     [[nodiscard]] bool checks_values() const { return checks_values_ && resident_; }
     /// Whether the caller has changed the values since update(), as far as the options let it be known.
     [[nodiscard]] bool is_stale();
@@ -45,14 +79,20 @@ public:
 
 private:
     void weigh_rows();
-    void write_adjoint_values(const CsrMatrix<T>& adjoint) const;
+    void write_adjoint_values(const StoredMatrix<T>& adjoint) const;
 
     Executor exec_;
     Size size_;
     Packing packing_;
     bool checks_values_;
     TransferListener listener_;
+    Origin origin_;
+    std::function<std::string(Index)> names_;
     std::shared_ptr<Resident<T>> resident_;
+    std::optional<BlockPattern> sorted_pattern_;
+    Buffer<T> sorted_values_;
+    std::optional<Blocks<const T>> sorted_;
+    std::optional<Facts> facts_;
     std::shared_ptr<Operator<T>> product_;
     std::shared_ptr<Operator<T>> adjoint_;
     Buffer<Index> adjoint_order_;  ///< Where each of its entries comes from.

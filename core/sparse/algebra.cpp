@@ -95,10 +95,7 @@ Csr<V> add(std::type_identity_t<V> alpha, const Csr<V>& a, std::type_identity_t<
     const CsrData<T> left = matrix_of(a)->data();
     const CsrData<T> right = local.local().data();
 
-    OwnedGraph graph = allocate_graph(backend, a.size(), a.nonzeros() + b.nonzeros());
-    backend.graph_kernels().fill_side_by_side(left.pattern, right.pattern, graph);
-    graph = tidy(backend, graph);
-
+    const OwnedGraph graph = unite(backend, left.pattern, right.pattern);
     const Csr<V> result = csr_like(a, graph);
     const Blocks<T> sum{graph, 1, 1, native(result.values().mutable_data())};
     if (graph.entries > 0) backend.zero(sum.values, graph.entries * Index{sizeof(T)});

@@ -7,10 +7,11 @@ void require_countable(Size size, Index entries) {
     constexpr Index most_nodes = std::numeric_limits<Node>::max();
     constexpr Index most_entries = std::numeric_limits<Position>::max();
     if (size.rows > most_nodes || size.columns > most_nodes || entries > most_entries) {
-        throw Unsupported(fmt::format(
-            "a {} x {} matrix of {} entries is too large for a sparse product, sum or multigrid level, which "
-            "end at {} rows and {} entries",
-            size.rows, size.columns, entries, most_nodes, most_entries));
+        throw Unsupported(
+            fmt::format("a {} x {} matrix of {} entries is too large for a sparse product, sum, factor or "
+                        "multigrid level, which "
+                        "end at {} rows and {} entries",
+                        size.rows, size.columns, entries, most_nodes, most_entries));
     }
 }
 
@@ -39,10 +40,20 @@ OwnedGraph graph_with_lengths(Backend& backend, const Buffer<Index>& lengths, In
     return graph_with_starts(backend, lengths, columns, accumulate_lengths(backend, lengths));
 }
 
-OwnedGraph tidy(Backend& backend, Graph graph) {
-    const OwnedGraph identity = allocate_graph(backend, {graph.rows, graph.rows}, graph.rows);
+OwnedGraph identity_graph(Backend& backend, Index rows) {
+    OwnedGraph identity = allocate_graph(backend, {rows, rows}, rows);
     backend.graph_kernels().fill_identity(identity);
-    return backend.graph_kernels().multiply({identity, graph});
+    return identity;
+}
+
+OwnedGraph unite(Backend& backend, const Pattern& a, const Pattern& b) {
+    const OwnedGraph both = allocate_graph(backend, a.size, a.entries + b.entries);
+    backend.graph_kernels().fill_side_by_side(a, b, both);
+    return tidy(backend, both);
+}
+
+OwnedGraph tidy(Backend& backend, Graph graph) {
+    return backend.graph_kernels().multiply({identity_graph(backend, graph.rows), graph});
 }
 
 OwnedGraph expand(Backend& backend, Graph graph, int height, int width) {

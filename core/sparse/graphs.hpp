@@ -18,6 +18,10 @@ OwnedGraph graph_with_starts(Backend& backend, const Buffer<Index>& starts, Inde
 /// The two together.
 OwnedGraph graph_with_lengths(Backend& backend, const Buffer<Index>& lengths, Index columns);
 
+OwnedGraph identity_graph(Backend& backend, Index rows);
+/// The places that either has.
+OwnedGraph unite(Backend& backend, const Pattern& a, const Pattern& b);
+
 /// Sorts the rows of `graph`, and drops duplicates.
 OwnedGraph tidy(Backend& backend, Graph graph);
 

@@ -61,7 +61,7 @@ struct Amg {
     /// Before the coarse correction, and again after it; at most 8. For Chebyshev, the degree.
     std::optional<Index> sweeps{};
     Cycle cycle = Cycle::v;
-    /// A level of no more rows than this is inverted; at most 2,000.
+    /// Coarsening ends at a level of no more rows than this. Without a `coarse_solver`, at most 2,000.
     std::optional<Index> coarsest_rows{};
     Index max_levels = 30;
     /// In which the levels are stored and the cycle runs. They are computed in that of the matrix, and stay
@@ -69,6 +69,10 @@ struct Amg {
     Precision precision = Precision::single;
     Values values = Values::checked;
     Packing packing = Packing::automatic;
+    Ordering ordering = Ordering::natural;
+    Scaling scaling = Scaling::none;
+    /// For the coarsest level, such as Direct{}. With None, that level is inverted as a dense matrix.
+    Preconditioner coarse_solver{};
 };
 
 struct HierarchyLevel {

@@ -8,10 +8,16 @@
 
 namespace hornbeam {
 
+struct Decision;
+
 /// The options as one line of JSON, which this and every later release reads back. It holds every field but
 /// the unset ones of `stop`. Throws InvalidInput, naming the field, for a value out of range, and for an
 /// operator or a callback, which have no JSON form.
 [[nodiscard]] std::string to_json(const SolverOptions& options);
+
+/// One line with the keys "solver", which options_from_json() takes, "reason" and "abandoned". Vectors,
+/// callbacks and operators are left out.
+[[nodiscard]] std::string to_json(const Decision& decision);
 
 /// Reads text such as `{"method": "cg", "stop": {"tolerance": 1e-6}, "preconditioner": "jacobi"}`. A field
 /// that is left out keeps its default. Throws InvalidInput, naming the field, for malformed text, an unknown

@@ -84,4 +84,9 @@ template <Value V>
 LinOp<V> make_operator(const Executor& where, Size size, std::type_identity_t<ApplyFunction<V>> apply,
                        const std::type_identity_t<OperatorOptions<V>>& options = {});
 
+/// Applies a real operator, which it shares, to the real and imaginary parts of complex vectors.
+template <Value R>
+    requires std::floating_point<R>
+LinOp<std::complex<R>> as_complex(const LinOp<R>& real_operator);
+
 }  // namespace hornbeam

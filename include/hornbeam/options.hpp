@@ -26,6 +26,17 @@ struct Gcr;
 struct Chebyshev;
 struct Lsmr;
 struct Amg;
+struct Direct;
+struct Auto;
+struct BlockJacobi;
+struct GaussSeidel;
+struct Ssor;
+struct Ilu;
+struct Ic;
+struct Ilut;
+struct Fsai;
+struct Isai;
+struct Schur;
 
 /// No preconditioner.
 struct None {};
@@ -54,9 +65,10 @@ TypeList<First..., Second...> join(TypeList<First...>, TypeList<Second...>);
 using Iterations =
     TypeList<Cg, Bicgstab, Gmres, Ir, Minres, Cocg, Cocr, Bicg, Cgs, BicgstabL, Idr, Gcr, Chebyshev, Lsmr>;
 /// These are preconditioners that also serve as solvers, by refinement.
-using Inverses = TypeList<Amg>;
-using Methods = decltype(join(Iterations{}, Inverses{}));
-using Preconditioners = TypeList<None, Jacobi>;
+using Inverses = TypeList<Amg, Direct>;
+using Methods = decltype(join(TypeList<Auto>{}, join(Iterations{}, Inverses{})));
+using Preconditioners =
+    TypeList<None, Jacobi, BlockJacobi, GaussSeidel, Ssor, Ilu, Ic, Ilut, Fsai, Isai, Schur>;
 
 template <class T>
 concept Method = Methods::contains<T>;
@@ -78,7 +90,8 @@ public:
     Preconditioner(Options options) : held_(std::move(options)) {}
     Preconditioner(const SolverOptions& method);
 
-    /// An approximate inverse, on any executor and in either precision. Its owner refreshes it.
+    /// An approximate inverse, on any executor and in either precision. A real one also serves a complex
+    /// system. Its owner refreshes it.
     template <Value V>
     Preconditioner(const LinOp<V>& inverse) : held_(inverse) {}
 
@@ -103,6 +116,22 @@ enum class Precision {
     working,  ///< That of the matrix
 };
 
+/// A renumbering of the unknowns, which depends on the pattern alone.
+enum class Ordering {
+    natural,      ///< The caller's.
+    rcm,          ///< Reverse Cuthill-McKee, which brings neighbours together. It is found on the host.
+    amd,          ///< Approximate minimum degree, which keeps factors sparse. It is found on the host.
+    multicolour,  ///< Unknowns that are not neighbours first, so that a triangular solve has few stages.
+};
+
+enum class Scaling {
+    none,
+    equilibrate,  ///< Brings the largest entry of each row and column near 1, and keeps symmetry.
+    /// Exchanges rows so that the diagonal's product is largest, and scales it to 1 and the rest to no more.
+    /// It is found on the host, and does not keep symmetry.
+    matching,
+};
+
 /// Conjugate gradients, for a symmetric or Hermitian matrix that is definite, of either sign. A field of
 /// another method means what it does here.
 struct Cg {
@@ -119,6 +148,11 @@ struct Cg {
     Index guess_history = 0;
     /// Fills in the result's condition_estimate.
     bool estimate_condition = false;
+    /// The method runs on a reordered copy of the matrix, and builds its preconditioner from a scaled one.
+    /// Vectors, residuals and the rows that errors name stay the caller's. So does the matrix for a
+    /// preconditioner whose options refer to its numbering.
+    Ordering ordering = Ordering::natural;
+    Scaling scaling = Scaling::none;
 };
 
 /// Stabilised biconjugate gradients, for any square matrix. An iteration takes two products.
@@ -129,6 +163,8 @@ struct Bicgstab {
     Packing packing = Packing::automatic;
     Basis nullspace{};
     Index guess_history = 0;
+    Ordering ordering = Ordering::natural;
+    Scaling scaling = Scaling::none;
 };
 
 /// Restarted GMRES, preconditioned from the right, for any square matrix.
@@ -147,6 +183,8 @@ struct Gmres {
     /// A single basis takes half the memory and traffic. Products keep the matrix's precision, and a cycle
     /// ends once it has gained 7 digits.
     Precision basis_precision = Precision::working;
+    Ordering ordering = Ordering::natural;
+    Scaling scaling = Scaling::none;
 };
 
 /// Iterative refinement: x ← x + M(b − Ax), where M is `preconditioner`, usually a method with a loose
@@ -162,6 +200,8 @@ struct Ir {
     Packing packing = Packing::automatic;
     Basis nullspace{};
     Index guess_history = 0;
+    Ordering ordering = Ordering::natural;
+    Scaling scaling = Scaling::none;
 };
 
 /// The minimal residual method, for a symmetric or Hermitian matrix that may be indefinite. The
@@ -173,6 +213,8 @@ struct Minres {
     Packing packing = Packing::automatic;
     Basis nullspace{};
     Index guess_history = 0;
+    Ordering ordering = Ordering::natural;
+    Scaling scaling = Scaling::none;
 };
 
 /// Conjugate orthogonal CG, for a complex matrix that equals its transpose. On real values it is Cg.
@@ -183,6 +225,8 @@ struct Cocg {
     Packing packing = Packing::automatic;
     Basis nullspace{};
     Index guess_history = 0;
+    Ordering ordering = Ordering::natural;
+    Scaling scaling = Scaling::none;
 };
 
 /// Conjugate orthogonal conjugate residuals: as Cocg, with a smoother history for a little more work.
@@ -193,6 +237,8 @@ struct Cocr {
     Packing packing = Packing::automatic;
     Basis nullspace{};
     Index guess_history = 0;
+    Ordering ordering = Ordering::natural;
+    Scaling scaling = Scaling::none;
 };
 
 /// Biconjugate gradients, for any square matrix. Set-up throws Unsupported unless the matrix and the
@@ -204,6 +250,8 @@ struct Bicg {
     Packing packing = Packing::automatic;
     Basis nullspace{};
     Index guess_history = 0;
+    Ordering ordering = Ordering::natural;
+    Scaling scaling = Scaling::none;
 };
 
 /// Conjugate gradients squared, for any square matrix. An iteration takes two products.
@@ -214,6 +262,8 @@ struct Cgs {
     Packing packing = Packing::automatic;
     Basis nullspace{};
     Index guess_history = 0;
+    Ordering ordering = Ordering::natural;
+    Scaling scaling = Scaling::none;
 };
 
 /// BiCGSTAB(l), for a matrix on whose complex eigenvalues Bicgstab stalls.
@@ -226,6 +276,8 @@ struct BicgstabL {
     Packing packing = Packing::automatic;
     Basis nullspace{};
     Index guess_history = 0;
+    Ordering ordering = Ordering::natural;
+    Scaling scaling = Scaling::none;
 };
 
 /// IDR(s), for any square matrix: close to unrestarted GMRES in products, and in fixed memory.
@@ -238,6 +290,8 @@ struct Idr {
     Packing packing = Packing::automatic;
     Basis nullspace{};
     Index guess_history = 0;
+    Ordering ordering = Ordering::natural;
+    Scaling scaling = Scaling::none;
 };
 
 /// Generalised conjugate residuals, for any square matrix and a preconditioner that may vary.
@@ -250,6 +304,8 @@ struct Gcr {
     Packing packing = Packing::automatic;
     Basis nullspace{};
     Index guess_history = 0;
+    Ordering ordering = Ordering::natural;
+    Scaling scaling = Scaling::none;
 };
 
 /// Chebyshev iteration, for a matrix whose eigenvalues, once preconditioned, are real and of one sign.
@@ -266,6 +322,8 @@ struct Chebyshev {
     Packing packing = Packing::automatic;
     Basis nullspace{};
     Index guess_history = 0;
+    Ordering ordering = Ordering::natural;
+    Scaling scaling = Scaling::none;
 };
 
 /// LSMR, which minimises ‖b − Ax‖ for a matrix of any shape and rank, and among several solutions finds the
@@ -277,11 +335,29 @@ struct Lsmr {
     Packing packing = Packing::automatic;
 };
 
-/// A value that holds the options of any method. The default is GMRES with Jacobi, and a later release may
-/// choose better.
+/// Chooses a method from the matrix, and moves to a stronger one when that stalls. Each method starts from
+/// the caller's guess, and `stop` bounds all of them together. Solver::decision() says what was chosen and
+/// why; later releases may choose better. As a preconditioner it keeps its first choice.
+struct Auto {
+    Stop stop{};
+    /// These two are for Amg.
+    Basis near_nullspace{};
+    std::optional<Index> block_size{};
+    /// The most bytes, as estimated, that a method may need beside the packed matrix. By default 1 GiB, or 8
+    /// times the matrix if that is more.
+    std::optional<Index> memory_budget{};
+    Values values = Values::checked;
+    Packing packing = Packing::automatic;
+    Basis nullspace{};
+    Index guess_history = 0;
+    Ordering ordering = Ordering::natural;
+    Scaling scaling = Scaling::none;
+};
+
+/// A value that holds the options of any method, and by default Auto.
 class SolverOptions {
 public:
-    SolverOptions() : SolverOptions(Gmres{.preconditioner = Jacobi{}}) {}
+    SolverOptions() : SolverOptions(Auto{}) {}
 
     template <detail::Method Options>
     SolverOptions(Options options) : held_(std::move(options)) {}

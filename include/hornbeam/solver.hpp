@@ -1,8 +1,12 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "hornbeam/amg.hpp"
 #include "hornbeam/logger.hpp"
 #include "hornbeam/options.hpp"
+#include "hornbeam/preconditioners.hpp"
 
 namespace hornbeam {
 
@@ -11,6 +15,24 @@ struct SetupReport {
     double seconds = 0;
     Index transferred_bytes = 0;
     double transfer_seconds = 0;
+};
+
+/// A method that Auto tried and left.
+struct Attempt {
+    SolverOptions options{};
+    /// Why it was left, in a sentence for people.
+    std::string outcome{};
+    Index iterations = 0;
+};
+
+/// Which method a solver runs, and why.
+struct Decision {
+    /// A new solver with these options gives the last solve's x bit for bit, from the same guess, if the
+    /// values have not changed since set-up and no guess was projected.
+    SolverOptions options{};
+    /// A sentence for people.
+    std::string reason{};
+    std::vector<Attempt> abandoned{};
 };
 
 enum class LoggerId : Index {};
@@ -46,7 +68,12 @@ public:
     /// The options in force, with the defaults of `stop` filled in.
     [[nodiscard]] const SolverOptions& options() const;
 
+    /// What Auto has chosen so far. For any other method, its options.
+    [[nodiscard]] Decision decision() const;
+
     [[nodiscard]] SetupReport setup_report() const;
+
+    [[nodiscard]] Factors factors() const;
 
     /// Describes the Amg in this solver, if it has one, and runs a few cycles to time the levels.
     [[nodiscard]] Hierarchy hierarchy() const;
@@ -83,8 +110,9 @@ public:
     /// SetupFailed as set-up does.
     void refresh() const;
 
-    /// As Solver::hierarchy().
+    /// As for a Solver.
     [[nodiscard]] Hierarchy hierarchy() const;
+    [[nodiscard]] Factors factors() const;
 
 private:
     friend detail::Access;

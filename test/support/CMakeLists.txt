@@ -1,6 +1,7 @@
 # Host models, inputs and checks.
 add_library(hornbeam_test_support STATIC)
-hornbeam_add_group(hornbeam_test_support models checks.cpp matrices.cpp model.cpp pde.cpp textbook.cpp threads.cpp)
+hornbeam_add_group(hornbeam_test_support models
+    checks.cpp dense_models.cpp matrices.cpp model.cpp pde.cpp textbook.cpp threads.cpp)
 hornbeam_add_group(hornbeam_test_support handles any_csr.cpp any_dense.cpp any_operator.cpp multigrid.cpp recipes.cpp)
 hornbeam_configure(hornbeam_test_support)
 find_package(Threads REQUIRED)

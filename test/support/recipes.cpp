@@ -18,6 +18,11 @@ using TransposeMethods = detail::TypeList<Cocg, Cocr>;
 using BreakableMethods = detail::TypeList<Bicgstab, Bicg, Cgs, BicgstabL, Gcr>;
 using CommonMethods = detail::TypeList<Cg, Bicgstab, Gmres, Ir>;
 
+/// Every method meets these. The others meet GMRES, and CG if they are symmetric.
+using DiagonalPreconditioners = detail::TypeList<None, Jacobi>;
+using DefinitePreconditioners = detail::TypeList<Ic, Fsai>;
+using SymmetricPreconditioners = detail::TypeList<BlockJacobi, Ssor, Ic, Fsai>;
+
 std::string short_name(const std::type_info& type) {
     const std::unique_ptr<char, void (*)(void*)> full(
         abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), std::free);
@@ -29,6 +34,33 @@ std::optional<SolverOptions> inner_solver(const SolverOptions& options) {
     std::optional<SolverOptions> inner;
     detail::visit_held<detail::Methods>(options.preconditioner(), [&](const auto& held) { inner = held; });
     return inner;
+}
+
+std::vector<Recipe> recipes_from_entries() {
+    std::vector<Recipe> all{
+        {.name = "Auto", .options = Auto{}},
+        {.name = "Direct", .options = Direct{}},
+        {.name = "Bicg_Ilu",
+         .options = Bicg{.preconditioner = Ilu{.level = 1}},
+         .needs_adjoint = true,
+         .may_break_down = true},
+        {.name = "Cg_Ic_Reordered",
+         .options = Cg{.preconditioner = Ic{}, .ordering = Ordering::rcm, .scaling = Scaling::equilibrate},
+         .needs_definite = true},
+        {.name = "Gmres_Jacobi_Matched",
+         .options =
+             Gmres{.preconditioner = Jacobi{}, .ordering = Ordering::amd, .scaling = Scaling::matching}}};
+    detail::Preconditioners::for_each([&]<class Options>() {
+        // Schur needs two blocks, and has tests of its own.
+        if (DiagonalPreconditioners::contains<Options> || std::same_as<Options, Schur>) return;
+        const std::string name = short_name(typeid(Options));
+        if (!DefinitePreconditioners::contains<Options>)
+            all.push_back({"Gmres_" + name, Gmres{.preconditioner = Options{}}});
+        if (SymmetricPreconditioners::contains<Options>)
+            all.push_back(
+                {.name = "Cg_" + name, .options = Cg{.preconditioner = Options{}}, .needs_definite = true});
+    });
+    return all;
 }
 
 std::vector<Recipe> in_every_type(const std::vector<Recipe>& in_double) {
@@ -112,8 +144,9 @@ std::vector<Recipe> typed_methods() { return in_every_type(methods()); }
 
 std::vector<Recipe> recipes() {
     std::vector<Recipe> all = multigrid_recipes();
+    for (const Recipe& recipe : recipes_from_entries()) all.push_back(recipe);
     for (const Recipe& method : methods()) {
-        detail::Preconditioners::for_each([&]<class Options>() {
+        DiagonalPreconditioners::for_each([&]<class Options>() {
             all.push_back(method.with(Options{}));
             all.back().name += "_" + short_name(typeid(Options));
         });

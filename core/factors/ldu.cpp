@@ -1,0 +1,97 @@
+#include "core/factors/ldu.hpp"
+
+#include "core/instantiate.hpp"
+#include "core/sparse/graphs.hpp"
+
+namespace hornbeam::detail {
+
+void add_factors(const Description& description, const Factors& factors) {
+    if (description.factors == nullptr) return;
+    description.factors->nonzeros += factors.nonzeros;
+    description.factors->replaced_pivots += factors.replaced_pivots;
+    description.factors->shift = std::max(description.factors->shift, factors.shift);
+}
+
+template <class T>
+Ldu<T>::Triangle::Triangle(Backend& backend, OwnedGraph pattern, Sweep sweep)
+    : graph(std::move(pattern)),
+      values(backend, graph.entries),
+      schedule(backend.selection_kernels().schedule(graph, sweep)) {}
+
+template <class T>
+Ldu<T>::Ldu(const Executor& exec, OwnedGraph lower, OwnedGraph upper)
+    : Operator<T>(exec, {lower.rows, lower.rows}),
+      lower_(this->backend(), std::move(lower), Sweep::forward),
+      upper_(this->backend(), std::move(upper), Sweep::backward),
+      inverse_pivots_(this->backend(), lower_.graph.rows) {}
+
+template <class T>
+void Ldu<T>::written(Index replaced_pivots, double shift) {
+    summary_ = {lower_.graph.entries + upper_.graph.entries + inverse_pivots_.size(), replaced_pivots, shift};
+    adjoint_.current = false;
+}
+
+template <class T>
+void Ldu<T>::load(const Blocks<const T>& a, Axis columns) const {
+    for (const Blocks<T>& triangle : {lower(), upper()})
+        this->kernels().transform->pick(a, {}, columns, triangle);
+}
+
+template <class T>
+PivotReport Ldu<T>::eliminate(System<T>& system, Axis columns, int sign, double shift) {
+    const OwnedGraph identity = identity_graph(this->backend(), inverse_pivots_.size());
+    const Buffer<T> diagonal(this->backend(), identity.entries);
+    this->kernels().transform->pick(system.sorted(), {}, columns, {identity, 1, 1, diagonal.data()});
+    const PivotReport report = this->kernels().factor->eliminate(
+        {lower(), upper(), diagonal.data(), inverse_pivots(), lower_.schedule.get(), system.weights(), sign,
+         static_cast<Real<T>>(shift)});
+    written(static_cast<Index>(report.replaced), shift);
+    return report;
+}
+
+template <class T>
+void Ldu<T>::prepare(Index columns) {
+    if (this->backend().is_host()) return;
+    ++revision_;  // in case this throws
+    if (!between_.reserve(this->backend(), {this->size().rows, columns})) --revision_;
+}
+
+template <class T>
+void Ldu<T>::apply(Block<const T> x, Block<T> y) {
+    const FactorKernels<T>& kernels = *this->kernels().factor;
+    // A CPU reads each entry before it writes it, and so needs no vector between the sweeps.
+    const Block<T> between = this->backend().is_host() ? y : between_.block();
+    kernels.solve({lower().read_only(), lower_.schedule.get(), Sweep::forward, nullptr, x, between});
+    kernels.solve(
+        {upper().read_only(), upper_.schedule.get(), Sweep::backward, inverse_pivots(), between, y});
+}
+
+template <class T>
+void Ldu<T>::apply_adjoint(Block<const T> x, Block<T> y) {
+    if (!adjoint_.factors) {
+        TransposedGraph lower = this->backend().graph_kernels().transpose(upper_.graph);
+        TransposedGraph upper = this->backend().graph_kernels().transpose(lower_.graph);
+        adjoint_ = {std::make_unique<Ldu>(this->executor(), std::move(lower.graph), std::move(upper.graph)),
+                    std::move(lower.order), std::move(upper.order)};
+    }
+    Ldu& adjoint = *adjoint_.factors;
+    if (!adjoint_.current) {
+        const Kernels<T>& kernels = this->kernels();
+        kernels.block->transpose(upper().read_only(), adjoint_.lower_order.data(), true, adjoint.lower());
+        kernels.block->transpose(lower().read_only(), adjoint_.upper_order.data(), true, adjoint.upper());
+        kernels.csr->gather(inverse_pivots(), nullptr, inverse_pivots_.size(), true,
+                            adjoint.inverse_pivots());
+        adjoint_.current = true;
+    }
+    adjoint.prepare(x.size.columns);
+    adjoint.apply(x, y);
+}
+
+template <class T>
+void Ldu<T>::describe(const Description& description) {
+    add_factors(description, summary_);
+}
+
+HB_INSTANTIATE_NATIVE(Ldu);
+
+}  // namespace hornbeam::detail

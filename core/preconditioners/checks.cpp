@@ -1,0 +1,56 @@
+#include "core/preconditioners/checks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/instantiate.hpp"
+
+namespace hornbeam::detail {
+
+template <class T>
+Blocks<const T> usable_entries(System<T>& system) {
+    const Blocks<const T> a = system.sorted();
+    const Kernels<T>& kernels = system.stored()->kernels();
+    const Index row = kernels.transform->find_unusable_row(a);
+    if (row == a.graph.rows) return a;
+    const std::vector<Position> ends = system.courier().fetch(a.graph.starts + row, 2);
+    const bool finite = kernels.dense->count_non_finite(a.values + ends[0], ends[1] - ends[0]) == 0;
+    throw SetupFailed(system.row_name(row) +
+                      (finite ? " is zero, so the matrix is singular" : " has an entry that is not finite"));
+}
+
+template <class T>
+void write_inverse_diagonal(const System<T>& system, const Buffer<T>& target, std::string_view method) {
+    system.unpacked().write_diagonal(target.data());
+    const Index row = system.unpacked().kernels().csr->invert(target.data(), target.size());
+    if (row == target.size()) return;
+    const T entry = target.read(row);
+    if (!is_finite(entry))
+        throw SetupFailed(fmt::format("the diagonal entry of {} is not finite", system.row_name(row)));
+    throw SetupFailed(
+        fmt::format("{} divides by the diagonal, which is {} in {}; choose another preconditioner, or none",
+                    method, entry == T{0} ? "zero or missing" : "too small to invert", system.row_name(row)));
+}
+
+template <class T>
+int sign_of_diagonal(System<T>& system, std::string_view method) {
+    const Facts& facts = system.facts();
+    const int sign = facts.negative > facts.positive ? -1 : 1;
+    if (facts.has_one_sign()) return sign;
+    const std::vector<T> diagonal = system.diagonal_on_host();
+    const auto odd =
+        std::ranges::find_if(diagonal, [&](T entry) { return !(real(entry) * Real<T>(sign) > 0); });
+    throw SetupFailed(fmt::format(
+        "{} needs a definite matrix, but the diagonal is {} in {}; Ilut takes any matrix", method,
+        real(*odd) == 0 ? "zero or missing" : "of the other sign", system.row_name(odd - diagonal.begin())));
+}
+
+#define HB_CHECKS(V)                                                                         \
+    template Blocks<const Native<V>> usable_entries(System<Native<V>>&);                     \
+    template void write_inverse_diagonal(const System<Native<V>>&, const Buffer<Native<V>>&, \
+                                         std::string_view);                                  \
+    template int sign_of_diagonal(System<Native<V>>&, std::string_view)
+HB_FOR_EACH_VALUE(HB_CHECKS);
+
+}  // namespace hornbeam::detail

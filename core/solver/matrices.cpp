@@ -1,0 +1,73 @@
+#include "core/solver/matrices.hpp"
+
+#include "core/instantiate.hpp"
+#include "core/options/visit.hpp"
+#include "hornbeam/amg.hpp"
+#include "hornbeam/preconditioners.hpp"
+
+namespace hornbeam::detail {
+
+template <class T>
+Matrices<T>::Matrices(const Executor& exec, const std::shared_ptr<Operator<T>>& matrix,
+                      const std::shared_ptr<Operator<T>>& preconditioner_matrix, const SolverOptions& options,
+                      const TransferListener& listener) {
+    Packing packing{};
+    Values values{};
+    visit_held<Methods>(options, [&](const auto& held) {
+        packing = held.packing;
+        values = held.values;
+    });
+    const Ordering ordering = ordering_of_solve(options);
+    const auto take = [&](const std::shared_ptr<Operator<T>>& source) -> Ordered {
+        const auto given = std::make_shared<System<T>>(exec, source, packing, values, listener);
+        if (ordering == Ordering::natural) return {given};
+        given->require_entries("an ordering");
+        if (!order_.rows) order_ = find_transform(*given, {ordering});
+        return {given, transformed(given, order_)};
+    };
+    matrix_ = take(matrix);
+    preconditioner_ = preconditioner_matrix == matrix ? matrix_ : take(preconditioner_matrix);
+}
+
+template <class T>
+void Matrices<T>::Ordered::update() const {
+    given->update();
+    if (reordered) reordered->refill();
+}
+
+template <class T>
+void Matrices<T>::update() {
+    interrupted_ = true;
+    matrix_.update();
+    interrupted_ = false;
+}
+
+template <class T>
+void Matrices<T>::update_preconditioner_system() const {
+    if (preconditioner_.given != matrix_.given) preconditioner_.update();
+}
+
+template <class T>
+void Matrices<T>::prepare(Index columns) {
+    if (!order_.rows) return;
+    for (Vectors<T>* vectors : {&b_, &x_}) {
+        ++revision_;  // in case this throws
+        if (!vectors->reserve(backend_of(given().executor()), {given().size().rows, columns})) --revision_;
+    }
+}
+
+template <class T>
+void Matrices<T>::in_order(Block<const T> b, Block<T> x, bool reads_x,
+                           const std::function<void(Block<const T>, Block<T>)>& work) const {
+    if (!order_.rows) return work(b, x);
+    const TransformKernels<T>& kernels = *given().stored()->kernels().transform;
+    const Axis axis = order_.rows->axis();
+    kernels.pass({axis, true, false}, b, b_.block());
+    if (reads_x) kernels.pass({axis, true, false}, x, x_.block());
+    work(b_.block(), x_.block());
+    kernels.pass({axis, false, false}, x_.block(), x);
+}
+
+HB_INSTANTIATE_NATIVE(Matrices);
+
+}  // namespace hornbeam::detail

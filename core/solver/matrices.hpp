@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/preconditioners/prepared.hpp"
+
+namespace hornbeam::detail {
+
+/// A solver's matrix, and the one that its preconditioner is built from, in the order in which it solves.
+template <class T>
+class Matrices {
+public:
+    Matrices(const Executor& exec, const std::shared_ptr<Operator<T>>& matrix,
+             const std::shared_ptr<Operator<T>>& preconditioner_matrix, const SolverOptions& options,
+             const TransferListener& listener);
+
+    [[nodiscard]] const SystemPointer<T>& system() const { return matrix_.system(); }
+    [[nodiscard]] const SystemPointer<T>& preconditioner_system() const { return preconditioner_.system(); }
+    /// The matrix in the caller's order.
+    [[nodiscard]] const System<T>& given() const { return *matrix_.given; }
+
+    /// As for a System. The second does nothing if the two are one.
+    [[nodiscard]] bool is_stale() { return interrupted_ || matrix_.given->is_stale(); }
+    void update();
+    void update_preconditioner_system() const;
+
+    /// Makes room for vectors that have to be reordered.
+    void prepare(Index columns);
+    [[nodiscard]] Index revision() const { return revision_; }
+    /// Runs `work` on b and x in the solver's order.
+    void in_order(Block<const T> b, Block<T> x, bool reads_x,
+                  const std::function<void(Block<const T>, Block<T>)>& work) const;
+
+private:
+    struct Ordered {
+        SystemPointer<T> given;
+        std::shared_ptr<Submatrix<T>> reordered{};
+
+        [[nodiscard]] const SystemPointer<T>& system() const {
+            return reordered ? reordered->system() : given;
+        }
+        void update() const;
+    };
+
+    Ordered matrix_;
+    Ordered preconditioner_;
+    Transform order_;
+    Vectors<T> b_;
+    Vectors<T> x_;
+    Index revision_ = 0;
+    bool interrupted_ = false;  ///< An update() threw.
+};
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "core/solver/driver.hpp"
+#include "core/solver/matrices.hpp"
+#include "hornbeam/solver.hpp"
+
+namespace hornbeam::detail {
+
+/// How a solver goes about its solves. This one keeps to the method that it is given.
+template <class T>
+class Strategy : public Interface {
+public:
+    Strategy(Matrices<T>& matrices, const SolverOptions& options) : matrices_(matrices) { take_up(options); }
+
+    [[nodiscard]] Engine<T>& engine() const { return method_->engine; }
+    [[nodiscard]] Index revision() const { return past_revisions_ + engine().revision(); }
+
+    virtual std::vector<ColumnResult> solve(Block<const T> b, Block<T> x, const Request& request) {
+        return method_->driver.solve(b, x, request);
+    }
+    /// Brings the preconditioner up to the values.
+    virtual void refresh() {
+        matrices_.update_preconditioner_system();
+        engine().refresh();
+    }
+    [[nodiscard]] virtual Decision decision() const {
+        return {method_->options, "the options name this method"};
+    }
+
+protected:
+    /// For one that then takes up a method of its own choice.
+    explicit Strategy(Matrices<T>& matrices) : matrices_(matrices) {}
+
+    [[nodiscard]] Matrices<T>& matrices() const { return matrices_; }
+
+    /// If it throws, the old method still serves.
+    void take_up(const SolverOptions& options) {
+        auto fresh = std::make_unique<Running>(matrices_, options);
+        if (method_) past_revisions_ = revision() + 1;
+        method_ = std::move(fresh);
+    }
+
+private:
+    struct Running {
+        Running(Matrices<T>& matrices, const SolverOptions& given)
+            : options(given),
+              engine(matrices.system(), matrices.preconditioner_system(), as_iteration(given)),
+              driver(engine, given) {}
+
+        SolverOptions options;
+        Engine<T> engine;
+        Driver<T> driver;
+    };
+
+    Matrices<T>& matrices_;
+    std::unique_ptr<Running> method_;
+    Index past_revisions_ = 0;
+};
+
+}  // namespace hornbeam::detail

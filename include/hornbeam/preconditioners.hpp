@@ -1,0 +1,142 @@
+#pragma once
+
+// Preconditioners that are built from the matrix's entries. Each has an adjoint, and refresh() keeps its
+// pattern. Set-up throws Unsupported for an operator that stores no matrix, and SetupFailed, with the row,
+// for an entry that is not finite or a row of zeros.
+//
+// A pivot that is zero but for rounding is replaced by the largest entry of its row. Each such pivot costs a
+// Krylov method about one iteration, and Factors counts them.
+
+#include <optional>
+
+#include "hornbeam/options.hpp"
+
+namespace hornbeam {
+
+/// Inverts dense blocks along the diagonal.
+struct BlockJacobi {
+    /// The rows of each block, at most 32; the last may have fewer. Unset, neighbouring rows with one pattern
+    /// form a group, and neighbouring groups are joined while they fit in `max_block_size`.
+    std::optional<Index> block_size{};
+    Index max_block_size = 12;
+};
+
+/// One forward sweep. It is not symmetric, so Cg needs Ssor. A zero on the diagonal throws SetupFailed.
+struct GaussSeidel {
+    /// Between 0 and 2.
+    double relaxation = 1;
+    Ordering ordering = Ordering::multicolour;
+};
+
+/// A forward sweep and a backward one, otherwise as GaussSeidel.
+struct Ssor {
+    double relaxation = 1;
+    Ordering ordering = Ordering::multicolour;
+};
+
+/// Incomplete LU factors, with fill by levels.
+struct Ilu {
+    /// At most 10. With 0, the factors have the matrix's pattern.
+    Index level = 0;
+    Ordering ordering = Ordering::natural;
+    Scaling scaling = Scaling::none;
+};
+
+/// Incomplete Cholesky factors L D Lᴴ of a symmetric or Hermitian matrix that is definite, of either sign. If
+/// a pivot has the wrong sign, it starts again with the diagonal multiplied by 1 + shift, for a shift that
+/// doubles from 0.001.
+struct Ic {
+    Index level = 0;
+    Ordering ordering = Ordering::natural;
+};
+
+/// Incomplete LU factors that keep the large entries, for any nonsingular matrix. The pattern is found on the
+/// host, with column pivoting. refresh() keeps it, unless the new values make a pivot vanish.
+struct Ilut {
+    /// New entries below this share of the largest in their row are dropped.
+    double drop_tolerance = 1e-5;
+    /// The most entries of the factors, as a multiple of the matrix's; at least 1.
+    double max_fill = 20;
+    /// A pivot below this share of the largest entry to its right is exchanged for that; from 0 to 1.
+    double pivot_threshold = 0.01;
+    Ordering ordering = Ordering::amd;
+    Scaling scaling = Scaling::matching;
+};
+
+/// The factorised sparse approximate inverse Gᴴ D G of a symmetric or Hermitian matrix that is definite, of
+/// either sign. It takes two products and no triangular solve.
+struct Fsai {
+    /// G has the lower triangle of the pattern of this power of the matrix; at most 4.
+    Index power = 1;
+    /// A longer row of G keeps those at which the matrix is largest; at most 128.
+    Index max_row_entries = 32;
+};
+
+/// The incomplete sparse approximate inverse M, for which M A equals the identity on the pattern of M. It
+/// takes one product, and is not symmetric.
+struct Isai {
+    Index power = 1;
+    Index max_row_entries = 32;
+};
+
+enum class SchurForm {
+    diagonal,  ///< Definite if both its parts are, as Minres needs.
+    lower,
+    upper,
+    full,  ///< Applies `first` twice. With exact parts and the exact complement, it is the inverse.
+};
+
+enum class Complement {
+    approximate,  ///< A₂₁ diag(A₁₁)⁻¹ A₁₂ − A₂₂, which is stored.
+    exact,        ///< A method in `second` multiplies through `first`, and preconditions from the stored one.
+};
+
+/// A block preconditioner for a saddle point [A₁₁ A₁₂; A₂₁ A₂₂]. The unknowns of each block keep their order.
+/// It has an adjoint if both its parts do.
+struct Schur {
+    /// For A₁₁.
+    Preconditioner first = Ilu{};
+    /// For A₂₁ A₁₁⁻¹ A₁₂ − A₂₂, which is positive for Stokes flow. An operator for the inverse of the
+    /// pressure's mass matrix can stand here.
+    Preconditioner second = Ilu{};
+    /// The second block is all from this row on, counted from 0.
+    std::optional<Index> split{};
+    /// Or it is these rows, counted from 0, on any executor. With neither, it is the rows whose diagonal is
+    /// zero, or of the other sign than in most rows.
+    std::optional<IndexArray> second_rows{};
+    SchurForm form = SchurForm::upper;
+    Complement complement = Complement::approximate;
+};
+
+enum class Factorization {
+    automatic,  ///< Cholesky if it succeeds, and else LU.
+    cholesky,   ///< For a symmetric or Hermitian matrix that is definite, of either sign.
+    lu,
+};
+
+/// Sparse Cholesky or LU factors. They are computed on the host in double precision, by Eigen or SuiteSparse,
+/// and applied on the executor. Set-up throws SetupFailed if it finds the matrix singular. As a solver it
+/// refines its answer, and follows changed values as Ir does. As a preconditioner it refuses a `stop`.
+struct Direct {
+    Stop stop{};
+    Factorization factorization = Factorization::automatic;
+    /// Set-up throws SetupFailed, before it computes any, if the factors would have more entries than this
+    /// multiple of the matrix's. Pivoting may add some.
+    std::optional<double> max_fill{};
+    Values values = Values::checked;
+    Packing packing = Packing::automatic;
+    Ordering ordering = Ordering::amd;
+    /// Of LU. Cholesky needs none.
+    Scaling scaling = Scaling::matching;
+};
+
+/// What the preconditioners of this file hold, added up, in plain host values.
+struct Factors {
+    /// Of L and U together, with the diagonal counted once, or of the approximate inverse.
+    Index nonzeros = 0;
+    Index replaced_pivots = 0;
+    /// Ic's.
+    double shift = 0;
+};
+
+}  // namespace hornbeam
