@@ -1,117 +1,120 @@
-// Rows that wait for each other are cut into chunks, which one thread sweeps in order. The chunks that need
-// only earlier stages form a stage, and the threads meet after each.
-
-#include <algorithm>
-#include <numeric>
-
 #include "core/preconditioners/portable.hpp"
 #include "omp/install.hpp"
-#include "omp/rows.hpp"
+#include "omp/stages.hpp"
 
 namespace hornbeam::detail::omp {
 namespace {
 
-/// Steps count the rows in the order of the sweep.
-class Stages final : public Schedule {
-public:
-    struct Chunk {
-        Node first_step;
-        Node last_step;
-    };
-
-    Stages(Graph triangle, Sweep sweep, bool shares)
-        : rows_(triangle.rows), forward_(sweep == Sweep::forward) {
-        if (shares && triangle.entries + triangle.rows >= Threads::least_shared_entries) arrange(triangle);
-    }
-
-    [[nodiscard]] Index rows() const { return rows_; }
-    [[nodiscard]] bool forward() const { return forward_; }
-    /// Empty if one thread is faster.
-    [[nodiscard]] std::span<const Index> starts() const { return starts_; }
-    [[nodiscard]] Chunk chunk(Index k) const { return chunks_[k]; }
-
-private:
-    static constexpr Node shortest_chunk = 16;
-    static constexpr Node longest_chunk = 512;
-    /// With less work for each stage, the barriers cost more than the threads give.
-    static constexpr Index least_stage_entries = 4000;
-
-    /// It is its own inverse.
-    [[nodiscard]] Node row_at(Node step) const { return forward_ ? step : rows_ - 1 - step; }
-
-    void arrange(const Graph& triangle) {
-        std::vector<Chunk> chunks;
-        std::vector<Node> stage_of(rows_);  // by step
-        Node stages = 0;
-        for (Node first = 0, last = 0; first < rows_; first = last) {
-            Node stage = 0;
-            for (; last < rows_ && last - first < longest_chunk; ++last) {
-                const Node row = row_at(last);
-                Node needed = stage;
-                bool follows = false;
-                for (Position k = triangle.begin(row); k < triangle.end(row); ++k) {
-                    const Node step = row_at(triangle.targets[k]);
-                    follows = follows || step == last - 1;
-                    if (step < first) needed = std::max(needed, stage_of[step] + 1);
+/// Each row waits for the one before it, so that result stays in a register, and its term comes last.
+template <int Step, class T>
+[[gnu::noinline]] void substitute(const TriangularSolve<T>& task, Index column, Index first, Index count) {
+    const Position* starts = task.triangle.graph.starts + (Step > 0 ? 0 : 1);
+    const Node* targets = task.triangle.graph.targets;
+    const T* values = task.triangle.values;
+    const T* factors = task.factors;
+    const T* x = task.x.column(column);
+    T* y = task.y.column(column);
+    T previous{0};
+    Index previous_row = -1;
+    for (Index row = first; row != first + Step * count; row += Step) {
+        T sum = factors != nullptr ? factors[row] * x[row] : x[row];
+        Index k = Index{starts[row]} - (Step > 0 ? 0 : 1);
+        const Index nearest = Index{starts[row + Step]} - (Step > 0 ? 1 : 0);
+        if (k != nearest + Step) {
+            if (Step * (nearest - k) >= 8) {
+                // In a long row, the additions would be the chain to wait for.
+                std::array<T, 4> parts{};
+                for (; Step * (nearest - k) >= 4; k += 4 * Step) {
+#pragma GCC unroll 4
+                    for (int lane = 0; lane < 4; ++lane)
+                        parts[lane] += values[k + Step * lane] * y[targets[k + Step * lane]];
                 }
-                // A line of a grid ends where a row does not need the one before it.
-                const bool chained = last > first && triangle.length(row_at(last - 1)) > 0;
-                if (!follows && last - first >= shortest_chunk && (needed > stage || chained)) break;
-                stage = needed;
+                sum -= (parts[0] + parts[1]) + (parts[2] + parts[3]);
             }
-            std::fill(stage_of.begin() + first, stage_of.begin() + last, stage);
-            chunks.push_back({first, last});
-            stages = std::max(stages, stage + 1);
+            for (; k != nearest; k += Step) sum -= values[k] * y[targets[k]];
+            sum -= values[k] * (targets[k] == previous_row ? previous : y[targets[k]]);
         }
-        if (triangle.entries + rows_ < least_stage_entries * stages || std::ssize(chunks) < 4 * Index{stages})
-            return;
-        starts_.assign(stages + 2, 0);
-        for (const Chunk& chunk : chunks) ++starts_[stage_of[chunk.first_step] + 2];
-        std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-        chunks_.resize(chunks.size());
-        for (const Chunk& chunk : chunks) chunks_[starts_[stage_of[chunk.first_step] + 1]++] = chunk;
-        starts_.pop_back();
+        y[row] = previous = sum;
+        previous_row = row;
     }
+}
 
-    Node rows_;
-    bool forward_;
-    std::vector<Chunk> chunks_;
-    std::vector<Index> starts_;
-};
+/// `window` has a place for each column from `offset` on that the row's updates can reach. Those outside its
+/// pattern gather nonsense that is never read, which costs less than a search.
+template <class T>
+void eliminate_row(const Elimination<T>& task, Index row, T* window, Index offset, PivotReport& report) {
+    const auto dense = [=](Index column) -> T& { return window[column - offset]; };
+    const auto left = Stretch<T>::of(task.lower, row);
+    const auto right = Stretch<T>::of(task.upper, row);
+    for (const Stretch<T>& part : {left, right}) {
+        for (Index k = 0; k < part.length; ++k) dense(part.columns[k]) = part.values[k];
+    }
+    dense(row) = (1 + task.shift) * task.diagonal[row];
+    Real<T> terms = modulus(dense(row));
+    for (Index k = 0; k < left.length; ++k) {
+        const T factor = dense(left.columns[k]);
+        const T pivot = dense(row);
+        const auto other = Stretch<T>::of(task.upper, left.columns[k]);
+        if (other.length <= 16 * (left.length + right.length)) {
+            for (Index j = 0; j < other.length; ++j) dense(other.columns[j]) -= factor * other.values[j];
+        } else {
+            const auto update = [&](Node column) {
+                if (const T* value = other.find(column)) dense(column) -= factor * *value;
+            };
+            std::for_each(left.columns + k + 1, left.columns + left.length, update);
+            update(static_cast<Node>(row));
+            std::for_each(right.columns, right.columns + right.length, update);
+        }
+        terms += modulus(dense(row) - pivot);
+        left.values[k] = factor * task.inverse_pivots[left.columns[k]];
+    }
+    const T inverse = T{1} / settle_pivot(task, row, dense(row), terms, &report);
+    for (Index k = 0; k < right.length; ++k) right.values[k] = inverse * dense(right.columns[k]);
+    task.inverse_pivots[row] = inverse;
+}
 
-class InStages : public ParallelRows, public NeverWaits {
+Index bandwidth(const Graph& lower, const Graph& upper) {
+    Index widest = 0;
+    for (Index row = 0; row < lower.rows; ++row) {
+        if (lower.length(row) > 0) widest = std::max(widest, row - lower.targets[lower.begin(row)]);
+        if (upper.length(row) > 0) widest = std::max(widest, upper.targets[upper.end(row) - 1] - row);
+    }
+    return widest;
+}
+
+template <class On, class T>
+class StagedFactors final : public PortableInverses<On, T> {
 public:
-    using ParallelRows::ParallelRows;
+    using PortableInverses<On, T>::PortableInverses;
 
-    [[nodiscard]] std::unique_ptr<Schedule> schedule(Graph triangle, Sweep sweep, Use use) const {
-        return std::make_unique<Stages>(triangle, sweep, use == Use::often && threads().count() > 1);
+    void solve(const TriangularSolve<T>& task) const override {
+        const auto sweep = task.sweep == Sweep::forward ? substitute<1, T> : substitute<-1, T>;
+        static_cast<const Stages*>(task.schedule)
+            ->run(this->on().threads(), [&](int /*thread*/, Index first, Index count) {
+                for (Index column = 0; column < task.y.size.columns; ++column)
+                    sweep(task, column, first, count);
+            });
     }
 
-    template <class F>
-    void for_each_in_order(const Schedule& schedule, F f) const {
-        const auto& stages = static_cast<const Stages&>(schedule);
-        if (stages.starts().empty()) return run_steps(f, stages, 0, stages.rows());
-        threads().share_in_stages(stages.starts(), [&](Index first, Index last) {
-            for (Index k = first; k < last; ++k)
-                run_steps(f, stages, stages.chunk(k).first_step, stages.chunk(k).last_step);
+    [[nodiscard]] PivotReport eliminate(const Elimination<T>& task) const override {
+        const Threads& threads = this->on().threads();
+        const Index reach = bandwidth(task.lower.graph, task.upper.graph);
+        const Index window = padded_stride(std::min<Index>(2 * reach + 1, task.lower.graph.rows));
+        const auto windows = Buffer<T>::zeros(this->on().backend(), threads.count() * window);
+        PivotReport report;
+        static_cast<const Stages*>(task.schedule)->run(threads, [&](int thread, Index first, Index count) {
+            for (Index row = first; row < first + count; ++row)
+                eliminate_row(task, row, windows.data() + thread * window, std::max<Index>(row - reach, 0),
+                              report);
         });
-    }
-
-private:
-    template <class F>
-    [[gnu::flatten, gnu::noinline]] static void run_steps(const F& shared, const Stages& stages, Index first,
-                                                          Index last) {
-        const F f = shared;
-        const Index stride = stages.forward() ? 1 : -1;
-        Index row = stages.forward() ? first : stages.rows() - 1 - first;
-        for (Index step = first; step < last; ++step, row += stride) f(RowTeam{}, row);
+        return report;
     }
 };
 
 }  // namespace
 
 void install_preconditioners(KernelTable& table, const Parallel& on) {
-    install_portable_preconditioners(table, InStages(on));
+    install_portable_preconditioners<StagedFactors>(table, InStages(on));
 }
 
 }  // namespace hornbeam::detail::omp

@@ -159,8 +159,12 @@ void enter_workers(Race& race, const Settings& settings, const SolutionTask& tas
     if (!task.by_multigrid) {
         // On several ranks, PETSc factors each one's own block.
         const std::string factors = task.method == "cg" ? "icc" : "ilu";
-        return enter_worker(race, settings, "petsc-aij", program,
-                            petsc_launcher(solve, "-pc_type bjacobi -sub_pc_type " + factors), solve);
+        return enter_worker(
+            race, settings, "petsc-aij", program,
+            petsc_launcher(
+                solve,
+                (task.x.executor().threads() > 1 ? "-pc_type bjacobi -sub_pc_type " : "-pc_type ") + factors),
+            solve);
     }
     enter_worker(race, settings, "hypre", program, petsc_launcher(solve, hypre_options(task)), solve, blocks);
     solve.modes = task.rigid_body_modes;

@@ -135,6 +135,18 @@ class Petsc(Case):
             self.assert_solved(record)
             self.assertLess(record["iterations"], 40, "Jacobi would need more")
 
+    def test_incomplete_factors_take_its_iterations(self):
+        if not PROGRAM.with_name("hornbeam-bench-petsc").exists():
+            self.skipTest("CMake did not find PETSc")
+        done = self.bench("--json --suite incomplete --problems convection:12,mesh:12")
+        if "did not start" in done.stderr:
+            self.skipTest(done.stderr)
+        records = [json.loads(line) for line in done.stdout.splitlines()]
+        self.assertEqual([r["implementation"] for r in records], ["hornbeam", "hornbeam:multicolour", "petsc-aij"] * 2)
+        for own, peer in zip(records[::3], records[2::3]):
+            self.assert_solved(own)
+            self.assertAlmostEqual(own["iterations"], peer["iterations"], delta=1)
+
 
 class Gpu(Case):
     def test_every_implementation_passes_its_checks(self):
@@ -150,7 +162,7 @@ class Gpu(Case):
         resident = next(r for r in records if (r.get("matrix"), r.get("values")) == ("constant", "on_refresh"))
         self.assertEqual(resident["transferred_bytes"], 3 * 8 * 11**3, "b and x go in, and x comes back")
         solves = self.records("--suite solve --problems diffusion:16", "cuda")
-        self.assert_measured(solves, "solve", "cg", [])
+        self.assert_measured(solves, "solve", "cg", ["hornbeam:auto"])
         self.assert_solved(solves[0])
 
 

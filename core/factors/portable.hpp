@@ -1,169 +1,90 @@
 #pragma once
 
-#include "core/factors/portable_triangular.hpp"
-#include "core/sparse/graphs.hpp"
+#include "core/factors/portable_inverses.hpp"
 
 namespace hornbeam::detail {
 
-/// For a team's fold(): "adding" these keeps the one that ranks first. Zeros rank last.
-struct Candidate {
-    double size;
-    Index key;  ///< Decides between equal sizes.
-
-    [[nodiscard]] HB_INLINE bool beats(const Candidate& other) const {
-        return size > other.size || (size == other.size && key > other.key);
-    }
-    HB_INLINE Candidate& operator+=(const Candidate& other) {
-        return *this = other.beats(*this) ? other : *this;
-    }
-};
-
-/// The transpose of A(J, J) with unit vectors beside it, which a team reduces by Gaussian elimination.
+/// own −= factor · other, on the pattern of `own`. It walks the shorter one, so a dense row costs little.
 template <class Team, class T>
-struct LocalSystem {
-    Team team;
-    const Node* nodes;
-    int order;
-    int width;
-    T* entries;
-
-    HB_KERNEL T& at(Index i, Index j) const { return entries[i * width + j]; }
-    /// One more line holds the size against which each column's pivot is judged.
-    HB_KERNEL T& measure(Index j) const { return at(order, j); }
-
-    HB_KERNEL void load(const Blocks<const T>& a, Index first_row, bool definite) const {
-        team.for_each(width, [&](Index j) {
-            Real<T> top = 0;
-            for (int i = 0; i < order; ++i) {
-                at(i, j) =
-                    j < order ? a.entry(nodes[j], nodes[i]) : T(nodes[i] == first_row + j - order ? 1 : 0);
-                if (!definite || i == j) top = larger(top, modulus(at(i, j)));
-            }
-            measure(j) = T{top};
-        });
-        team.wait();
-    }
-
-    HB_KERNEL void bring_largest_up(int k) const {
-        const auto best = team.template fold<Candidate>(order - k, [&](Candidate& most, Index i) {
-            most += {modulus(at(k + i, k)), order - k - i};
-        });
-        const Index row = best.key > 0 ? order - best.key : k;
-        team.wait();
-        team.for_each(row == k ? 0 : width - k, [&](Index j) {
-            const T kept = at(k, k + j);
-            at(k, k + j) = at(row, k + j);
-            at(row, k + j) = kept;
-        });
-        team.wait();
-    }
-
-    HB_KERNEL void eliminate_below(int k, T pivot) const {
-        const T inverse = T{1} / pivot;
-        team.for_each(width - k - 1, [&](Index j) { at(k, k + 1 + j) = inverse * at(k, k + 1 + j); });
-        for (int i = k + 1; i < order; ++i) {
-            const T factor = at(i, k);
-            if (factor == T{0}) continue;
-            team.for_each(width - k - 1, [&](Index j) { at(i, k + 1 + j) -= factor * at(k, k + 1 + j); });
-        }
-        team.wait();
-    }
-
-    HB_KERNEL void substitute_back() const {
-        for (int k = order - 1; k > 0; --k) {
-            team.for_each(k, [&](Index i) {
-                for (int j = order; j < width; ++j) at(i, j) -= at(i, k) * at(k, j);
-            });
-            team.wait();
-        }
-    }
-};
+HB_KERNEL void subtract_on_pattern(Team team, Stretch<T> own, T factor, Stretch<T> other) {
+    const bool walks_own = own.length < other.length;
+    const Stretch<T> walked = walks_own ? own : other;
+    const Stretch<T> searched = walks_own ? other : own;
+    team.for_each(walked.length, [&](Index k) {
+        T* found = searched.find(walked.columns[k]);
+        if (found == nullptr) return;
+        *(walks_own ? walked.values + k : found) -= factor * *(walks_own ? found : walked.values + k);
+    });
+}
 
 template <class On, class T>
-class PortableFactors final : public PortableTriangular<On, T> {
+class PortableFactors final : public PortableInverses<On, T> {
     using Team = typename On::RowTeam;
 
 public:
-    using PortableTriangular<On, T>::PortableTriangular;
+    using PortableInverses<On, T>::PortableInverses;
 
-    [[nodiscard]] OwnedGraph keep_largest(Graph graph, Blocks<const T> a, int most) const override {
-        const On& on = this->on();
-        const Buffer<Index> buffer(on.backend(), Index{graph.rows} + 1);
-        Index* lengths = buffer.data();
-        on.for_each(graph.rows,
-                    [=] HB_KERNEL(Index row) { lengths[row] = smaller(graph.length(row), most); });
-        OwnedGraph result = graph_with_lengths(on.backend(), buffer, graph.columns);
-        const Position* starts = result.starts;
-        Node* targets = result.own_targets.data();
-        on.for_each_row(graph.rows, graph.entries, [=] HB_KERNEL(Team team, Index row) {
-            const Node* columns = graph.targets + graph.begin(row);
-            Node* kept = targets + starts[row];
-            if (graph.length(row) <= most) {
-                team.for_each(graph.length(row), [&](Index k) { kept[k] = columns[k]; });
-                return;
-            }
-            // A key falls with the distance from the diagonal, and its last bit tells the side.
-            constexpr Index nearest = Index{1} << 40;
-            Candidate last{largest<double>, nearest};
-            if (team.leads()) kept[0] = static_cast<Node>(row);
-            for (int place = 1; place < most; ++place) {
-                last = team.template fold<Candidate>(graph.length(row), [&](Candidate& best, Index k) {
-                    const Index offset = columns[k] - row;
-                    const Candidate own{modulus(a.entry(row, columns[k])),
-                                        nearest - (offset < 0 ? -2 * offset : 2 * offset + 1)};
-                    if (offset != 0 && last.beats(own)) best += own;
-                });
-                const Index code = nearest - last.key;
-                if (team.leads())
-                    kept[place] = static_cast<Node>(code % 2 == 0 ? row - code / 2 : row + code / 2);
-            }
-        });
-        return result;
+    void solve(const TriangularSolve<T>& task) const override {
+        this->on().mark_pending(task.y);
+        // The nearest entry comes last, since its row was the last to end.
+        return task.sweep == Sweep::forward ? substitute<1>(task) : substitute<-1>(task);
     }
 
-    [[nodiscard]] PivotReport invert_locally(const LocalInversion<T>& given) const override {
-        const On& on = this->on();
-        const LocalInversion<T> task = given;
-        const Index most = task.most_entries;
-        const Index slot = (most + 1) * (task.group_starts != nullptr ? 2 * most : most + 1);
-        // The scratch should stay in a CPU's cache, and keep all of a GPU busy.
-        const Index room = (on.backend().is_host() ? 1 << 20 : 1 << 26) / Index{sizeof(T)};
-        const Index batch = smaller(task.groups, larger<Index>(room / slot, 64));
-        const Buffer<T> scratch_buffer(on.backend(), batch * slot);
-        const Buffer<PivotReport> buffer(on.backend(), std::array{PivotReport{}});
-        T* scratch = scratch_buffer.data();
-        PivotReport* report = buffer.data();
-        const Index mean = divide_up(task.inverse.graph.entries, larger(task.inverse.graph.rows, 1));
-        for (Index first = 0; first < task.groups; first += batch) {
-            const Index count = smaller(batch, task.groups - first);
-            on.for_each_row(count, count * mean * mean, [=] HB_KERNEL(Team team, Index place) {
-                const Index group = first + place;
-                const Index row = task.group_starts != nullptr ? task.group_starts[group] : group;
-                const Index rows = task.group_starts != nullptr ? task.group_starts[group + 1] - row : 1;
-                const Graph& graph = task.inverse.graph;
-                const int order = graph.length(row);
-                const LocalSystem<Team, T> local{team, graph.targets + graph.begin(row), order,
-                                                 order + static_cast<int>(rows), scratch + place * slot};
-                local.load(task.a, row, task.sign != 0);
-                for (int k = 0; k < order; ++k) {
-                    if (task.sign == 0) local.bring_largest_up(k);
-                    T pivot = local.at(k, k);
-                    if (has_vanished(pivot, real(local.measure(k)))) {
-                        pivot = substitute_pivot(T(task.sign < 0 ? -1 : 1), task.weights[local.nodes[k]]);
-                        if (team.leads()) atomic_increment(report->replaced);
-                    } else if (static_cast<Real<T>>(task.sign) * real(pivot) < 0) {
-                        atomic_min(report->first_wrong_sign, static_cast<Word>(row));
-                    }
-                    local.eliminate_below(k, pivot);
-                }
-                local.substitute_back();
-                const Real<T> scale = task.sign == 0 ? 1 : 1 / std::sqrt(modulus(local.at(order - 1, order)));
-                team.for_each(rows * order, [&](Index k) {
-                    task.inverse.values[graph.begin(row) + k] =
-                        scale * local.at(k % order, order + k / order);
+    template <int Step>
+    void substitute(const TriangularSolve<T>& task) const {
+        const Graph graph = task.triangle.graph;
+        const T* values = task.triangle.values;
+        const T* factors = task.factors;
+        const Block<const T> x = task.x;
+        const Block<T> y = task.y;
+        this->on().for_each_in_order(*task.schedule, [=] HB_KERNEL(Team team, Index row) {
+            const Index first = Step > 0 ? Index{graph.begin(row)} : Index{graph.end(row)} - 1;
+            const int length = graph.length(row);
+            Index j = 0;
+            do {
+                T* solution = y.column(j);
+                const T given = factors != nullptr ? factors[row] * x(row, j) : x(row, j);
+                const T sum = team.template fold<T>(length, [&](T& total, Index k) {
+                    const Index entry = first + Step * k;
+                    const T value = values[entry];
+                    total += value * On::await(solution[graph.targets[entry]]);
                 });
-            });
-        }
+                if (team.leads()) On::publish(solution[row], given - sum);
+            } while (++j < y.size.columns);
+        });
+    }
+
+    /// Row by row. A row's inverse pivot tells the others that its part of `upper` is complete.
+    [[nodiscard]] PivotReport eliminate(const Elimination<T>& given) const override {
+        const Elimination<T> task = given;
+        const Buffer<PivotReport> buffer(this->on().backend(), std::array{PivotReport{}});
+        PivotReport* report = buffer.data();
+        this->on().mark_pending(Block<T>{task.inverse_pivots, {task.lower.graph.rows, 1}});
+        this->on().for_each_in_order(*task.schedule, [=] HB_KERNEL(Team team, Index row) {
+            const auto left = Stretch<T>::of(task.lower, row);
+            const auto right = Stretch<T>::of(task.upper, row);
+            T pivot = (1 + task.shift) * task.diagonal[row];
+            Real<T> terms = modulus(pivot);
+            for (Index k = 0; k < left.length; ++k) {
+                const T inverse = On::await(task.inverse_pivots[left.columns[k]]);
+                On::fence();
+                const T factor = left.values[k];
+                const auto other = Stretch<T>::of(task.upper, left.columns[k]);
+                subtract_on_pattern(team, Stretch<T>::of(task.lower, row, k + 1), factor, other);
+                subtract_on_pattern(team, right, factor, other);
+                if (const T* mirror = other.find(static_cast<Node>(row))) {
+                    pivot -= factor * *mirror;
+                    terms += modulus(factor * *mirror);
+                }
+                team.wait();
+                if (team.leads()) left.values[k] = factor * inverse;
+            }
+            const T inverse = T{1} / settle_pivot(task, row, pivot, terms, team.leads() ? report : nullptr);
+            team.for_each(right.length, [&](Index k) { right.values[k] = inverse * right.values[k]; });
+            On::fence();
+            team.wait();
+            if (team.leads()) On::publish(task.inverse_pivots[row], inverse);
+        });
         return buffer.read(0);
     }
 };

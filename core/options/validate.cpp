@@ -57,7 +57,7 @@ void check_together(const Amg& options, const Path& path) {
     if (options.coarsest_rows <= most_inverted_rows || options.coarse_solver.get_if<None>() == nullptr)
         return;
     path.child("coarsest_rows")
-        .refuse(fmt::format("must be from 1 to {} without a coarse_solver, but is {}", most_inverted_rows,
+        .refuse(fmt::format("must be from 1 to {}, but is {}; a coarse_solver takes more", most_inverted_rows,
                             *options.coarsest_rows));
 }
 

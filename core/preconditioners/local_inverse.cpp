@@ -31,6 +31,9 @@ public:
         const Blocks<const T> a = usable_entries(*system_);
         const int sign = factorised_ ? sign_of_diagonal(*system_, "Fsai") : 0;
         const bool grouped = group_starts_.size() > 0;
+        // A zero there would make M singular.
+        if (!grouped && !factorised_)
+            write_inverse_diagonal(*system_, {this->backend(), a.graph.rows}, "Isai");
         const PivotReport report = this->kernels().factor->invert_locally(
             {a, system_->weights(), matrix_.blocks(), grouped ? group_starts_.data() : nullptr,
              grouped ? group_starts_.size() - 1 : a.graph.rows, most_entries_, sign});

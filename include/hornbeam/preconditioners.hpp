@@ -73,7 +73,7 @@ struct Fsai {
 };
 
 /// The incomplete sparse approximate inverse M, for which M A equals the identity on the pattern of M. It
-/// takes one product, and is not symmetric.
+/// takes one product, and is not symmetric. A zero on the diagonal throws SetupFailed.
 struct Isai {
     Index power = 1;
     Index max_row_entries = 32;

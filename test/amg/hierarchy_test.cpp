@@ -52,7 +52,7 @@ TEST(AmgHierarchy, IsFoundWhereverTheAmgStands) {
     EXPECT_EQ(level_rows(hierarchy_of(solver_for(model, amg))), rows);
     EXPECT_EQ(level_rows(hierarchy_of(solver_for(model, deep))), rows);
     EXPECT_EQ(level_rows(make_preconditioner(exec(), csr(exec(), model), amg).hierarchy()), rows);
-    EXPECT_TRUE(hierarchy_of(solver_for(model, {})).levels.empty());
+    EXPECT_TRUE(hierarchy_of(solver_for(model, Cg{})).levels.empty());
     EXPECT_TRUE(make_preconditioner(exec(), csr(exec(), model), Jacobi{}).hierarchy().levels.empty());
 }
 

@@ -63,7 +63,8 @@ class Options(ProgramTest):
 
     def test_defaults(self):
         options = self.chosen()
-        self.assertEqual((options["method"], options["preconditioner"]), ("gmres", "jacobi"))
+        self.assertEqual((options["method"], options["preconditioner"]), ("cg", "jacobi"))
+        self.assertEqual(self.chosen("--preconditioner", "ilut")["method"], "gmres")
         self.assertEqual((options["stop"]["tolerance"], options["stop"]["max_iterations"]), (1e-8, 10000))
         self.assertEqual(self.chosen("--precision", "float")["stop"]["tolerance"], 1e-5)
         self.assertEqual(self.chosen("--solver", "cg")["preconditioner"], "jacobi")
@@ -109,7 +110,7 @@ class Options(ProgramTest):
 
     def test_flags_for_amg_are_checked(self):
         for flag, value in (("--block-size", "3"), ("--near-nullspace", "T.mtx"), ("--hierarchy", "")):
-            self.assert_refused(f"solve T.mtx {flag} {value}", f"{flag}.*needs --preconditioner amg")
+            self.assert_refused(f"solve T.mtx --solver cg {flag} {value}", f"{flag}.*needs --preconditioner amg")
         for number in ("0", "33", "1.5", "three"):
             self.assert_refused(f"solve T.mtx --solver amg --block-size {number}", f"--block-size {number}: ")
         self.assert_refused("solve T.mtx --solver amg --block-size 2", "block.size")

@@ -4,6 +4,7 @@ import csv
 import math
 import os
 import re
+import statistics
 import unittest
 from pathlib import Path
 
@@ -33,6 +34,7 @@ class RealMatrices(ProgramTest):
         with (folder / "index.tsv").open() as index:
             listed = list(csv.DictReader(index, delimiter="\t"))
         self.assertLessEqual(set.union(*MUST_CONVERGE.values()), {facts["name"] for facts in listed})
+        fills = []
         for facts in listed:
             path = folder / f"{facts['name']}.mtx.gz"
             matrix = matrices.read(path)
@@ -44,6 +46,31 @@ class RealMatrices(ProgramTest):
                     print(f"{facts['name']:30} {solver:6} {outcome}", flush=True)
                     if facts["name"] in must_converge:
                         self.assertRegex(outcome, "^converged")
+            if facts["class"] == "singular":
+                continue
+            with self.subTest(matrix=facts["name"], solver="auto"):
+                report = self.check_row_sums(path, matrix)
+                x = (self.folder / "x.mtx").read_bytes()
+                self.check_row_sums(path, matrix, "--config", self.write("c.json", report["solver"]))
+                self.assertEqual((self.folder / "x.mtx").read_bytes(), x)
+            with self.subTest(matrix=facts["name"], solver="ilut"):
+                report = self.check_row_sums(path, matrix, "--solver", "gmres", "--preconditioner", "ilut")
+                fills.append(report["factors"]["nonzeros"] / report["nonzeros"])
+        self.assertLessEqual(max(fills), 20)
+        self.assertLessEqual(statistics.median(fills), 5)
+
+    def check_row_sums(self, path, matrix, *flags):
+        # Rounding keeps this one near 2e-8.
+        tolerance = 1e-7 if path.name.startswith("nos7") else TOLERANCE
+        flags += ("--rhs", "row-sums", "--tol", str(tolerance), "--output", "x.mtx", "--json")
+        report = parse_json(self.output("solve", str(path), *flags))
+        b = [0] * matrix.rows
+        for (row, _), value in matrix.entries.items():
+            b[row] += value
+        residual, rounding = matrices.relative_residual(matrix, b, matrices.read(self.folder / "x.mtx").column())
+        self.assertLessEqual(residual, tolerance + min(rounding, tolerance))
+        print(f"{path.name:37} {report['iterations']} iterations, {report['setup_seconds']:.2f} s to set up", flush=True)
+        return report
 
     def check_info(self, path, facts):
         report = parse_json(self.output("info", str(path), "--json"))

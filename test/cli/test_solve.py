@@ -26,7 +26,9 @@ class Solve(ProgramTest):
         self.assertGreater(report["solve_seconds"], 0)
 
     def test_the_text_says_how_it_ended(self):
-        self.assertRegex(self.output("solve", "T.mtx"), r"solver +gmres with jacobi\n(.*\n)*status +converged\n")
+        self.assertRegex(self.output("solve", "T.mtx"), r"solver +cg with jacobi\nchosen because +the matrix")
+        self.assertRegex(self.output("solve", "T.mtx", "--preconditioner", "ilu"), r"factors +7 nonzeros, 0 pivots")
+        self.assertRegex(self.output("solve", "T.mtx"), r"status +converged\n")
         text = self.output("solve", "T.mtx", "--max-iterations", "1", status=NOT_CONVERGED)
         self.assertRegex(text, r"status +max_iterations\n(.*\n)*message +\w")
 
@@ -106,7 +108,8 @@ class Solve(ProgramTest):
 
     def test_a_failed_set_up_names_the_row_and_writes_nothing(self):
         self.write("Z.mtx", matrices.from_rows([[4, -1, 0], [-1, 0, -1], [0, -1, 4]]))
-        self.assert_refused("solve Z.mtx --output x.mtx --json", r"(?=.*diagonal).*row 1\b", COULD_NOT_RUN)
+        command = "solve Z.mtx --solver gmres --output x.mtx --json"
+        self.assert_refused(command, r"(?=.*diagonal).*row 1\b", COULD_NOT_RUN)
         self.assertFalse((self.folder / "x.mtx").exists())
         self.assert_close(self.solution("Z.mtx", "--rhs", "row-sums", "--preconditioner", "none"), [1, 1, 1])
 

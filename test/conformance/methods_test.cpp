@@ -173,9 +173,12 @@ TEST_EACH(Methods, TellTheTruthOnHostileSystems, recipe, recipes()) {
         Random random(seed);
         const Matrix matrix = hostile_matrix(random, recipe.type.complex);
         const Block b = random_block({matrix.rows(), 1}, recipe.type.complex, seed);
-        const Solution solution =
-            recipe.solver(exec(), matrix).solve(b, {.max_iterations = recipe.nested ? 4 : 100});
-        EXPECT_TRUE(truthful(solution, recipe.type, matrix, b)) << "seed " << seed;
+        const auto refusal = message_of<SetupFailed>([&] {
+            const Solution solution =
+                recipe.solver(exec(), matrix).solve(b, {.max_iterations = recipe.nested ? 4 : 100});
+            EXPECT_TRUE(truthful(solution, recipe.type, matrix, b)) << "seed " << seed;
+        });
+        EXPECT_TRUE(!refusal || recipe.may_refuse) << refusal.value_or("");
     }
 }
 

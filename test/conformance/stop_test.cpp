@@ -215,10 +215,13 @@ TEST_EACH(Status, NoSolutionIsNotConvergence, recipe, recipes()) {
     Matrix neumann = tridiagonal(20, 2);
     neumann.entry(0, 0) = neumann.entry(19, 19) = 1;
     const Block b = Block(Size{20, 1}, 5) + random_block({20, 1});
-    const Solution solution =
-        recipe.solver(exec(), neumann).solve(b, {.max_iterations = recipe.nested ? 5 : 300});
-    EXPECT_FALSE(solution.result.converged()) << solution.result;
-    EXPECT_TRUE(truthful(solution, recipe.type, neumann, b));
+    const auto refusal = message_of<SetupFailed>([&] {
+        const Solution solution =
+            recipe.solver(exec(), neumann).solve(b, {.max_iterations = recipe.nested ? 5 : 300});
+        EXPECT_FALSE(solution.result.converged()) << solution.result;
+        EXPECT_TRUE(truthful(solution, recipe.type, neumann, b));
+    });
+    EXPECT_TRUE(!refusal || (recipe.may_refuse && mentions(*refusal, {"singular"}))) << refusal.value_or("");
 }
 
 TEST_EACH(Status, NonFiniteFromThePreconditioner, recipe, methods()) {

@@ -130,7 +130,8 @@ TEST(OptionsJson, WritesEveryFieldInOrder) {
     EXPECT_EQ(to_json(Gmres{.stop = {.tolerance = 1e-6, .max_iterations = 50}, .preconditioner = Jacobi{}}),
               R"({"method":"gmres","stop":{"tolerance":1e-06,"max_iterations":50},"preconditioner":"jacobi",)"
               R"("restart":30,"flexible":false,"values":"checked","packing":"automatic",)"
-              R"("guess_history":0,"estimate_condition":false,"basis_precision":"working"})");
+              R"("guess_history":0,"estimate_condition":false,"basis_precision":"working",)"
+              R"("ordering":"natural","scaling":"none"})");
 }
 
 TEST(OptionsJson, WhatIsLeftOutKeepsItsDefault) {

@@ -8,6 +8,7 @@
 
 #include "hornbeam/amg.hpp"
 #include "hornbeam/json.hpp"
+#include "hornbeam/preconditioners.hpp"
 
 namespace hornbeam {
 namespace {
@@ -135,6 +136,28 @@ TEST(OptionsRoundTrip, KeepsEveryBitOfEveryField) {
     }
 }
 
+TEST(OptionsRoundTrip, KeepsThePreconditionersFields) {
+    const Schur schur{Ilut{1e-3, 7, 0.5, Ordering::rcm, Scaling::equilibrate},
+                      Amg{.coarse_solver = Direct{.factorization = Factorization::lu, .max_fill = 9}},
+                      12,
+                      {},
+                      SchurForm::full,
+                      Complement::exact};
+    const SolverOptions options =
+        options_from_json(to_json(Gmres{.preconditioner = schur, .scaling = Scaling::matching}));
+    EXPECT_EQ(options.get_if<Gmres>()->scaling, Scaling::matching);
+    const Schur& read = *options.preconditioner().get_if<Schur>();
+    EXPECT_EQ(std::tie(read.split, read.form, read.complement),
+              std::tie(schur.split, schur.form, schur.complement));
+    const Ilut& first = *read.first.get_if<Ilut>();
+    EXPECT_EQ(std::tuple(first.drop_tolerance, first.max_fill, first.pivot_threshold, first.ordering,
+                         first.scaling),
+              std::tuple(1e-3, 7.0, 0.5, Ordering::rcm, Scaling::equilibrate));
+    const Direct& coarse = *read.second.get_if<Amg>()->coarse_solver.get_if<Direct>();
+    EXPECT_EQ(std::tuple(coarse.factorization, coarse.max_fill),
+              std::tuple(Factorization::lu, std::optional(9.0)));
+}
+
 TEST(OptionsRoundTrip, DamagedTextIsRefusedOrReadsAsValidOptions) {
     RandomOptions random(2);
     constexpr int trials = 2000;
@@ -169,14 +192,15 @@ TEST(OptionsRoundTrip, EveryListedMethodReadsAndWritesItsListedOptions) {
             EXPECT_FALSE(option.default_value.empty()) << option.name;
             const bool is_unset = option.name.starts_with("stop.") ||
                                   option.default_value == "from the matrix" ||
-                                  option.default_value == "estimated";
+                                  option.default_value == "estimated" || option.default_value == "no limit" ||
+                                  option.name == "memory_budget" || option.name == "split";
             if (is_unset) continue;
             EXPECT_NE(json.find('"' + option.name + "\":"), std::string::npos) << option.name;
         }
     }
     EXPECT_EQ(names,
-              "cg* bicgstab* gmres* ir* minres* cocg* cocr* bicg* cgs* bicgstabl* idr* gcr* chebyshev* "
-              "lsmr* amg* none jacobi ");
+              "auto* cg* bicgstab* gmres* ir* minres* cocg* cocr* bicg* cgs* bicgstabl* idr* gcr* chebyshev* "
+              "lsmr* amg* direct* none jacobi block_jacobi gauss_seidel ssor ilu ic ilut fsai isai schur ");
 }
 
 }  // namespace

@@ -163,7 +163,7 @@ TEST(Factors, ErrorsNameTheCallersRow) {
             EXPECT_ERROR(SetupFailed, set_up(with_row(4, nan), options), "row 8", "not finite");
         }
         for (const Preconditioner& options :
-             std::vector<Preconditioner>{Jacobi{}, Amg{}, Ssor{}, GaussSeidel{}, Ic{}, Fsai{}})
+             std::vector<Preconditioner>{Jacobi{}, Amg{}, Ssor{}, GaussSeidel{}, Ic{}, Fsai{}, Isai{}})
             EXPECT_ERROR(SetupFailed, set_up(with_row(0, 1), options), "row 8", "zero");
         EXPECT_ERROR(SetupFailed, set_up(with_row(-4, 1), Ic{}), "row 8", "definite");
     }

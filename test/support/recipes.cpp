@@ -39,14 +39,15 @@ std::optional<SolverOptions> inner_solver(const SolverOptions& options) {
 std::vector<Recipe> recipes_from_entries() {
     std::vector<Recipe> all{
         {.name = "Auto", .options = Auto{}},
-        {.name = "Direct", .options = Direct{}},
+        {.name = "Direct", .options = Direct{}, .may_refuse = true},
         {.name = "Bicg_Ilu",
          .options = Bicg{.preconditioner = Ilu{.level = 1}},
          .needs_adjoint = true,
          .may_break_down = true},
         {.name = "Cg_Ic_Reordered",
          .options = Cg{.preconditioner = Ic{}, .ordering = Ordering::rcm, .scaling = Scaling::equilibrate},
-         .needs_definite = true},
+         .needs_definite = true,
+         .may_refuse = true},
         {.name = "Gmres_Jacobi_Matched",
          .options =
              Gmres{.preconditioner = Jacobi{}, .ordering = Ordering::amd, .scaling = Scaling::matching}}};
@@ -57,8 +58,10 @@ std::vector<Recipe> recipes_from_entries() {
         if (!DefinitePreconditioners::contains<Options>)
             all.push_back({"Gmres_" + name, Gmres{.preconditioner = Options{}}});
         if (SymmetricPreconditioners::contains<Options>)
-            all.push_back(
-                {.name = "Cg_" + name, .options = Cg{.preconditioner = Options{}}, .needs_definite = true});
+            all.push_back({.name = "Cg_" + name,
+                           .options = Cg{.preconditioner = Options{}},
+                           .needs_definite = true,
+                           .may_refuse = DefinitePreconditioners::contains<Options>});
     });
     return all;
 }

@@ -27,6 +27,8 @@ struct Recipe {
     bool common = true;
     /// Whether an inner solver does the work, so that there are few iterations to see.
     bool nested = false;
+    /// Whether its set-up may refuse a matrix that is singular or not definite.
+    bool may_refuse = false;
 
     /// These three change a copy. Where an inner solver does the work, it gets the preconditioner.
     [[nodiscard]] Recipe with(const Preconditioner& preconditioner) const;
@@ -46,7 +48,7 @@ std::vector<Recipe> methods();
 std::vector<Recipe> plain_methods();
 /// Every method and variant, with Jacobi, in every value type.
 std::vector<Recipe> typed_methods();
-/// Every method and variant, with every preconditioner, in every value type.
+/// Every method and variant, and every preconditioner, in every value type.
 std::vector<Recipe> recipes();
 
 /// These two keep some of a list.

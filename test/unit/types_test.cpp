@@ -104,10 +104,10 @@ TEST(Options, AreValuesAndNotHandles) {
     EXPECT_NE(original.preconditioner().get_if<None>(), nullptr);
 }
 
-TEST(Options, DefaultToGmresWithJacobi) {
+TEST(Options, DefaultToAuto) {
     const SolverOptions options;
-    EXPECT_NE(options.get_if<Gmres>(), nullptr);
-    EXPECT_NE(options.preconditioner().get_if<Jacobi>(), nullptr);
+    EXPECT_NE(options.get_if<Auto>(), nullptr);
+    EXPECT_NE(options.preconditioner().get_if<None>(), nullptr);
 }
 
 }  // namespace
