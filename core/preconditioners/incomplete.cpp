@@ -63,12 +63,14 @@ Preconditioning<T> build_ic(const SystemPointer<T>& system, Index level) {
         std::make_shared<Ldu<T>>(system->executor(), std::move(lower), std::move(upper.graph));
     return filled_by<T>(factors, [=, mirror = std::make_shared<Buffer<Position>>(std::move(upper.order))] {
         const Blocks<const T> a = usable_entries(*system);
-        const int sign = sign_of_diagonal(*system, "Ic");
+        // The first entry is on the diagonal, and the rest of that needs a look only if a pivot is amiss.
+        const int sign = a.graph.rows > 0 && real(system->courier().fetch(a.values, 1)[0]) < 0 ? -1 : 1;
         for (double shift = 0;; shift = std::max(2 * shift, first_shift)) {
             factors->kernels().transform->pick(a, {}, {}, factors->lower());
             factors->kernels().block->transpose(factors->lower().read_only(), mirror->data(), true,
                                                 factors->upper());
             const PivotReport report = factors->eliminate(*system, {}, sign, shift);
+            if (report.replaced > 0 || report.has_wrong_sign()) sign_of_diagonal(*system, "Ic");
             if (!report.has_wrong_sign()) return;
             if (shift > last_shift) {
                 throw SetupFailed(

@@ -39,11 +39,19 @@ public:
             const Index source = rows.source(row);
             const double scale = rows.scale(row);
             const Position first = to.graph.begin(row);
-            team.for_each(to.graph.length(row), [&](Index k) {
+            const int length = to.graph.length(row);
+            // Often the row is the beginning or the end of its source, and needs no search.
+            const Index spare = from.graph.length(source) - length;
+            const bool fits = spare >= 0 && length > 0 && columns.sources == nullptr;
+            const Index likely =
+                from.graph.begin(source) + (fits && to.graph.targets[first] > row ? spare : 0);
+            team.for_each(length, [&](Index k) {
                 const Node column = to.graph.targets[first + k];
+                const T value = fits && from.graph.targets[likely + k] == column
+                                    ? from.values[likely + k]
+                                    : from.entry(source, columns.source(column));
                 // The scales meet first, so that a symmetric matrix stays so to the bit.
-                to.values[first + k] =
-                    scaled_by(from.entry(source, columns.source(column)), scale * columns.scale(column));
+                to.values[first + k] = scaled_by(value, scale * columns.scale(column));
             });
         });
     }
