@@ -125,7 +125,7 @@ public:
         levels.queue.order = levels.order.data();
 
         // Narrow levels leave lanes to spare. Blocks far ahead of the front would only crowd the cache.
-        constexpr Index busy_lanes = 1 << 17;
+        constexpr Index busy_lanes = 1 << 13;
         constexpr Index levels_ahead = 4;
         const Index width = divide_up(rows, sorted.read(rows - 1) + 1);
         const Index wanted = width < warp_size ? warp_size : divide_up(triangle.entries, rows);
