@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(Hornbeam VERSION 0.1.0 DESCRIPTION "Sparse linear solvers for CPUs and NVIDIA GPUs" LANGUAGES CXX)
+project(Hornbeam VERSION 0.1.0 DESCRIPTION "Sparse linear solvers for CPUs and NVIDIA GPUs" LANGUAGES C CXX)
 
 include(cmake/BuildOptions.cmake)
 include(cmake/Backends.cmake)
+include(cmake/Languages.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(core)
@@ -10,6 +11,9 @@ add_subdirectory(reference)
 add_subdirectory(omp)
 add_subdirectory(cuda)
 add_subdirectory(top)
+add_subdirectory(c)
+add_subdirectory(fortran)
+add_subdirectory(python)
 
 if(HORNBEAM_BUILD_PROGRAMS)
     add_subdirectory(cli)

@@ -27,6 +27,7 @@ constexpr auto footer = R"(Suites:
   incomplete  The same with IC(0) or ILU(0) in place of multigrid.
   timestep    One of 20 solves from host arrays, with constant and with changing values,
               transfers included.
+  assembly    From the element matrices of elasticity to its values, also counted in CSR products.
   read        Reading a Matrix Market file.
 
 Problems:

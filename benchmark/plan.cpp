@@ -34,6 +34,7 @@ std::vector<Suite> all_suites() {
          {"diffusion:200", "convection:200", "mesh:128", "elasticity:40"},
          {"poisson:80", "diffusion:80", "convection:80", "mesh:64", "elasticity:24"}},
         {"timestep", {"diffusion:128", "elasticity:40"}, {"diffusion:64", "elasticity:20"}},
+        {"assembly", {"elasticity:80"}, {"elasticity:40"}},
         {"read", {"diffusion:100"}, {"diffusion:100"}},
     };
 }
@@ -93,6 +94,7 @@ void run_plan(const Bench& bench, const std::vector<PlannedProblem>& plan) {
                     if (suite == "step") run_step(bench, problem);
                     if (suite == "solve" || suite == "incomplete") run_solve(bench, problem, suite);
                     if (suite == "timestep") run_timestep(bench, problem, bus_bandwidth);
+                    if (suite == "assembly") run_assembly(bench, problem);
                     if (suite == "read") run_read(bench, problem);
                 });
             }

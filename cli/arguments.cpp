@@ -32,7 +32,8 @@ void add_executor(CLI::App& app, std::string& executor) {
 void add_json(CLI::App& app, bool& json) { app.add_flag("--json", json, "Print one JSON object"); }
 
 CLI::App* add_solve(CLI::App& program, SolveCommand& command) {
-    CLI::App& app = *program.add_subcommand("solve", "Solve A x = b");
+    CLI::App& app =
+        *program.add_subcommand("solve", "Solve A x = b; MATRIX may also be the folder of a replay");
     OptionFlags& flags = command.options;
     add_matrix(app, command.matrix);
     add_text(app, "--rhs", "FILE", command.rhs,
@@ -53,6 +54,10 @@ CLI::App* add_solve(CLI::App& program, SolveCommand& command) {
     add_text(app, "--block-size", "N", flags.block_size, "Sets amg's block_size");
     add_text(app, "--near-nullspace", "FILE", command.near_nullspace,
              "For amg, a vector in each column (default: constants; elasticity:N has its own)");
+    add_text(app, "--preconditioner-matrix", "FILE", command.preconditioner_matrix,
+             "Build the preconditioner from this matrix");
+    app.add_flag("--profile", command.profile, "Also print where time and memory went");
+    add_text(app, "--plot", "FILE", command.plot, "Draw the convergence history, as SVG");
     app.add_flag("--hierarchy", command.hierarchy, "Also print amg's levels");
     add_text(app, "--output", "FILE", command.output,
              "Write x, converged or not; gzipped if FILE ends in .gz");
@@ -66,6 +71,7 @@ CLI::App* add_info(CLI::App& program, InfoCommand& command) {
         *program.add_subcommand("info", "Describe a matrix, and the layout it gets on an executor");
     add_matrix(app, command.matrix);
     add_executor(app, command.executor);
+    add_text(app, "--plot", "FILE", command.plot, "Draw the sparsity pattern, as SVG");
     add_json(app, command.json);
     return &app;
 }

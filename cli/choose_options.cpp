@@ -101,9 +101,11 @@ SolverOptions with_block_size(const SolverOptions& options, const std::string& n
 
 }  // namespace
 
-SolverOptions choose_options(const OptionFlags& flags) {
+SolverOptions choose_options(const OptionFlags& flags, const SolverOptions* stored) {
     // Auto takes no preconditioner, and GMRES takes any.
-    SolverOptions options = flags.preconditioner ? SolverOptions(Gmres{}) : Auto{};
+    SolverOptions options = stored != nullptr      ? *stored
+                            : flags.preconditioner ? SolverOptions(Gmres{})
+                                                   : Auto{};
     const auto apply = [&](const char* flag, const std::optional<std::string>& value, const auto& edit) {
         try {
             if (value) options = edit(*value);
@@ -113,8 +115,9 @@ SolverOptions choose_options(const OptionFlags& flags) {
     };
     using Text = const std::string&;
     apply("--config", flags.config, read_config);
-    apply("--solver", flags.solver,
-          [&](Text name) { return flags.config ? with_solver(options, name) : default_solver(name); });
+    apply("--solver", flags.solver, [&](Text name) {
+        return flags.config || stored != nullptr ? with_solver(options, name) : default_solver(name);
+    });
     apply("--preconditioner", flags.preconditioner,
           [&](Text name) { return with_preconditioner(options, name); });
     apply("--tol", flags.tolerance, [&](Text number) { return with_stop(options, "tolerance", number); });
@@ -128,19 +131,6 @@ bool has_amg(const SolverOptions& options) {
     Json json = as_json(options);
     const std::string method = method_of(innermost(json));
     return method == "amg" || method == "auto";
-}
-
-SolverOptions with_near_nullspace(const SolverOptions& options, const Basis& vectors) {
-    SolverOptions changed = options;
-    if (Amg* amg = changed.get_if<Amg>()) {
-        amg->near_nullspace = vectors;
-    } else if (Auto* automatic = changed.get_if<Auto>()) {
-        automatic->near_nullspace = vectors;
-    } else {
-        changed.preconditioner() =
-            with_near_nullspace(as_options(as_json(options).at("preconditioner")), vectors);
-    }
-    return changed;
 }
 
 }  // namespace hornbeam::cli

@@ -25,16 +25,20 @@ struct SolveCommand {
     std::optional<std::string> rhs;
     std::optional<std::string> guess;
     std::optional<std::string> near_nullspace;
+    std::optional<std::string> preconditioner_matrix;
     std::optional<std::string> output;
+    std::optional<std::string> plot;
     std::string executor = "auto";
-    std::string precision = "double";
+    std::optional<std::string> precision;
     OptionFlags options;
     bool hierarchy = false;
+    bool profile = false;
     bool json = false;
 };
 
 struct InfoCommand {
     std::string matrix;
+    std::optional<std::string> plot;
     std::string executor = "auto";
     bool json = false;
 };

@@ -37,10 +37,11 @@ void check_writable(const std::string& path) {
     }
 }
 
-void check_distinct(const std::string& output, const std::string& input, std::string_view role) {
+void check_distinct(std::string_view flag, const std::string& output, const std::string& input,
+                    std::string_view role) {
     std::error_code absent;
     if (fs::is_regular_file(output, absent) && fs::equivalent(output, input, absent)) {
-        throw InvalidInput(fmt::format("--output '{}' would overwrite {}", output, role));
+        throw InvalidInput(fmt::format("{} '{}' would overwrite {}", flag, output, role));
     }
 }
 

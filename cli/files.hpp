@@ -40,7 +40,9 @@ private:
 /// Throws InvalidInput if `path` plainly cannot be written, so that no long work is done in vain.
 void check_writable(const std::string& path);
 
-/// Throws InvalidInput if writing `output` would replace `input`, which the message calls `role`.
-void check_distinct(const std::string& output, const std::string& input, std::string_view role);
+/// Throws InvalidInput if writing the `output` of `flag` would replace `input`, which the message calls
+/// `role`.
+void check_distinct(std::string_view flag, const std::string& output, const std::string& input,
+                    std::string_view role);
 
 }  // namespace hornbeam::cli

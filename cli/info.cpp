@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/files.hpp"
+#include "cli/plots.hpp"
 #include "cli/report.hpp"
 
 namespace hornbeam::cli {
@@ -14,6 +15,8 @@ InfoReport describe(const InfoCommand& command, const MatrixSource& source) {
     const Csr<V> matrix = source.load<V>(exec.master(), progress);
     progress.begin("examining");
     const MatrixFacts facts = examine(matrix);
+    if (command.plot)
+        plot_pattern(*command.plot, command.matrix, matrix.size(), matrix.row_ptrs(), matrix.col_idxs());
     progress.begin("packing");
     const Packed<V> packed = pack(exec, matrix);
     return {.matrix = command.matrix,
@@ -27,6 +30,10 @@ InfoReport describe(const InfoCommand& command, const MatrixSource& source) {
 }  // namespace
 
 ExitStatus run(const InfoCommand& command) {
+    if (command.plot) {
+        check_writable(*command.plot);
+        check_distinct("--plot", *command.plot, command.matrix, "the matrix");
+    }
     const MatrixSource source(command.matrix);
     const InfoReport report = source.is_complex() ? describe<std::complex<double>>(command, source)
                                                   : describe<double>(command, source);

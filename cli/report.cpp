@@ -77,6 +77,8 @@ std::string method_lines(const SolveReport& report) {
 
 }  // namespace
 
+std::string as_utf8(std::string_view bytes) { return Json::parse(one_line(bytes)); }
+
 std::string as_text(const SolveReport& report) {
     const SolveResult& result = report.result;
     std::string text = line("matrix", fmt::format("{}: {} x {}, {} nonzeros, {}{}", report.matrix,
@@ -101,6 +103,8 @@ std::string as_text(const SolveReport& report) {
     if (!result.warning.empty()) text += line("warning", result.warning);
     if (report.hierarchy && !report.hierarchy->levels.empty())
         text += (std::ostringstream() << '\n' << *report.hierarchy << '\n').str();
+    if (!report.profile.sections().empty())
+        text += (std::ostringstream() << '\n' << report.profile << '\n').str();
     return text;
 }
 
@@ -123,6 +127,13 @@ std::string as_json(const SolveReport& report) {
     Json& each = json["right_hand_sides"] = Json::array();
     for (const ColumnResult& column : report.result.columns) each.push_back(outcome(column));
     if (report.hierarchy) json["hierarchy"] = describe(*report.hierarchy);
+    for (const Section& section : report.profile.sections()) {
+        json["profile"].push_back({{"path", section.path},
+                                   {"calls", section.calls},
+                                   {"seconds", section.seconds},
+                                   {"kept_bytes", section.kept_bytes},
+                                   {"peak_bytes", section.peak_bytes}});
+    }
     return one_line(json);
 }
 

@@ -20,6 +20,7 @@ struct SolveReport {
     double setup_seconds = 0;
     SolveResult result;
     std::optional<Hierarchy> hierarchy;
+    Profile profile;  ///< Empty unless it was asked for.
 };
 
 struct InfoReport {
@@ -30,6 +31,9 @@ struct InfoReport {
     Layout layout = Layout::csr;
     Index packed_bytes = 0;
 };
+
+/// A byte that is not UTF-8 becomes U+FFFD.
+std::string as_utf8(std::string_view bytes);
 
 /// Lines for people.
 std::string as_text(const SolveReport& report);

@@ -1,9 +1,14 @@
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "cli/choose_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/files.hpp"
+#include "cli/plots.hpp"
+#include "cli/replay.hpp"
 #include "cli/report.hpp"
+#include "hornbeam/json.hpp"
 #include "hornbeam/solver.hpp"
 
 namespace hornbeam::cli {
@@ -11,7 +16,9 @@ namespace {
 
 /// The inputs, of which only the headers have been read, since together they decide the value type.
 struct System {
-    explicit System(const SolveCommand& command) : matrix(command.matrix) {
+    System(const SolveCommand& command, std::optional<Replay> folder)
+        : matrix(command.matrix), replay(std::move(folder)) {
+        if (command.preconditioner_matrix) preconditioner_matrix.emplace(*command.preconditioner_matrix);
         if (command.rhs && *command.rhs != row_sums) rhs.emplace(*command.rhs);
         if (command.guess) guess.emplace(*command.guess);
         if (command.near_nullspace) near_nullspace.emplace(*command.near_nullspace);
@@ -21,21 +28,32 @@ struct System {
         const auto is = [](const std::optional<MatrixMarketReader>& file) {
             return file && holds_complex(*file);
         };
-        return matrix.is_complex() || is(rhs) || is(guess) || is(near_nullspace);
+        return matrix.is_complex() || is(rhs) || is(guess) || is(near_nullspace) || is(preconditioner_matrix);
     }
 
     MatrixSource matrix;
+    std::optional<Replay> replay;
+    std::optional<MatrixMarketReader> preconditioner_matrix;
     std::optional<MatrixMarketReader> rhs;
     std::optional<MatrixMarketReader> guess;
     std::optional<MatrixMarketReader> near_nullspace;
 };
 
-void check_output(const SolveCommand& command, const std::string& output) {
+void check_output(const SolveCommand& command, std::string_view flag, const std::string& output) {
+    const auto spare = [&](const std::optional<std::string>& input, std::string_view role) {
+        if (input) check_distinct(flag, output, *input, role);
+    };
     check_writable(output);
-    check_distinct(output, command.matrix, "the matrix");
-    if (command.rhs && *command.rhs != row_sums) check_distinct(output, *command.rhs, "the right-hand side");
-    if (command.options.config) check_distinct(output, *command.options.config, "the options");
-    if (command.near_nullspace) check_distinct(output, *command.near_nullspace, "the near-nullspace");
+    spare(command.matrix, "the matrix");
+    if (command.rhs != row_sums) spare(command.rhs, "the right-hand side");
+    spare(command.options.config, "the options");
+    spare(command.near_nullspace, "the near-nullspace");
+    spare(command.preconditioner_matrix, "the preconditioner's matrix");
+    if (flag == "--output") return;
+    spare(command.guess, "the guess");
+    if (command.output &&
+        std::filesystem::weakly_canonical(*command.output) == std::filesystem::weakly_canonical(output))
+        throw InvalidInput(fmt::format("{} '{}' would overwrite the solution", flag, output));
 }
 
 void check_shapes(const SolveCommand& command, const SolverOptions& options, const System& system,
@@ -79,12 +97,15 @@ Dense<V> right_hand_side(const SolveCommand& command, const System& system, cons
 }
 
 template <Value V>
-SolverOptions with_vectors(const SolverOptions& options, const SolveCommand& command, const System& system,
+SolverOptions with_vectors(SolverOptions options, const SolveCommand& command, const System& system,
                            const Executor& exec) {
-    if (system.near_nullspace)
-        return with_near_nullspace(options, system.near_nullspace->read_dense<V>(exec));
-    if (!command.matrix.starts_with("elasticity:") || !has_amg(options)) return options;
-    return with_near_nullspace(options, problem_near_nullspace(exec, command.matrix));
+    if (system.replay) system.replay->attach_arrays(options, exec);
+    if (system.near_nullspace) {
+        attach_vectors(options, "near_nullspace", system.near_nullspace->read_dense<V>(exec));
+    } else if (command.matrix.starts_with("elasticity:") && has_amg(options)) {
+        attach_vectors(options, "near_nullspace", problem_near_nullspace(exec, command.matrix));
+    }
+    return options;
 }
 
 template <Value V>
@@ -100,8 +121,15 @@ SolveReport solve(const SolveCommand& command, const System& system, const Solve
         system.guess ? system.guess->read_dense<V>(exec) : Dense<V>(exec, {matrix.columns(), b.columns()});
     const SolverOptions full_options = with_vectors<V>(options, command, system, exec);
 
+    const Csr<V> preconditioner_matrix =
+        system.preconditioner_matrix ? system.preconditioner_matrix->read_csr<V>(exec) : matrix;
+
     progress.begin("setting up");
-    const Solver<V> solver = make_solver(exec, matrix, full_options);
+    const Solver<V> solver = make_solver(exec, matrix, preconditioner_matrix, full_options);
+    const Convergence history;
+    const Profile profile;
+    if (command.plot) solver.add_logger(history);
+    if (command.profile) solver.add_logger(profile);
     if (progress.on_terminal()) {
         solver.add_logger({.on_iteration = [&](const Iteration& iteration) { progress.show(iteration); }});
     }
@@ -112,10 +140,11 @@ SolveReport solve(const SolveCommand& command, const System& system, const Solve
         progress.begin_writing(*command.output);
         write_matrix_market(*command.output, x);
     }
+    if (command.plot) plot_convergence(*command.plot, command.matrix, history, result);
     return {.matrix = command.matrix,
             .size = matrix.size(),
             .nonzeros = matrix.nonzeros(),
-            .precision = command.precision,
+            .precision = command.precision.value_or("double"),
             .is_complex = is_complex<V>,
             .executor = exec,
             .is_automatic = options.get_if<Auto>() != nullptr,
@@ -123,12 +152,13 @@ SolveReport solve(const SolveCommand& command, const System& system, const Solve
             .factors = solver.factors(),
             .setup_seconds = solver.setup_report().seconds,
             .result = std::move(result),
-            .hierarchy = command.hierarchy ? std::optional(solver.hierarchy()) : std::nullopt};
+            .hierarchy = command.hierarchy ? std::optional(solver.hierarchy()) : std::nullopt,
+            .profile = profile};
 }
 
 template <class R>
-SolveReport solve_in_precision(const SolveCommand& command, const SolverOptions& options) {
-    const System system(command);
+SolveReport solve_in_precision(const SolveCommand& command, const System& system,
+                               const SolverOptions& options) {
     // A file's header tells a misfit before its entries are read.
     if (const auto& file = system.matrix.file()) check_shapes(command, options, system, file->header().size);
     return system.is_complex() ? solve<std::complex<R>>(command, system, options)
@@ -137,15 +167,20 @@ SolveReport solve_in_precision(const SolveCommand& command, const SolverOptions&
 
 }  // namespace
 
-ExitStatus run(const SolveCommand& command) {
-    const SolverOptions options = choose_options(command.options);
+ExitStatus run(const SolveCommand& given) {
+    const std::optional<Replay> replay = Replay::find(given.matrix);
+    const SolveCommand command = replay ? replay->complete(given) : given;
+    const SolverOptions options = choose_options(command.options, replay ? &replay->options : nullptr);
     if ((command.near_nullspace || command.hierarchy) && !has_amg(options)) {
         throw InvalidInput(
             fmt::format("{}: {}", command.hierarchy ? "--hierarchy" : "--near-nullspace", only_with_amg));
     }
-    if (command.output) check_output(command, *command.output);
-    const SolveReport report = command.precision == "float" ? solve_in_precision<float>(command, options)
-                                                            : solve_in_precision<double>(command, options);
+    if (command.output) check_output(command, "--output", *command.output);
+    if (command.plot) check_output(command, "--plot", *command.plot);
+    const System system(command, replay);
+    const SolveReport report = command.precision == "float"
+                                   ? solve_in_precision<float>(command, system, options)
+                                   : solve_in_precision<double>(command, system, options);
     fmt::print("{}", command.json ? as_json(report) : as_text(report));
     return report.result.converged() ? ExitStatus::success : ExitStatus::not_converged;
 }

@@ -6,11 +6,12 @@ function(hornbeam_configure target)
     # Without cross-execution-space-call as an error, a host-only call in a kernel would leave an empty kernel.
     # Never add --expt-relaxed-constexpr: it lets std::complex compile in a kernel, and compute wrong results.
     target_compile_options(${target} PRIVATE
-        "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
+        "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
+        "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Wall;-Wextra;-std=f2018>"
         "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;-Werror=cross-execution-space-call;-Xcompiler=-Wall>")
     if(HORNBEAM_WERROR)
         target_compile_options(${target} PRIVATE
-            "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
+            "$<$<COMPILE_LANGUAGE:C,CXX,Fortran>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
     endif()
 endfunction()
 

@@ -32,6 +32,11 @@ struct Access {
         return Handle(std::move(implementation));
     }
 
+    template <class Handle, class State>
+    static Handle handle(std::shared_ptr<State> state) {
+        return Handle(std::move(state));
+    }
+
     template <class Handle>
     static Handle with_refresh(Handle handle, const std::function<void()>& refresh) {
         handle.refresh_ = refresh;

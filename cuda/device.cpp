@@ -1,6 +1,7 @@
 #include "cuda/device.hpp"
 
 #include <fmt/core.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include <algorithm>
 
@@ -45,7 +46,10 @@ Owned<cudaMemPool_t, cudaMemPoolDestroy> make_pool(int device) {
     return pool;
 }
 
-}  // namespace
+nvtxDomainHandle_t nvtx_domain() {
+    static nvtxDomainHandle_t domain = nvtxDomainCreateA("hornbeam");
+    return domain;
+}
 
 int device_count() {
     int count = 0;
@@ -60,6 +64,8 @@ std::shared_ptr<Backend> make_backend(int device, const ExecutorOptions& options
     const OnDevice current(device);
     return std::make_shared<Device>(device, options, std::move(master));
 }
+
+}  // namespace
 
 Device::Device(int device, const ExecutorOptions& options, std::shared_ptr<Backend> master)
     : Backend("cuda", options.memory_limit), device_(device), master_(std::move(master)), bus_(*master_) {
@@ -95,6 +101,7 @@ Device::Device(int device, const ExecutorOptions& options, std::shared_ptr<Backe
     install_sparse(kernel_table(), *this);
     install_multigrid(kernel_table(), *this);
     install_preconditioners(kernel_table(), *this);
+    install_assembly(kernel_table(), *this);
 
     constexpr Index part_bytes =
         Index{SumScratch::most_columns} * SumScratch::most_blocks * SumScratch::most_bytes;
@@ -208,6 +215,19 @@ void Device::fetch(void* result, Index bytes, const std::function<void(void*)>& 
     download(result, result_, bytes);
 }
 
+bool Device::is_recording() const { return recording_stream(*this).has_value(); }
+
+void Device::push_label(const char* name) const {
+    nvtxEventAttributes_t range{};
+    range.version = NVTX_VERSION;
+    range.size = NVTX_EVENT_ATTRIB_STRUCT_SIZE;
+    range.messageType = NVTX_MESSAGE_TYPE_ASCII;
+    range.message.ascii = name;
+    nvtxDomainRangePushEx(nvtx_domain(), &range);
+}
+
+void Device::pop_label() const { nvtxDomainRangePop(nvtx_domain()); }
+
 void Device::call(const std::function<void()>& callback) {
     const OnDevice current(device_);
     // An error that the application left unread is not the callback's, but it must not hide one that is.
@@ -217,3 +237,6 @@ void Device::call(const std::function<void()>& callback) {
 }
 
 }  // namespace hornbeam::detail::cuda
+
+const hornbeam::detail::cuda::Gateway hornbeam_cuda_gateway{hornbeam::detail::cuda::device_count,
+                                                            hornbeam::detail::cuda::make_backend};

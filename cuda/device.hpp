@@ -54,6 +54,9 @@ public:
         return projection_blocks(rows) * vectors;
     }
 
+    [[nodiscard]] bool is_recording() const override;
+    void push_label(const char* name) const override;
+    void pop_label() const override;
     void call(const std::function<void()>& callback) override;
     void parallel_for(Index tasks, const std::function<void(Index)>& task) override {
         master_->parallel_for(tasks, task);
@@ -95,6 +98,7 @@ void install_matrices(KernelTable& table, Device& device);
 void install_sparse(KernelTable& table, Device& device);
 void install_multigrid(KernelTable& table, Device& device);
 void install_preconditioners(KernelTable& table, Device& device);
+void install_assembly(KernelTable& table, Device& device);
 void install_solvers(KernelTable& table, Device& device);
 
 }  // namespace hornbeam::detail::cuda

@@ -4,10 +4,10 @@ endif()
 
 # The portable kernels come first: of an inline function that several files hold, the linker keeps the first.
 hornbeam_library(hornbeam_omp
-    backend.cpp dense.cpp matrices.cpp multigrid.cpp preconditioners.cpp solvers.cpp sparse.cpp threads.cpp
-    simd/kernels.cpp)
-# Its loops wait for each other or gather, so unswitching and vectors would only slow the build.
-set_source_files_properties(preconditioners.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
+    assembly.cpp backend.cpp dense.cpp matrices.cpp multigrid.cpp preconditioners.cpp solvers.cpp sparse.cpp
+    threads.cpp simd/kernels.cpp)
+# Their loops wait for each other or gather, so unswitching and vectors would only slow the build.
+set_source_files_properties(assembly.cpp preconditioners.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
 target_link_libraries(hornbeam_omp PRIVATE hornbeam_core OpenMP::OpenMP_CXX)
 # A pass tests its options once, outside its loop, and a loop that cannot use vectors is no fault.
 target_compile_options(hornbeam_omp PRIVATE -fno-math-errno -fno-trapping-math

@@ -53,6 +53,7 @@ public:
         install_sparse(kernel_table(), on);
         install_multigrid(kernel_table(), on);
         install_preconditioners(kernel_table(), on);
+        install_assembly(kernel_table(), on);
     }
 
     [[nodiscard]] int threads() const override { return threads_.count(); }

@@ -9,6 +9,7 @@ void install_dense(KernelTable& table, const Parallel& on);
 void install_matrices(KernelTable& table, const Parallel& on);
 void install_sparse(KernelTable& table, const Parallel& on);
 void install_multigrid(KernelTable& table, const Parallel& on);
+void install_assembly(KernelTable& table, const Parallel& on);
 void install_preconditioners(KernelTable& table, const Parallel& on);
 void install_solvers(KernelTable& table, const Parallel& on);
 

@@ -59,6 +59,7 @@ public:
         kernel_table().pattern = std::make_shared<PortablePattern<Sequential>>(on);
         install_multigrid(kernel_table(), on);
         install_preconditioners(kernel_table(), on);
+        install_assembly(kernel_table(), on);
         kernel_table().for_each_type([&](auto& kernels) { install(kernels, on); });
     }
 

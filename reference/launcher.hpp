@@ -82,6 +82,7 @@ private:
 
 /// Also the sparse product, from a file of its own so that it compiles beside the rest.
 void install_multigrid(KernelTable& table, const Sequential& on);
+void install_assembly(KernelTable& table, const Sequential& on);
 void install_preconditioners(KernelTable& table, const Sequential& on);
 
 }  // namespace hornbeam::detail::reference

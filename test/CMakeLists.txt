@@ -27,6 +27,16 @@ function(hornbeam_add_test name label)
     set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE ${HORNBEAM_SKIP_CODE})
 endfunction()
 
+# hornbeam_add_test_on_each_executor(NAME TARGET): for a program that takes an executor's name.
+function(hornbeam_add_test_on_each_executor name target)
+    foreach(executor IN ITEMS reference omp cuda)
+        hornbeam_add_test(${name}.${executor} ${executor} run-if-available $<TARGET_FILE:${target}> ${executor})
+    endforeach()
+endfunction()
+if(NOT TARGET run-if-available)
+    hornbeam_test_program(run-if-available ../examples/run-if-available.cpp)
+endif()
+
 add_subdirectory(support)
 
 hornbeam_test_suite(hornbeam_unit_tests unit/c_headers_test.cpp)
@@ -35,7 +45,8 @@ set_source_files_properties(unit/c_headers_test.cpp PROPERTIES SKIP_PRECOMPILE_H
 target_link_libraries(hornbeam_unit_tests PRIVATE hornbeam_test_support GTest::gtest_main)
 hornbeam_add_test(unit unit hornbeam_unit_tests)
 
-foreach(part IN ITEMS conformance amg preconditioners cuda programs io problems options cli core docs)
+foreach(part IN ITEMS conformance amg preconditioners assembly cuda programs io problems options cli core c eigen fortran
+                      python docs)
     if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
         add_subdirectory(${part})
     endif()

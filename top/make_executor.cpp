@@ -1,4 +1,4 @@
-// The only code that knows which backends were built.
+// This folder holds the only code that knows which backends were built.
 
 #include <array>
 #include <charconv>
@@ -6,11 +6,9 @@
 #include "core/access.hpp"
 #include "core/options/validate.hpp"
 #include "reference/backend.hpp"
+#include "top/cuda_gateway.hpp"
 #ifdef HORNBEAM_WITH_OMP
 #include "omp/backend.hpp"
-#endif
-#ifdef HORNBEAM_WITH_CUDA
-#include "cuda/backend.hpp"
 #endif
 
 namespace hornbeam {
@@ -36,22 +34,17 @@ std::shared_ptr<Backend> make_fastest_cpu(const ExecutorOptions& options) {
 #endif
 }
 
-std::shared_ptr<Backend> make_cuda([[maybe_unused]] int device,
-                                   [[maybe_unused]] const ExecutorOptions& options) {
-#ifdef HORNBEAM_WITH_CUDA
-    return detail::cuda::make_backend(device, options, make_fastest_cpu({.threads = options.threads}));
-#else
-    throw Unsupported(
-        "this build of Hornbeam has no cuda executor; build it where the CUDA Toolkit is installed");
-#endif
+std::shared_ptr<Backend> make_cuda(int device, const ExecutorOptions& options) {
+    return detail::cuda_gateway().make_backend(device, options,
+                                               make_fastest_cpu({.threads = options.threads}));
 }
 
 int count_gpus() {
-#ifdef HORNBEAM_WITH_CUDA
-    return detail::cuda::device_count();
-#else
-    return 0;
-#endif
+    try {
+        return detail::cuda_gateway().device_count();
+    } catch (const Error&) {
+        return 0;
+    }
 }
 
 std::shared_ptr<Backend> make_best(const ExecutorOptions& options) {

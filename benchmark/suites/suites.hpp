@@ -21,6 +21,9 @@ void run_solve(const Bench& bench, const AnyProblem& problem, const std::string&
 /// A simulation's time steps, from its own host arrays. `bus_bandwidth` is unused on a CPU.
 void run_timestep(const Bench& bench, const AnyProblem& problem, double bus_bandwidth);
 
+/// From element matrices to the values of a CSR matrix.
+void run_assembly(const Bench& bench, const AnyProblem& problem);
+
 /// Reading the matrix from a Matrix Market file.
 void run_read(const Bench& bench, const AnyProblem& problem);
 

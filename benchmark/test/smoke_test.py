@@ -86,6 +86,11 @@ class Program(Case):
             self.assertEqual(weak["levels"], 1)
             self.assertLess(usual["iterations"], weak["iterations"])
 
+    def test_assembly(self):
+        records = self.records("--suite assembly --problems elasticity:3")
+        self.assertEqual([record["implementation"] for record in records], ["hornbeam", "plain-csr"])
+        self.assertTrue(all(record["in_csr_products"] > 0 for record in records))
+
     def test_time_steps_and_reading(self):
         *steps, read = self.records("--suite timestep,read --problems poisson:5")
         self.assertEqual(

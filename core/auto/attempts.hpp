@@ -31,6 +31,7 @@ public:
     [[nodiscard]] Index iterations() const;
     [[nodiscard]] std::string outcome() const;
 
+    [[nodiscard]] Index limit() const { return request_.rule.max_iterations; }
     [[nodiscard]] Index iterations_left() const;
 
 private:

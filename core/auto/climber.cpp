@@ -26,9 +26,12 @@ public:
         for (bool first = true;; first = false) {
             if (!first) restore_guess(x);
             Results results = attempt(b, x, attempts);
-            if (!attempts.leaves_hope()) return results;
-            if (moves_on(attempts, best)) continue;
-            has_failed_ = !attempts.met_rounding();
+            if (attempts.leaves_hope()) {
+                if (moves_on(attempts, best)) continue;
+                has_failed_ = !attempts.met_rounding();
+            }
+            if (awaits_plain_test_) results = run(b, x, attempts, attempts.check(0));
+            if (has_failed_ || (is_settled_ && !attempts.met_rounding())) concede(results, x);
             return results;
         }
     }
@@ -100,30 +103,51 @@ private:
         return true;
     }
 
+    Results run(Block<const T> b, Block<T> x, Attempts& attempts, const Request& request) {
+        awaits_plain_test_ = request.rule.scale_rows && scales_rows_;
+        Results results = attempts.close(Strategy<T>::solve(b, x, request));
+        const bool exhausted = attempts.iterations() == request.rule.max_iterations && !attempts.converged();
+        const bool is_own_limit = attempts.limit() == options_.stop.max_iterations;
+        last_limit_ = exhausted && is_own_limit ? std::optional(request.rule.max_iterations) : std::nullopt;
+        return results;
+    }
+
     /// Penalty rows let a wrong x pass the plain test. Where the driver suspects that, x must pass the scaled
-    /// test first.
+    /// test first, and a method that does not get there has failed.
     Results attempt(Block<const T> b, Block<T> x, Attempts& attempts) {
-        const auto run = [&](const Request& request) {
-            Results results = attempts.close(Strategy<T>::solve(b, x, request));
-            const bool exhausted =
-                attempts.iterations() == request.rule.max_iterations && !attempts.converged();
-            last_limit_ = exhausted ? std::optional(request.rule.max_iterations) : std::nullopt;
-            return results;
-        };
         const auto patience = is_settled_ ? std::nullopt : std::optional(ladder_[rung_].patience);
         if (scales_rows_) {
             // So that the initial residual is reported in the caller's norm.
-            run(attempts.check(0));
+            run(b, x, attempts, attempts.check(0));
         } else {
-            Results results = run(attempts.next(patience));
+            Results results = run(b, x, attempts, attempts.next(patience));
             if (!attempts.converged() || !attempts.has_warning() || attempts.iterations_left() == 0)
                 return results;
             scales_rows_ = true;
         }
         restore_guess(x);
-        run(attempts.next(patience, true));
-        return run(
-            attempts.check(attempts.converged() || attempts.leaves_hope() ? largest_index : 0, patience));
+        Results scaled = run(b, x, attempts, attempts.next(patience, true));
+        if (!attempts.converged() && !(attempts.met_rounding() && attempts.leaves_hope())) return scaled;
+        return run(b, x, attempts, attempts.check(largest_index, patience));
+    }
+
+    /// After every method has failed, a column is at least no worse than its guess.
+    void concede(Results& results, Block<T> x) const {
+        for (Index j = 0; j < std::ssize(results); ++j) {
+            ColumnResult& result = results[j];
+            if (result.converged() || result.status == Status::stopped || result.status == Status::time_limit)
+                continue;
+            result.message =
+                "every method failed, so the matrix may be singular, or too ill-conditioned for its "
+                "precision; the "
+                "solver's decision says why each did. For the last, " +
+                result.message;
+            if (!(result.final_residual > result.initial_residual && is_finite(result.final_residual)))
+                continue;
+            this->engine().kernels().dense->copy(guess_.block().columns(j, 1), x.columns(j, 1));
+            result.relative_residual *= result.initial_residual / result.final_residual;
+            result.final_residual = result.initial_residual;
+        }
     }
 
     /// Readies the next attempt, if there is to be one.
@@ -163,6 +187,7 @@ private:
     /// Even that failed. The fault may have lain in b, so the next solve begins at the bottom.
     bool has_failed_ = false;
     bool scales_rows_ = false;
+    bool awaits_plain_test_ = false;   ///< The last results are in the scaled norm.
     std::optional<Index> last_limit_;  ///< The iterations of the last attempt, if they ran out.
     Vectors<T> guess_;
 };

@@ -119,14 +119,31 @@ private:
             add_krylov(seems_definite() ? Preconditioner(Ic{}) : Ilu{}, 1.5,
                        "incomplete factors take little memory", 500);
         }
-        if (!matrix_.one_sign && (matrix_.hermitian || !matrix_.full_diagonal) && large_) add_saddle_point();
-        if (large_)
+        // From here on set-ups are dear, since the cheap factors did not fit.
+        if (!small) {
+            if (!matrix_.one_sign && (matrix_.hermitian || !matrix_.full_diagonal)) add_saddle_point();
+            add_without_set_up();
             add_ilut({.drop_tolerance = 1e-3, .max_fill = 5}, "light threshold factors take any matrix");
+        }
         add_ilut({}, "threshold factors take any matrix");
         add_direct("exact factors may fit in memory", false);
         // Where even Ic does not fit.
         if (matrix_.full_diagonal && !matrix_.dominant && room_beside(8) < 1.5)
             add_krylov(Jacobi{}, 0, "memory allows no more than the diagonal", 1000);
+    }
+
+    /// Factors of waves and of central differences are often unstable, where plain iterations get there.
+    void add_without_set_up() {
+        if (matrix_.dominant || room_beside(10) < 1.5) return;
+        const Preconditioner diagonal = matrix_.full_diagonal ? Preconditioner(Jacobi{}) : None{};
+        const std::string reason = "many cheap iterations may cost less than factors";
+        if (matrix_.hermitian) {
+            add(Minres{.preconditioner = diagonal}, reason, 4000);
+        } else if (matrix_.complex_symmetric) {
+            add(Cocr{.preconditioner = diagonal}, reason, 4000);
+        } else {
+            add(BicgstabL{.preconditioner = diagonal}, reason, 1000);
+        }
     }
 
     /// The complement is near its diagonal in Stokes flow, and elliptic in Darcy flow.

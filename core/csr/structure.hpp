@@ -14,6 +14,10 @@ struct Structure {
 
     [[nodiscard]] const Executor& executor() const { return row_ptrs.executor(); }
     [[nodiscard]] Index bytes() const { return row_ptrs.storage().bytes() + col_idxs.storage().bytes(); }
+    [[nodiscard]] bool shares_arrays_with(const Structure& other) const {
+        return size == other.size && row_ptrs.storage().data() == other.row_ptrs.storage().data() &&
+               col_idxs.storage().data() == other.col_idxs.storage().data();
+    }
     [[nodiscard]] Pattern view() const;
     [[nodiscard]] Structure clone(const Executor& exec) const;
     /// Borrows the arrays for an executor that shares their memory.

@@ -3,7 +3,7 @@
 #include "core/dense/geometry.hpp"
 #include "core/dense/kernels.hpp"
 #include "core/instantiate.hpp"
-#include "core/stopwatch.hpp"
+#include "core/profile/sections.hpp"
 
 namespace hornbeam::detail {
 namespace {
@@ -29,7 +29,7 @@ void report_transfer(const TransferListener& listener, const char* what, Backend
     }
     from.synchronize();
     const Stopwatch stopwatch;
-    copy();
+    in_section(to.is_host() ? from : to, "transfers", copy);
     to.synchronize();
     listener({what, from.name(), to.name(), bytes, stopwatch.seconds()});
 }

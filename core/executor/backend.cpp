@@ -35,7 +35,9 @@ std::shared_ptr<void> Backend::allocate(Index count, Index element_size) {
         in_use_ -= bytes;
         throw;
     }
-    for (Index peak = peak_; peak < held && !peak_.compare_exchange_weak(peak, held);) {
+    for (std::atomic<Index>* highest : {&peak_, &recent_peak_}) {
+        for (Index peak = *highest; peak < held && !highest->compare_exchange_weak(peak, held);) {
+        }
     }
     return {memory, [self = shared_from_this(), bytes](void* freed) {
                 self->release(freed, bytes);

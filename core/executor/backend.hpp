@@ -19,6 +19,7 @@ class GraphKernels;
 class CoarseningKernels;
 class SelectionKernels;
 class EntryKernels;
+class AssemblyKernels;
 template <class T>
 class DenseKernels;
 template <class T>
@@ -37,6 +38,8 @@ template <class T>
 class TransformKernels;
 template <class T>
 class FactorKernels;
+template <class T>
+class SumKernels;
 
 /// A backend's kernels for one value type.
 template <class T>
@@ -49,6 +52,7 @@ struct Kernels {
     std::shared_ptr<const CycleKernels<T>> cycle;
     std::shared_ptr<const TransformKernels<T>> transform;
     std::shared_ptr<const FactorKernels<T>> factor;
+    std::shared_ptr<const SumKernels<T>> sum;
     std::shared_ptr<const PackedKernels<T>> packed;  ///< Null if the backend does not pack.
 };
 
@@ -58,6 +62,7 @@ struct KernelTable {
     std::shared_ptr<const CoarseningKernels> coarsening;
     std::shared_ptr<const SelectionKernels> selection;
     std::shared_ptr<const EntryKernels> entry;
+    std::shared_ptr<const AssemblyKernels> assembly;
     std::shared_ptr<const LayoutKernels> layout;  ///< Null if the backend does not pack.
     std::tuple<Kernels<float>, Kernels<double>, Kernels<Complex<float>>, Kernels<Complex<double>>> typed;
 
@@ -89,6 +94,9 @@ public:
     [[nodiscard]] std::shared_ptr<void> allocate(Index count, Index element_size);
     [[nodiscard]] Index memory_in_use() const { return in_use_; }
     [[nodiscard]] Index peak_memory() const { return peak_; }
+    /// A second peak, which a profile starts anew for each section.
+    [[nodiscard]] Index recent_peak() const { return recent_peak_; }
+    Index exchange_recent_peak(Index bytes) { return recent_peak_.exchange(bytes); }
     virtual void release_memory() = 0;
 
     /// Throws WrongMemory unless this executor's kernels can reach `pointer`.
@@ -114,6 +122,13 @@ public:
     /// The Pairs of scratch that a launcher's project() needs for each column.
     [[nodiscard]] virtual Index projection_scratch(Index /*rows*/, Index /*vectors*/) const { return 0; }
 
+    /// Whether this thread's launches go into a graph, and not to the device.
+    [[nodiscard]] virtual bool is_recording() const { return false; }
+
+    /// Name a stretch of this thread's work for the vendor's profiler.
+    virtual void push_label(const char* /*name*/) const {}
+    virtual void pop_label() const {}
+
     /// Runs the caller's code with this executor's device current. Throws if it left a failed launch.
     virtual void call(const std::function<void()>& callback) = 0;
 
@@ -129,6 +144,7 @@ public:
     [[nodiscard]] const CoarseningKernels& coarsening_kernels() const { return *kernels_.coarsening; }
     [[nodiscard]] const SelectionKernels& selection_kernels() const { return *kernels_.selection; }
     [[nodiscard]] const EntryKernels& entry_kernels() const { return *kernels_.entry; }
+    [[nodiscard]] const AssemblyKernels& assembly_kernels() const { return *kernels_.assembly; }
     [[nodiscard]] const LayoutKernels* layout_kernels() const { return kernels_.layout.get(); }
 
 protected:
@@ -146,6 +162,7 @@ private:
     std::optional<Index> memory_limit_;
     std::atomic<Index> in_use_ = 0;
     std::atomic<Index> peak_ = 0;
+    std::atomic<Index> recent_peak_ = 0;
     KernelTable kernels_;
 };
 

@@ -10,6 +10,10 @@ std::string Executor::description() const { return backend_->description(); }
 
 bool Executor::is_host() const { return backend_->is_host(); }
 
+std::optional<int> Executor::device() const {
+    return is_host() ? std::nullopt : std::optional<int>(backend_->device());
+}
+
 bool Executor::shares_memory_with(const Executor& other) const {
     return backend_->device() == other.backend_->device();
 }

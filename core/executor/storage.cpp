@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "core/access.hpp"
+#include "core/dense/kernels.hpp"
 
 namespace hornbeam::detail {
 
@@ -49,6 +50,11 @@ void Storage::copy_from(const Storage& source) const {
         throw InvalidInput("cannot copy between arrays that overlap; copy from a clone");
     }
     copy_bytes(backend_of(exec_), target, backend_of(source.exec_), source.data_, bytes_);
+}
+
+std::uint64_t Storage::fingerprint() const {
+    return backend_of(exec_).kernels<float>().dense->fingerprint(static_cast<const float*>(data_),
+                                                                 bytes_ / Index{sizeof(float)});
 }
 
 void Storage::check_element(Index position, Index count) const {

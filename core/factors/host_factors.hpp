@@ -19,9 +19,17 @@ struct HostFactors {
     Index replaced_pivots = 0;
 };
 
-/// `rounding` is the machine epsilon in which the matrix was given.
+/// How the rows of threshold factors share the fill that they are allowed.
+enum class Rationing {
+    none,  ///< Each takes what it wants. If the fill runs out, there are no factors.
+    even,  ///< Each takes at most twice its even share of what is left.
+};
+
+/// `rounding` is the machine epsilon in which the matrix was given. Throws SetupFailed if the entries
+/// explode.
 template <class W>
-HostFactors<W> threshold_factors(const HostMatrix<W>& a, const Ilut& options, double rounding);
+std::optional<HostFactors<W>> threshold_factors(const HostMatrix<W>& a, const Ilut& options, double rounding,
+                                                Rationing rationing);
 
 /// The entries below the diagonal in the Cholesky factor of a symmetric pattern. It stops counting once past
 /// `limit`.

@@ -1,5 +1,5 @@
 // Incomplete LU by rows, with a drop tolerance and column pivoting (Saad's ILUTP, 1994). Rows share one
-// budget of fill, since a good ordering leaves nearly all of it to the last rows.
+// budget of fill.
 
 #include <algorithm>
 #include <numeric>
@@ -10,13 +10,17 @@
 namespace hornbeam::detail {
 namespace {
 
+/// Of an entry, over the largest that its row had. Past it no digit is left, and nothing is dropped any more.
+constexpr double most_growth = 1e12;
+
 template <class W>
 class ThresholdElimination {
 public:
-    ThresholdElimination(const HostMatrix<W>& a, const Ilut& options, double rounding)
+    ThresholdElimination(const HostMatrix<W>& a, const Ilut& options, double rounding, Rationing rationing)
         : a_(a),
           options_(options),
           rounding_(rounding),
+          rationing_(rationing),
           spare_((options.max_fill - 1) * static_cast<double>(a.entries())),
           cells_(a.rows()),
           place_of_(a.rows()) {
@@ -24,12 +28,13 @@ public:
         factors_.column_sources = place_of_;
     }
 
-    HostFactors<W> run() && {
+    std::optional<HostFactors<W>> run() && {
         for (row_ = 0; row_ < a_.rows(); ++row_) {
             load();
             eliminate();
             const W inverse = 1.0 / take_pivot();
             limit_fill();
+            if (rationing_ == Rationing::none && spare_ < 0) return {};
             factors_.inverse_pivots.push_back(inverse);
             for (const Node column : left_) {
                 const Node place = place_of_[column];
@@ -87,6 +92,11 @@ private:
             waiting_.pop();
             const Node column = factors_.column_sources[place];
             if (is_dropped(column)) continue;
+            if (size(cells_[column].value) > most_growth * top_) {
+                throw SetupFailed(
+                    "Ilut's factors are unstable: their entries grow without bound; raise max_fill or "
+                    "pivot_threshold, or use Direct");
+            }
             left_.push_back(column);
             const auto factor = to_native(cells_[column].value);
             for (Position k = upper.starts[place], end = upper.starts[place + 1]; k < end; ++k) {
@@ -115,7 +125,6 @@ private:
         return std::real(pivot) < 0 ? -top_ : top_;
     }
 
-    /// A row may take twice its even share of what is left.
     void limit_fill() {
         const auto rows_left = static_cast<double>(a_.rows() - row_);
         const double allowed = std::max(0.0, std::min(spare_, 2 * spare_ / rows_left));
@@ -124,7 +133,7 @@ private:
             std::ranges::copy_if(*side, std::back_inserter(fill_),
                                  [&](Node column) { return !cells_[column].original; });
         }
-        if (static_cast<double>(fill_.size()) > allowed) {
+        if (rationing_ == Rationing::even && static_cast<double>(fill_.size()) > allowed) {
             const auto cut = fill_.begin() + static_cast<Index>(allowed);
             std::ranges::nth_element(fill_, cut, std::greater{}, [&](Node column) {
                 return std::pair(size(cells_[column].value), column);
@@ -140,6 +149,7 @@ private:
     const HostMatrix<W>& a_;
     const Ilut& options_;
     double rounding_;
+    Rationing rationing_;
     double spare_;  ///< The entries that may still be added to those of A.
     std::vector<Cell> cells_;
     std::vector<Node> place_of_;
@@ -156,12 +166,14 @@ private:
 }  // namespace
 
 template <class W>
-HostFactors<W> threshold_factors(const HostMatrix<W>& a, const Ilut& options, double rounding) {
-    return ThresholdElimination<W>(a, options, rounding).run();
+std::optional<HostFactors<W>> threshold_factors(const HostMatrix<W>& a, const Ilut& options, double rounding,
+                                                Rationing rationing) {
+    return ThresholdElimination<W>(a, options, rounding, rationing).run();
 }
 
-template HostFactors<double> threshold_factors(const HostMatrix<double>&, const Ilut&, double);
-template HostFactors<std::complex<double>> threshold_factors(const HostMatrix<std::complex<double>>&,
-                                                             const Ilut&, double);
+template std::optional<HostFactors<double>> threshold_factors(const HostMatrix<double>&, const Ilut&, double,
+                                                              Rationing);
+template std::optional<HostFactors<std::complex<double>>> threshold_factors(
+    const HostMatrix<std::complex<double>>&, const Ilut&, double, Rationing);
 
 }  // namespace hornbeam::detail

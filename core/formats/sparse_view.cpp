@@ -98,6 +98,9 @@ std::pair<Structure, ValueMap> map_to_csr(const SparseArrays& a, Index value_cou
     const Executor& exec = a.outer.executor();
     const Entries entries = checked_entries(a, value_count);
     const bool mirrors = a.options.symmetry != Symmetry::general;
+    if (a.format == SparseFormat::csr && !mirrors)
+        throw InvalidInput(
+            "a triangle must be declared symmetric or hermitian; csr_view takes a whole matrix");
     if (mirrors) require_triangle(a, entries);
     Compression csr = backend_of(exec).entry_kernels().compress(entries, a.size, mirrors);
     csr.map.conjugates = a.options.symmetry == Symmetry::hermitian;

@@ -48,7 +48,7 @@ void check_together(const Options& options, const Path& path) {
     if constexpr (requires { options.relaxation; }) {
         if (options.relaxation == 0 || options.relaxation == 2)
             path.child("relaxation")
-                .refuse(fmt::format("must lie between 0 and 2, but is {}", options.relaxation));
+                .refuse(fmt::format("must lie strictly between 0 and 2, but is {}", options.relaxation));
     }
 }
 

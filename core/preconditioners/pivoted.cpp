@@ -48,10 +48,30 @@ struct SentFactors {
     Transform pivoting;
 };
 
+/// Whether exact factors would have no more entries than this, without pivoting.
+template <class T>
+bool exact_factors_fit(System<T>& system, double entries) {
+    const HostGraph symmetric =
+        system.courier().fetch(symmetrised(backend_of(system.executor()), system.sorted().graph));
+    const auto limit = static_cast<Index>((std::min(entries, 0x1p62) - symmetric.rows()) / 2);
+    return count_factor_entries(symmetric, limit) <= limit;
+}
+
+/// Rations cut the long rows of separators short, so it first does without them where that may succeed.
+template <class T>
+HostFactors<HostValue<T>> ilut_factors(System<T>& system, const Ilut& options) {
+    constexpr double hoped_saving = 2;
+    const auto a = system.courier().fetch(usable_entries(system));
+    if (exact_factors_fit(system, hoped_saving * options.max_fill * static_cast<double>(a.entries()))) {
+        if (auto factors = threshold_factors(a, options, epsilon<T>, Rationing::none))
+            return *std::move(factors);
+    }
+    return *threshold_factors(a, options, epsilon<T>, Rationing::even);
+}
+
 template <class T>
 Preconditioning<T> build_ilut(const SystemPointer<T>& system, const Ilut& options) {
-    const auto host =
-        threshold_factors(system->courier().fetch(usable_entries(*system)), options, epsilon<T>);
+    const auto host = ilut_factors(*system, options);
     const SentFactors<T> factors(*system, host);
     return {factors.inverse(), [=, replaced = static_cast<Word>(host.replaced_pivots)] {
                 const Axis columns = factors.pivoting.columns->axis();
@@ -60,11 +80,12 @@ Preconditioning<T> build_ilut(const SystemPointer<T>& system, const Ilut& option
             }};
 }
 
-void require_room_for_factors(const HostGraph& symmetric, Index entries, std::optional<double> max_fill) {
+template <class T>
+void require_room_for_factors(System<T>& system, std::optional<double> max_fill) {
     constexpr double most_entries = std::numeric_limits<int>::max();
-    const double allowed = max_fill ? *max_fill * static_cast<double>(entries) : most_entries;
-    const auto limit = static_cast<Index>((std::min(allowed, most_entries) - symmetric.rows()) / 2);
-    if (count_factor_entries(symmetric, limit) <= limit) return;
+    const double allowed =
+        max_fill ? *max_fill * static_cast<double>(system.sorted().graph.entries) : most_entries;
+    if (exact_factors_fit(system, std::min(allowed, most_entries))) return;
     throw SetupFailed(
         allowed < most_entries
             ? fmt::format("the factors would have over {:.3g} times the matrix's entries; raise max_fill, or "
@@ -99,9 +120,7 @@ template <class T>
 Preconditioning<T> build_direct(const SystemPointer<T>& system, const Direct& options, bool cholesky) {
     const Preparation preparation{options.ordering, cholesky ? Scaling::none : options.scaling};
     return prepared(system, preparation, [=, max_fill = options.max_fill](const SystemPointer<T>& ready) {
-        const Graph graph = ready->sorted().graph;
-        require_room_for_factors(ready->courier().fetch(symmetrised(backend_of(ready->executor()), graph)),
-                                 graph.entries, max_fill);
+        require_room_for_factors(*ready, max_fill);
         return renewable<T>([=]() -> Preconditioning<T> {
             return {SentFactors<T>(*ready, exact_factors(*ready, cholesky)).inverse(),
                     [] { throw Outdated{}; }};

@@ -4,6 +4,7 @@
 
 #include "core/instantiate.hpp"
 #include "core/options/visit.hpp"
+#include "core/profile/sections.hpp"
 
 namespace hornbeam::detail {
 
@@ -32,7 +33,7 @@ std::vector<ColumnResult> Driver<T>::solve(Block<const T> b, Block<T> x, const R
     if (history_) history_->follow_matrix();
     for (Index first = 0; first < b.size.columns; first += Loop::most_columns) {
         const Index count = std::min(Loop::most_columns, b.size.columns - first);
-        engine_.configure(count, request.rule);
+        in_section(engine_.backend(), "workspace", [&] { engine_.configure(count, request.rule); });
         // The judges work in the engine's unit.
         const int unit = engine_.norm_unit();
         StopRule rule = request.rule;
@@ -72,7 +73,7 @@ Block<const T> Driver<T>::without_nullspace(Block<const T> b) {
 template <class T>
 std::vector<Judge> Driver<T>::solve_batch(Block<const T> b, Block<T> x, Index first_column,
                                           const StopRule& rule, const Request& request) {
-    take_first_residual(b, x);
+    in_section(engine_.backend(), "true residuals", [&] { take_first_residual(b, x); });
     if (history_ && !history_->empty()) improve_guess(b, x);
 
     std::vector<Judge> judges;
@@ -153,11 +154,12 @@ void Driver<T>::run_round(Block<const T> b, Block<T> x, std::vector<Judge>& judg
     std::ranges::transform(judges, start.begin(),
                            [&](const Judge& judge) { return judge.next_round(engine_.magnitude()); });
     loop.start(start, watch);
-    engine_.run_round(engine_.r());
+    in_section(engine_.backend(), "iterations", [&] { engine_.run_round(engine_.r()); });
 
     kernels.form_trial(x, loop.progress(), engine_.d(), slot(overflows));
     sum_over_ranks(engine_.ranks(), slot(overflows), b.size.columns);
-    engine_.take_residual(b, engine_.d(), slot(residuals));
+    in_section(engine_.backend(), "true residuals",
+               [&] { engine_.take_residual(b, engine_.d(), slot(residuals)); });
     sums_.download(seen_);
     for (Index j = 0; j < b.size.columns; ++j) {
         const Trial trial{norm(residuals, j), seen(overflows, j)[0] == 0,

@@ -4,6 +4,7 @@
 #include "core/operator/adapters.hpp"
 #include "core/options/visit.hpp"
 #include "core/preconditioners/nested.hpp"
+#include "core/profile/timed_operator.hpp"
 #include "core/solver/nullspace.hpp"
 #include "core/solver/single_basis.hpp"
 #include "hornbeam/amg.hpp"
@@ -65,8 +66,12 @@ Engine<T>::Engine(std::shared_ptr<System<T>> system, const std::shared_ptr<Syste
       chooses_row_scaling_(options.stop().scale_rows.has_value()),
       refines_(options.get_if<Ir>() != nullptr),
       borrows_preconditioner_(holds_operator(options.preconditioner())),
-      preconditioning_(build_preconditioner(preconditioner_system, options.preconditioner(),
-                                            precision_of(options), preparation_of_preconditioner(options))),
+      preconditioning_(in_section(this->backend(), "preconditioner",
+                                  [&] {
+                                      return build_preconditioner(
+                                          preconditioner_system, options.preconditioner(),
+                                          precision_of(options), preparation_of_preconditioner(options));
+                                  })),
       algorithm_(algorithm_for<T>(*this, options)),
       nullspace_(
           orthonormal_nullspace(*system_->product(), nullspace_of(options), order_of(*system_, options))),
@@ -278,8 +283,19 @@ void Engine<T>::run_round(Block<const T> residual) {
     if (nullspace_) nullspace_->remove(residual, r());
     this->kernels().solver->scale_for_round(
         nullspace_ ? r() : residual, traits().weighs_norm ? nullptr : norm_weights_, loop_.progress(), r());
-    algorithm_->run(round_);
+    Recorder::is_on() ? run_timed() : algorithm_->run(round_);
     if (nullspace_) nullspace_->remove(d(), d());
+}
+
+template <class T>
+void Engine<T>::run_timed() {
+    Round<T> round = round_;
+    TimedOperator<T> matrix(*round.matrix, "products");
+    round.matrix = &matrix;
+    std::optional<TimedOperator<T>> preconditioner;
+    if (!round.folded())
+        round.preconditioner = &preconditioner.emplace(*round.preconditioner, "preconditioner");
+    algorithm_->run(round);
 }
 
 template <class T>

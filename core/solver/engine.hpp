@@ -74,6 +74,7 @@ private:
     void take_adjoints();
     void arrange(Index columns, const StopRule& rule);
     void calibrate();
+    void run_timed();
     void scale_rows();
     [[nodiscard]] Index parts_revision() const;
     [[nodiscard]] bool parts_can_be_recorded() const;

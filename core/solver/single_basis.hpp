@@ -42,6 +42,7 @@ public:
 
     // Until the cycle is over, the round's r and d serve as the wide vectors.
     void run(const Round<T>& round) override {
+        outer_ = round;
         narrow_.dense->convert(round.r, inner_.r, {});
         method_->run(inner_);
         if (flexible_) return round.dense().convert(inner_.d, round.d, {preconditioner_gain_ - gain_});

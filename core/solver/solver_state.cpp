@@ -1,12 +1,11 @@
 #include "core/solver/solver_state.hpp"
 
-#include <algorithm>
-
 #include "core/auto/climber.hpp"
 #include "core/dense/geometry.hpp"
 #include "core/instantiate.hpp"
 #include "core/options/validate.hpp"
 #include "core/options/visit.hpp"
+#include "core/profile/sections.hpp"
 #include "core/solver/result.hpp"
 
 namespace hornbeam::detail {
@@ -72,13 +71,17 @@ Decision SolverState<T>::decision() {
 }
 
 template <class T>
-void SolverState<T>::time_setup(const std::function<void()>& work) {
+void SolverState<T>::time_setup(const char* name, const std::function<void()>& work) {
     const Stopwatch stopwatch;
+    const bool is_first = !setup_;
+    Recorder recorder(this->backend(), is_first || any_listens(&Logger::on_section));
     traffic_ = {};
-    work();
+    in_section(this->backend(), name, work);
     this->backend().synchronize();
     setup_report_ = traffic_;
     setup_report_.seconds = stopwatch.seconds();
+    for (const Section& section : recorder.sections()) tell(&Logger::on_section, section);
+    if (is_first) first_sections_ = std::move(recorder.sections());
 }
 
 template <class T>
@@ -96,7 +99,7 @@ void SolverState<T>::set_up(const Source& matrix, const Source& preconditioner_m
         a->lease(other);
         p->lease(other);
     }
-    time_setup([&] {
+    time_setup("set-up", [&] {
         auto fresh = std::make_unique<Setup>(*this, a, p);
         if (setup_) past_revisions_ = revision() + 1;
         setup_ = std::move(fresh);
@@ -106,7 +109,7 @@ void SolverState<T>::set_up(const Source& matrix, const Source& preconditioner_m
 template <class T>
 void SolverState<T>::refresh_preconditioner() {
     setup_->preconditioner_is_behind = true;
-    setup_->strategy->refresh();
+    in_section(this->backend(), "preconditioner", [&] { setup_->strategy->refresh(); });
     setup_->preconditioner_is_behind = false;
 }
 
@@ -114,9 +117,9 @@ template <class T>
 void SolverState<T>::refresh() {
     Lease lease;
     this->lease(lease);
-    time_setup([&] {
+    time_setup("refresh", [&] {
         distrust_callbacks();
-        setup_->matrices.update();
+        in_section(this->backend(), "new values", [&] { setup_->matrices.update(); });
         static_cast<void>(setup_->matrices.system()->weights());
         refresh_preconditioner();
     });
@@ -127,9 +130,9 @@ template <class T>
 double SolverState<T>::follow_values() {
     const Stopwatch stopwatch;
     Matrices<T>& matrices = setup_->matrices;
-    const bool stale = matrices.is_stale();
+    const bool stale = in_section(this->backend(), "value check", [&] { return matrices.is_stale(); });
     const double seconds = matrices.given().checks_values() ? stopwatch.seconds() : 0;
-    if (stale) matrices.update();
+    if (stale) in_section(this->backend(), "new values", [&] { matrices.update(); });
     if (matrices.given().values() == Values::checked) distrust_callbacks();
     // Refinement has only its preconditioner to solve with, so that may not lag.
     if ((stale || setup_->preconditioner_is_behind) && refines(options_)) refresh_preconditioner();
@@ -148,37 +151,50 @@ SolveResult SolverState<T>::solve(const Dense<Public<T>>& b, const Dense<Public<
     this->lease(lease);
 
     Request request{engine().rule().with(stop), clock};
-    if (std::ranges::any_of(loggers_,
-                            [](const auto& entry) { return static_cast<bool>(entry.second.on_iteration); })) {
+    if (any_listens(&Logger::on_iteration)) {
         request.on_iteration = [this](const Iteration& iteration) { tell(&Logger::on_iteration, iteration); };
     }
     traffic_ = {};
     tell(&Logger::on_start, b.size());
 
     SolveResult result;
-    result.value_check_seconds = follow_values();
-    Backend& backend = this->backend();
-    const Block<const T> local_b = b_.read(backend, b, "b", listener());
-    setup_->matrices.prepare(b.columns());
-    setup_->matrices.in_order(local_b, x_.write(backend, x, true, "x", listener()), true,
-                              [&](Block<const T> rhs, Block<T> solution) {
-                                  result.columns = setup_->strategy->solve(rhs, solution, request);
-                              });
-    x_.write_back(backend, x, "x", listener());
-    x.executor().synchronize();
+    Recorder recorder(this->backend(), any_listens(&Logger::on_section));
+    in_section(this->backend(), "solve", [&] {
+        result.value_check_seconds = follow_values();
+        result.columns = solve_here(b, x, request);
+    });
 
     summarise(result);
     result.transferred_bytes = traffic_.transferred_bytes;
     result.transfer_seconds = traffic_.transfer_seconds;
     result.seconds = clock.seconds();
+    for (const Section& section : recorder.sections()) tell(&Logger::on_section, section);
     tell(&Logger::on_finish, result);
     return result;
+}
+
+/// Brings the vectors to the executor and into the solver's order, and x back.
+template <class T>
+std::vector<ColumnResult> SolverState<T>::solve_here(const Dense<Public<T>>& b, const Dense<Public<T>>& x,
+                                                     const Request& request) {
+    Backend& backend = this->backend();
+    const Block<const T> local_b = b_.read(backend, b, "b", listener());
+    setup_->matrices.prepare(b.columns());
+    std::vector<ColumnResult> results;
+    setup_->matrices.in_order(local_b, x_.write(backend, x, true, "x", listener()), true,
+                              [&](Block<const T> rhs, Block<T> solution) {
+                                  results = setup_->strategy->solve(rhs, solution, request);
+                              });
+    x_.write_back(backend, x, "x", listener());
+    x.executor().synchronize();
+    return results;
 }
 
 template <class T>
 LoggerId SolverState<T>::add_logger(Logger logger) {
     Lease lease;
     in_use_.claim(lease);
+    if (logger.on_section) std::ranges::for_each(first_sections_, std::ref(logger.on_section));
     const LoggerId id{next_logger_++};
     loggers_.emplace(id, std::move(logger));
     return id;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "core/solver/strategy.hpp"
@@ -25,6 +26,10 @@ public:
     [[nodiscard]] const SolverOptions& options() const { return options_; }
     [[nodiscard]] SetupReport setup_report() const { return setup_report_; }
     [[nodiscard]] Decision decision();
+    /// The matrix, and the preconditioner's.
+    [[nodiscard]] std::pair<Source, Source> sources() const {
+        return {setup_->matrix, setup_->preconditioner_matrix};
+    }
 
     void prepare(Index columns) override;
     void apply(Block<const T> x, Block<T> y) override;
@@ -53,7 +58,15 @@ private:
     [[nodiscard]] TransferListener listener();
     [[nodiscard]] double follow_values();
     void refresh_preconditioner();
-    void time_setup(const std::function<void()>& work);
+    void time_setup(const char* name, const std::function<void()>& work);
+    [[nodiscard]] std::vector<ColumnResult> solve_here(const Dense<Public<T>>& b, const Dense<Public<T>>& x,
+                                                       const Request& request);
+
+    template <class Call>
+    [[nodiscard]] bool any_listens(Call Logger::*call) const {
+        return std::ranges::any_of(loggers_,
+                                   [=](const auto& entry) { return static_cast<bool>(entry.second.*call); });
+    }
 
     template <class Event>
     void tell(std::function<void(Event)> Logger::*call, std::type_identity_t<Event> event) const {
@@ -70,6 +83,7 @@ private:
     Stage<T> x_;
     SetupReport traffic_;  ///< Of the call in progress.
     SetupReport setup_report_;
+    std::vector<Section> first_sections_;  ///< Of make_solver, which no logger can hear at the time.
     Index past_revisions_ = 0;
     std::unique_ptr<Setup> setup_;
 };

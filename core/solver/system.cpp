@@ -7,6 +7,7 @@
 
 #include "core/instantiate.hpp"
 #include "core/operator/adapters.hpp"
+#include "core/profile/sections.hpp"
 
 namespace hornbeam::detail {
 namespace {
@@ -100,7 +101,10 @@ Symmetries System<T>::probe_symmetry(Block<T> x, Block<T> y, ProductDots<T>* res
 
 template <class T>
 const std::shared_ptr<Operator<T>>& System<T>::product() {
-    if (!product_) product_ = std::make_shared<PackedMatrix<T>>(resident_, packing_);
+    if (!product_) {
+        in_section(backend_of(exec_), "packing",
+                   [&] { product_ = std::make_shared<PackedMatrix<T>>(resident_, packing_); });
+    }
     return product_;
 }
 

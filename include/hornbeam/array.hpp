@@ -43,6 +43,9 @@ public:
     [[nodiscard]] Storage clone(const Executor& exec) const;
     void copy_from(const Storage& source) const;
 
+    /// A hash of the bytes, which are whole 32-bit words, taken where they live.
+    [[nodiscard]] std::uint64_t fingerprint() const;
+
     /// Throws unless the host may touch element `position` of `count`.
     void check_element(Index position, Index count) const;
 

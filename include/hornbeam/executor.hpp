@@ -39,6 +39,9 @@ public:
     /// Whether the calling thread can read this executor's memory.
     [[nodiscard]] bool is_host() const;
 
+    /// The GPU's number, as CUDA counts them. Unset for a CPU.
+    [[nodiscard]] std::optional<int> device() const;
+
     /// Whether data of `other` is used here without a copy.
     [[nodiscard]] bool shares_memory_with(const Executor& other) const;
 

@@ -25,6 +25,13 @@ struct Decision;
 /// of text, 128 levels of brackets or 32 levels of preconditioners.
 [[nodiscard]] SolverOptions options_from_json(std::string_view json);
 
+// These three fill in what JSON cannot hold. `field` is a path such as "preconditioner.near_nullspace", or a
+// bare name, which means the outermost field of that name. They throw InvalidInput if there is no such field.
+
+void attach_vectors(SolverOptions& options, std::string_view field, const Basis& vectors);
+void attach_indices(SolverOptions& options, std::string_view field, const IndexArray& indices);
+void attach_preconditioner(SolverOptions& options, std::string_view field, Preconditioner preconditioner);
+
 /// One field of a method's options. All but `name` is written for people, and its wording may change.
 struct OptionInfo {
     std::string name;  ///< The path of its JSON key: "restart", "stop.tolerance".

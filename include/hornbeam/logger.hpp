@@ -20,6 +20,18 @@ struct Transfer {
     double seconds = 0;
 };
 
+/// A part of a solver's work, added up over the times that it ran.
+struct Section {
+    /// Such as "solve/iterations/preconditioner". A section includes those below it. Later releases may
+    /// divide the work otherwise.
+    std::string path;
+    Index calls = 0;
+    double seconds = 0;
+    /// How much more the executor held afterwards than before, and the most that it held meanwhile.
+    Index kept_bytes = 0;
+    Index peak_bytes = 0;
+};
+
 /// What to call as a solver works; set the members you need. Calls come on the thread that called the solver,
 /// with plain host values. What they throw reaches that caller.
 struct Logger {
@@ -29,6 +41,9 @@ struct Logger {
     std::function<void(const Iteration&)> on_iteration{};
     std::function<void(const Transfer&)> on_transfer{};
     std::function<void(const SolveResult&)> on_finish{};
+    /// After each set-up, refresh and solve, for each of its sections, parents first. A logger that is added
+    /// first hears of make_solver's. To time a section, the solver waits for the executor at both its ends.
+    std::function<void(const Section&)> on_section{};
 };
 
 /// Records the last solve. A handle: the copy that a solver keeps writes to the same record.
@@ -49,6 +64,23 @@ private:
     struct Record;
     std::shared_ptr<Record> record_;
 };
+
+/// Adds up where the time and the memory of some solvers went. A handle, as Convergence is.
+class Profile {
+public:
+    Profile();
+
+    /// Each is followed by those below it.
+    [[nodiscard]] const std::vector<Section>& sections() const;
+
+    operator Logger() const;
+
+private:
+    std::shared_ptr<std::vector<Section>> sections_;
+};
+
+/// Prints a table of the sections, without a final newline.
+std::ostream& operator<<(std::ostream& out, const Profile& profile);
 
 /// Prints every `every`-th iteration, the transfers and the result. `out` must outlive the solver's use of
 /// it.

@@ -100,6 +100,10 @@ public:
     [[nodiscard]] const T* get_if() const {
         return std::any_cast<T>(&held_);
     }
+    template <class T>
+    [[nodiscard]] T* get_if() {
+        return std::any_cast<T>(&held_);
+    }
 
 private:
     std::any held_ = None{};

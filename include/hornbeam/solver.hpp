@@ -27,8 +27,8 @@ struct Attempt {
 
 /// Which method a solver runs, and why.
 struct Decision {
-    /// A new solver with these options gives the last solve's x bit for bit, from the same guess, if the
-    /// values have not changed since set-up and no guess was projected.
+    /// A new solver with these options gives the last solve's x bit for bit, from the same guess and Stop, if
+    /// the values have not changed since set-up and no guess was projected.
     SolverOptions options{};
     /// A sentence for people.
     std::string reason{};

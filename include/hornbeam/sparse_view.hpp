@@ -9,7 +9,7 @@
 namespace hornbeam {
 
 /// Other than `general`, it declares that the arrays hold one triangle, either one, with the diagonal. They
-/// are refused if they have entries on both sides.
+/// are refused if they have entries on both sides. The diagonal is taken as it stands.
 enum class Symmetry { general, symmetric, hermitian };
 
 struct ViewOptions {

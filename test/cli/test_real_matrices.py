@@ -69,7 +69,8 @@ class RealMatrices(ProgramTest):
             b[row] += value
         residual, rounding = matrices.relative_residual(matrix, b, matrices.read(self.folder / "x.mtx").column())
         self.assertLessEqual(residual, tolerance + min(rounding, tolerance))
-        print(f"{path.name:37} {report['iterations']} iterations, {report['setup_seconds']:.2f} s to set up", flush=True)
+        seconds = report["setup_seconds"] + report["solve_seconds"]
+        print(f"{path.name:37} {report['iterations']} iterations, {seconds:.2f} s", flush=True)
         return report
 
     def check_info(self, path, facts):

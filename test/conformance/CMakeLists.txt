@@ -3,7 +3,8 @@ hornbeam_test_suite(hornbeam_conformance)
 hornbeam_add_group(hornbeam_conformance containers
     algebra_test.cpp array_test.cpp csr_test.cpp dense_test.cpp memory_test.cpp)
 hornbeam_add_group(hornbeam_conformance operators packed_test.cpp real_matrices_test.cpp operators_test.cpp)
-hornbeam_add_group(hornbeam_conformance cases cases_test.cpp changes_test.cpp mishaps_test.cpp loggers_test.cpp)
+hornbeam_add_group(hornbeam_conformance cases cases_test.cpp changes_test.cpp mishaps_test.cpp profile_test.cpp
+    loggers_test.cpp)
 hornbeam_add_group(hornbeam_conformance methods methods_test.cpp threads_test.cpp stop_test.cpp)
 target_sources(hornbeam_conformance PRIVATE layout_edges_test.cpp)
 target_sources(hornbeam_conformance PRIVATE krylov_test.cpp least_squares_test.cpp sequences_test.cpp)

@@ -127,6 +127,24 @@ TEST(Automatic, IsNotFooledByPenaltyRows) {
     }
 }
 
+TEST(Automatic, MovesOnWhenOnlyPenaltyRowsConverge) {
+    Matrix matrix = waves();
+    for (Index row = 0; row < matrix.rows(); row += 97) matrix.entry(row, row) = 1e30;
+    const Block ones(Size{matrix.rows(), 1}, 1);
+    const Block b = matrix * ones;
+    const AnySolver solver = solver_for(matrix, Auto{});
+    const Solution solution = solver.solve(b);
+    EXPECT_TRUE(solves(solution, real_double, matrix, b));
+    EXPECT_TRUE(near(solution.x, ones, 1e-6));
+    EXPECT_TRUE(same_bits(solver_for(matrix, decision_of(solver).options).solve(b).x, solution.x));
+}
+
+TEST(Automatic, KeepsTheLimitOfOneCallOutOfItsDecision) {
+    const AnySolver solver = solver_for(waves(), Auto{});
+    EXPECT_EQ(solver.solve(reachable_rhs(waves()), {.max_iterations = 2}).result.iterations, 2);
+    EXPECT_EQ(decision_of(solver).options.stop().max_iterations, 10'000);
+}
+
 TEST(Automatic, SaysSoWhenNothingHelps) {
     const Matrix singular = square_laplacian(Boundary::neumann);
     const Block inconsistent(Size{singular.rows(), 1}, 1);
@@ -134,6 +152,8 @@ TEST(Automatic, SaysSoWhenNothingHelps) {
     const Solution solution = solver.solve(inconsistent);
     EXPECT_TRUE(truthful(solution, real_double, singular, inconsistent));
     EXPECT_FALSE(solution.result.converged());
+    EXPECT_LE(solution.result.relative_residual, 1 + 1e-12);
+    EXPECT_TRUE(mentions(solution.result.message, {"may be singular"}));
     EXPECT_GE(decision_of(solver).abandoned.size(), 3);
     // That was the fault of b, and should not cost the next solve its method.
     EXPECT_TRUE(solves_within(25, solver, singular, reachable_rhs(singular)));

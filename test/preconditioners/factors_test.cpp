@@ -20,6 +20,11 @@ TEST_EACH(Factors, IluAndIcMatchTheTextbook, type, value_types()) {
     }
 }
 
+TEST(Factors, IlutCutsNoRowShortWhileAllItsFillFits) {
+    EXPECT_TRUE(converges_within(6, shifted(laplacian({120, 120}), -0.3),
+                                 Gmres{.preconditioner = Ilut{.max_fill = 12}}));
+}
+
 TEST(Factors, DenseRowsAndColumnsCostLittle) {
     constexpr Index rows = 20'000;
     Matrix arrow{rows};

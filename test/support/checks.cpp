@@ -15,6 +15,14 @@ using testing::AssertionSuccess;
 double largest_part(Scalar value) { return std::max(std::abs(value.real()), std::abs(value.imag())); }
 
 /// What is wrong with one column's report, or null.
+/// A long row that is summed in sequence rounds in proportion to its length.
+double rounding_steps(const Matrix& matrix) {
+    Index longest = 0;
+    for (Index row = 0; row < matrix.rows(); ++row)
+        longest = std::max(longest, matrix.row_ptrs[row + 1] - matrix.row_ptrs[row]);
+    return std::max(4.0, static_cast<double>(longest) / 32);
+}
+
 const char* fault_in(const ColumnResult& report, double residual, double b_norm, double rounding,
                      double tolerance) {
     if (!(std::abs(report.final_residual - residual) <= rounding + 1e-4 * residual)) {
@@ -78,7 +86,7 @@ AssertionResult truthful(const Solution& solution, ValueType type, const Matrix&
         const Block column = b.column(j);
         const Block x = solution.x.column(j);
         const double residual = residual_norm(matrix, column, x);
-        const double rounding = 4 * type.epsilon() * residual_scale(matrix, column, x);
+        const double rounding = rounding_steps(matrix) * type.epsilon() * residual_scale(matrix, column, x);
         if (const char* fault = fault_in(solution.result.column(j), residual, norm(column), rounding,
                                          tolerance > 0 ? tolerance : type.default_tolerance())) {
             return AssertionFailure() << fault << " in column " << j << ", whose residual is " << residual

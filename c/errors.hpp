@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "hornbeam/errors.hpp"
+#include "hornbeam/hornbeam.h"
+
+namespace hornbeam::c {
+
+/// Each of these two becomes the status of its name.
+class CallbackFailed : public Error {
+public:
+    using Error::Error;
+};
+class NotConverged : public Error {
+public:
+    using Error::Error;
+};
+
+/// The status of the exception in flight, whose text becomes this thread's last error.
+hornbeam_status status_of_exception() noexcept;
+hornbeam_status success() noexcept;
+
+/// Runs `work`, and lets no exception out.
+template <class Work>
+hornbeam_status guarded(Work work) noexcept {
+    try {
+        work();
+        return success();
+    } catch (...) {
+        return status_of_exception();
+    }
+}
+
+/// Throws InvalidInput, which names it, if `pointer` is null.
+void require(const void* pointer, const char* name);
+
+template <class T>
+T& given(T* pointer, const char* name) {
+    require(pointer, name);
+    return *pointer;
+}
+
+/// Sets `*handle` to a new one that holds what `make` returns, or else to null.
+template <class Handle, class Make>
+hornbeam_status create(Handle** handle, Make make) noexcept {
+    return guarded([&] {
+        given(handle, "the place for the new handle") = nullptr;
+        *handle = new Handle{make()};
+    });
+}
+
+/// Throws CallbackFailed unless `result` is 0.
+void check_callback(int result, const char* name);
+
+}  // namespace hornbeam::c

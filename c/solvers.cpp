@@ -1,0 +1,209 @@
+#include <sstream>
+
+#include "c/arrays.hpp"
+#include "core/operator/turnstile.hpp"
+#include "hornbeam/json.hpp"
+#include "hornbeam/replay.hpp"
+
+struct hornbeam_solver {
+    hornbeam::c::Any<hornbeam::Solver> typed;
+    hornbeam::detail::Turnstile in_use{};
+    std::optional<hornbeam::SolveResult> last{};
+    std::optional<hornbeam::Profile> profile{};
+    std::string description{};
+};
+
+namespace hornbeam::c {
+namespace {
+
+/// Calls `use` with the Solver inside, one call at a time.
+template <class Use>
+hornbeam_status with_solver(hornbeam_solver* solver, Use use) {
+    return guarded([&] {
+        detail::Lease lease;
+        given(solver, "the solver").in_use.claim(lease);
+        std::visit(use, solver->typed);
+    });
+}
+
+int tell(hornbeam_iteration_function function, void* context, const Iteration& now) {
+    const hornbeam_iteration iteration{now.column, now.number, now.residual_norm, now.relative_residual,
+                                       now.seconds};
+    return function(context, &iteration);
+}
+
+Stop stop_of(const hornbeam_stop* stop) {
+    if (stop == nullptr) return {};
+    // A NaN is passed on, to be refused.
+    const auto unless_negative = [](auto number) {
+        return number < 0 ? std::nullopt : std::optional(number);
+    };
+    Stop converted{unless_negative(stop->tolerance), unless_negative(stop->absolute_tolerance),
+                   unless_negative(stop->max_iterations), unless_negative(stop->time_limit)};
+    if (stop->criterion != nullptr)
+        converted.criterion = [=](const Iteration& now) {
+            return tell(stop->criterion, stop->context, now) != 0;
+        };
+    return converted;
+}
+
+template <Value V>
+SolveResult solve_with_monitor(const Solver<V>& solver, const Dense<V>& b, const Dense<V>& x,
+                               const hornbeam_stop* stop) {
+    if (stop == nullptr || stop->monitor == nullptr) return solver.solve(b, x, stop_of(stop));
+    const LoggerId id = solver.add_logger({.on_iteration = [=](const Iteration& now) {
+        check_callback(tell(stop->monitor, stop->context, now), "monitor");
+    }});
+    const std::shared_ptr<void> removal(nullptr, [&](void* /*nothing*/) { solver.remove_logger(id); });
+    return solver.solve(b, x, stop_of(stop));
+}
+
+template <class Printable>
+std::string text_of(const Printable& printable) {
+    return (std::ostringstream() << printable).str();
+}
+
+}  // namespace
+}  // namespace hornbeam::c
+
+using namespace hornbeam;
+using namespace hornbeam::c;
+
+hornbeam_status hornbeam_solver_create(const hornbeam_executor* executor, const hornbeam_matrix* matrix,
+                                       const char* json, hornbeam_solver** solver) {
+    hornbeam_options* options = nullptr;
+    hornbeam_status status = hornbeam_options_create(json, &options);
+    if (solver != nullptr) *solver = nullptr;
+    if (status == HORNBEAM_SUCCESS)
+        status = hornbeam_solver_create_with(executor, matrix, nullptr, options, solver);
+    hornbeam_options_destroy(options);
+    return status;
+}
+
+hornbeam_status hornbeam_solver_create_with(const hornbeam_executor* executor, const hornbeam_matrix* matrix,
+                                            const hornbeam_matrix* preconditioner_matrix,
+                                            const hornbeam_options* options, hornbeam_solver** solver) {
+    return create(solver, [&] {
+        return std::visit(
+            [&]<Value V>(const LinOp<V>& a) -> Any<Solver> {
+                return make_solver(given(executor, "the executor").exec, a,
+                                   preconditioner_matrix == nullptr
+                                       ? a
+                                       : operator_of<V>(preconditioner_matrix, "the preconditioner's matrix"),
+                                   options == nullptr ? SolverOptions() : options->options);
+            },
+            given(matrix, "the matrix").op);
+    });
+}
+
+void hornbeam_solver_destroy(hornbeam_solver* solver) { delete solver; }
+
+hornbeam_stop hornbeam_default_stop(void) { return {-1, -1, -1, -1, nullptr, nullptr, nullptr}; }
+
+hornbeam_status hornbeam_solve(hornbeam_solver* solver, hornbeam_array b, hornbeam_array x,
+                               const hornbeam_stop* stop) {
+    return with_solver(solver, [&]<Value V>(const Solver<V>& typed) {
+        solver->last.reset();
+        const Dense<V> rhs = vectors_of<V>(b, "b");
+        solver->last = solve_with_monitor(typed, rhs, vectors_of<V>(x, "x"), stop);
+        if (!solver->last->converged()) throw NotConverged(text_of(*solver->last));
+    });
+}
+
+hornbeam_status hornbeam_solver_result(hornbeam_solver* solver, int64_t column, hornbeam_result* result) {
+    return with_solver(solver, [&](const auto& typed) {
+        if (!solver->last)
+            throw InvalidInput("there is no result, since the last solve did not run to its end");
+        const SolveResult& all = *solver->last;
+        const ColumnResult& one = column == -1 ? all : all.column(column);
+        given(result, "the place for the result") = {to_string(one.status).data(),
+                                                     one.iterations,
+                                                     one.initial_residual,
+                                                     one.final_residual,
+                                                     one.relative_residual,
+                                                     one.message.c_str(),
+                                                     one.warning.c_str(),
+                                                     one.condition_estimate.value_or(0),
+                                                     all.seconds,
+                                                     all.transferred_bytes,
+                                                     all.transfer_seconds,
+                                                     all.value_check_seconds,
+                                                     typed.setup_report().seconds};
+    });
+}
+
+hornbeam_status hornbeam_solver_refresh(hornbeam_solver* solver) {
+    return with_solver(solver, [](const auto& typed) { typed.refresh(); });
+}
+
+hornbeam_status hornbeam_solver_rebuild(hornbeam_solver* solver) {
+    return with_solver(solver, [](const auto& typed) { typed.rebuild(); });
+}
+
+hornbeam_status hornbeam_solver_set_matrix(hornbeam_solver* solver, const hornbeam_matrix* matrix,
+                                           const hornbeam_matrix* preconditioner_matrix) {
+    return with_solver(solver, [&]<Value V>(const Solver<V>& typed) {
+        const LinOp<V>& a = operator_of<V>(matrix, "the matrix");
+        typed.set_matrix(a, preconditioner_matrix == nullptr
+                                ? a
+                                : operator_of<V>(preconditioner_matrix, "the preconditioner's matrix"));
+    });
+}
+
+hornbeam_status hornbeam_solver_start_profile(hornbeam_solver* solver) {
+    return with_solver(solver, [&](const auto& typed) {
+        if (!solver->profile) typed.add_logger(solver->profile.emplace());
+    });
+}
+
+hornbeam_status hornbeam_solver_describe(hornbeam_solver* solver, hornbeam_topic topic, const char** text) {
+    return with_solver(solver, [&](const auto& typed) {
+        given(text, "the place for the text") = "";
+        if (topic == HORNBEAM_DECISION) {
+            solver->description = to_json(typed.decision());
+        } else if (topic == HORNBEAM_HIERARCHY) {
+            solver->description = text_of(typed.hierarchy());
+        } else if (topic == HORNBEAM_PROFILE && solver->profile) {
+            solver->description = text_of(*solver->profile);
+        } else {
+            throw InvalidInput(topic == HORNBEAM_PROFILE ? "no profile has been started"
+                                                         : "the topic is unknown");
+        }
+        *text = solver->description.c_str();
+    });
+}
+
+hornbeam_status hornbeam_write_replay(const char* folder, hornbeam_solver* solver, hornbeam_array b,
+                                      const hornbeam_array* guess, const hornbeam_stop* stop) {
+    return with_solver(solver, [&]<Value V>(const Solver<V>& typed) {
+        require(folder, "the folder");
+        write_replay(folder, typed, vectors_of<V>(b, "b"),
+                     guess == nullptr ? std::nullopt : std::optional(vectors_of<V>(*guess, "the guess")),
+                     stop_of(stop));
+    });
+}
+
+hornbeam_status hornbeam_preconditioner_create(const hornbeam_executor* executor,
+                                               const hornbeam_matrix* matrix, const hornbeam_options* options,
+                                               hornbeam_matrix** preconditioner) {
+    return create(preconditioner, [&] {
+        return std::visit(
+            [&](const auto& a) {
+                const auto inverse =
+                    make_preconditioner(given(executor, "the executor").exec, a,
+                                        given(options, "the options' handle").options.preconditioner());
+                hornbeam_matrix made(inverse);
+                made.refresh = [inverse] { inverse.refresh(); };
+                return made;
+            },
+            given(matrix, "the matrix").op);
+    });
+}
+
+hornbeam_status hornbeam_preconditioner_refresh(const hornbeam_matrix* preconditioner) {
+    return guarded([&] {
+        if (!given(preconditioner, "the preconditioner").refresh)
+            throw InvalidInput("this matrix is not from hornbeam_preconditioner_create");
+        preconditioner->refresh();
+    });
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+
+#include "cli/commands.hpp"
+#include "hornbeam/options.hpp"
+
+namespace hornbeam::cli {
+
+/// A folder that write_replay() wrote.
+struct Replay {
+    /// Empty unless `folder` is one. Throws InvalidInput if its manifest is broken, or of a later format.
+    static std::optional<Replay> find(const std::string& folder);
+
+    /// `command`, with the folder's files wherever it names none.
+    [[nodiscard]] SolveCommand complete(SolveCommand command) const;
+
+    /// Reads the arrays into those fields that `chosen` still has.
+    void attach_arrays(SolverOptions& chosen, const Executor& exec) const;
+
+    SolverOptions options;
+    std::string precision;
+    /// The paths, by their names without ".mtx".
+    std::map<std::string, std::string> files;
+};
+
+}  // namespace hornbeam::cli

@@ -1,0 +1,26 @@
+# Sets HORNBEAM_FORTRAN and HORNBEAM_PYTHON. Each defaults to what is found, and in a subproject to OFF.
+
+if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED HORNBEAM_FORTRAN)
+    include(CheckLanguage)
+    check_language(Fortran)
+    if(CMAKE_Fortran_COMPILER)
+        set(have_fortran ON)
+    endif()
+endif()
+option(HORNBEAM_FORTRAN "Build the Fortran module" ${have_fortran})
+if(HORNBEAM_FORTRAN)
+    enable_language(Fortran)
+endif()
+
+if(HORNBEAM_PYTHON OR (PROJECT_IS_TOP_LEVEL AND NOT DEFINED HORNBEAM_PYTHON))
+    find_package(Python 3.10 COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+    if(Python_FOUND)
+        execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                        OUTPUT_VARIABLE nanobind_folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+        find_package(nanobind CONFIG QUIET HINTS "${nanobind_folder}")
+    endif()
+endif()
+option(HORNBEAM_PYTHON "Build the Python package" ${nanobind_FOUND})
+if(HORNBEAM_PYTHON AND NOT nanobind_FOUND)
+    message(FATAL_ERROR "HORNBEAM_PYTHON needs Python 3.10 or later with its headers, and its package nanobind")
+endif()

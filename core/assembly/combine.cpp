@@ -1,0 +1,118 @@
+#include "hornbeam/combine.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/assembly/kernels.hpp"
+#include "core/csr/matrix.hpp"
+#include "core/dense/geometry.hpp"
+#include "core/instantiate.hpp"
+
+namespace hornbeam {
+namespace detail {
+
+/// A term's arrays in the memory of the target, whatever their value type.
+struct Summand {
+    Structure structure;
+    Storage values;
+    bool is_aligned = false;  ///< It has the target's pattern.
+    bool is_target = false;
+};
+
+namespace {
+
+bool overlap(const Storage& a, const Storage& b) {
+    const auto first = reinterpret_cast<std::intptr_t>(a.data());
+    const auto second = reinterpret_cast<std::intptr_t>(b.data());
+    return first < second + b.bytes() && second < first + a.bytes();
+}
+
+Summand checked_summand(Summand term, const Summand& target, std::size_t number) {
+    const Executor& exec = target.values.executor();
+    const Size size = target.structure.size;
+    require_size(term.structure.size, size, fmt::format("term {}", number));
+    hand_over(backend_of(term.values.executor()), backend_of(exec));
+    if (!exec.shares_memory_with(term.values.executor()))
+        term = {term.structure.clone(exec), term.values.clone(exec)};
+
+    const AssemblyKernels& kernels = backend_of(exec).assembly_kernels();
+    term.is_aligned = term.structure.shares_arrays_with(target.structure) ||
+                      kernels.are_equal(term.structure.view(), target.structure.view());
+    term.is_target = overlap(term.values, target.values);
+    if (term.is_target && !(term.is_aligned && term.values.data() == target.values.data() &&
+                            term.values.bytes() == target.values.bytes()))
+        throw InvalidInput(fmt::format("the values of term {} overlap those of the target in part", number));
+    if (term.is_aligned) return term;
+    if (const Index row = kernels.find_row_outside(term.structure.view(), target.structure.view());
+        row < size.rows) {
+        throw InvalidInput(
+            fmt::format("term {} has an entry in row {} that the target lacks; add() makes a matrix with the "
+                        "entries of two",
+                        number, row + target.structure.base));
+    }
+    return term;
+}
+
+void require_diagonal(const Backend& backend, const Structure& target) {
+    const Index length = std::min(target.size.rows, target.size.columns);
+    if (const Index row = backend.assembly_kernels().find_without_diagonal(target.view(), {}, length);
+        row < length) {
+        throw InvalidInput(
+            fmt::format("a shift needs the whole diagonal, but row {} of the target has no entry there",
+                        row + target.base));
+    }
+}
+
+}  // namespace
+}  // namespace detail
+
+template <Value V>
+void combine(const Csr<V>& target, const std::vector<Term<std::type_identity_t<V>>>& terms,
+             std::type_identity_t<V> shift) {
+    using namespace detail;
+    using T = Native<V>;
+    const auto arrays_of = [](const auto& matrix) {
+        return Summand{matrix_of(matrix)->structure(), matrix.values().storage()};
+    };
+    const Summand whole = arrays_of(target);
+    T* const values = native(target.values().mutable_data());
+    Backend& backend = backend_of(target.executor());
+    std::vector<Summand> summands;
+    summands.reserve(terms.size());
+    for (const Term<V>& term : terms)
+        summands.push_back(checked_summand(std::visit(arrays_of, term.matrix), whole, summands.size()));
+    if (shift != V{0}) require_diagonal(backend, whole.structure);
+
+    const auto scaled = [&](std::size_t t) {
+        return Scaled<T>{to_native(terms[t].factor), static_cast<const Real<T>*>(summands[t].values.data()),
+                         !is_complex<V> || terms[t].matrix.index() == 1};
+    };
+    const auto itself = [&](T factor) {
+        return AlignedTerms<T>{{{factor, reinterpret_cast<const Real<T>*>(values), !is_complex<V>}}, 1};
+    };
+    // The target's own share goes into the first pass, which overwrites it.
+    AlignedTerms<T> pass{};
+    for (std::size_t t = 0; t < terms.size(); ++t) {
+        if (summands[t].is_target) pass = itself(pass.terms[0].factor + scaled(t).factor);
+    }
+    const SumKernels<T>& kernels = *backend.kernels<T>().sum;
+    for (std::size_t t = 0; t < terms.size(); ++t) {
+        if (!summands[t].is_aligned || summands[t].is_target) continue;
+        if (pass.count == AlignedTerms<T>::most)
+            kernels.sum(std::exchange(pass, itself(T{1})), target.nonzeros(), values);
+        pass.terms[pass.count++] = scaled(t);
+    }
+    kernels.sum(pass, target.nonzeros(), values);
+    for (std::size_t t = 0; t < terms.size(); ++t) {
+        if (!summands[t].is_aligned)
+            kernels.add(scaled(t), summands[t].structure.view(), whole.structure.view(), values);
+    }
+    if (shift != V{0}) kernels.shift(to_native(shift), whole.structure.view(), values);
+    for (const Summand& summand : summands) hand_over(backend, backend_of(summand.values.executor()));
+}
+
+#define HB_COMBINE(V) template void combine<V>(const Csr<V>&, const std::vector<Term<V>>&, V)
+HB_FOR_EACH_VALUE(HB_COMBINE);
+
+}  // namespace hornbeam

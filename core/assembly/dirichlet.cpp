@@ -1,0 +1,91 @@
+#include <fmt/core.h>
+
+#include "core/assembly/kernels.hpp"
+#include "core/assembly/local.hpp"
+#include "core/csr/matrix.hpp"
+#include "core/dense/geometry.hpp"
+#include "core/formats/kernels.hpp"
+#include "core/instantiate.hpp"
+#include "hornbeam/assembly.hpp"
+
+namespace hornbeam {
+namespace detail {
+
+/// What stands behind a Dirichlet.
+template <class T>
+class Constraints {
+public:
+    std::shared_ptr<CsrMatrix<T>> matrix;
+    Index count;
+    Eliminated eliminated;
+    Buffer<T> saved = Buffer<T>::zeros(matrix->backend(), eliminated.entries.size());
+    Buffer<Word> scratch{matrix->backend(), 1};
+    bool has_eliminated = false;
+};
+
+namespace {
+
+Eliminated eliminated_by(const Executor& exec, const Structure& structure, const IndexArray& unknowns,
+                         int base) {
+    require_base(base);
+    const Size size = structure.size;
+    if (size.rows != size.columns) {
+        throw InvalidInput(fmt::format("Dirichlet conditions need a square matrix, but this one is {} x {}",
+                                       size.rows, size.columns));
+    }
+    const Backend& backend = backend_of(exec);
+    const LocalIndices local(exec, unknowns, base);
+    const Index count = unknowns.size();
+    if (const Index k = backend.entry_kernels().find_outside(local, count, size.rows); k < count) {
+        throw InvalidInput(
+            fmt::format("constraint {} has unknown {}, which is out of range for {} unknowns counted from {}",
+                        k + base, read_index(unknowns, k), size.rows, base));
+    }
+    const AssemblyKernels& kernels = backend.assembly_kernels();
+    if (const Index k = kernels.find_without_diagonal(structure.view(), local, count); k < count) {
+        throw InvalidInput(fmt::format("unknown {} is constrained, but its row has no diagonal entry",
+                                       read_index(unknowns, k)));
+    }
+    Eliminated eliminated = kernels.find_eliminated(structure.view(), local, count);
+    exec.synchronize();
+    return eliminated;
+}
+
+}  // namespace
+}  // namespace detail
+
+template <Value V>
+Dirichlet<V>::Dirichlet(const Csr<V>& matrix, const IndexArray& unknowns, DirichletOptions options) {
+    using namespace detail;
+    static_cast<void>(matrix.values().mutable_data());
+    constraints_ = std::make_shared<Constraints<Native<V>>>(Constraints<Native<V>>{
+        matrix_of(matrix), unknowns.size(),
+        eliminated_by(matrix.executor(), matrix_of(matrix)->structure(), unknowns, options.base)});
+}
+
+template <Value V>
+void Dirichlet<V>::eliminate() const {
+    auto& own = *constraints_;
+    own.matrix->kernels().sum->eliminate(own.eliminated, detail::native(own.matrix->values().mutable_data()),
+                                         own.saved.data(), own.scratch.data());
+    own.has_eliminated = true;
+}
+
+template <Value V>
+void Dirichlet<V>::apply(const Dense<V>& values, const Dense<V>& b) const {
+    using namespace detail;
+    const auto& own = *constraints_;
+    if (!own.has_eliminated) throw InvalidInput("call eliminate() on the assembled matrix before apply()");
+    require_size(b.size(), {own.matrix->size().rows, b.columns()}, "b");
+    require_size(values.size(), {own.count, b.columns()}, "the prescribed values");
+    require_apart(values, b, "the prescribed values and b");
+    const Local from(own.matrix->executor(), values);
+    const Local to(own.matrix->executor(), b, Intent::update);
+    own.matrix->kernels().sum->lift(own.eliminated, own.saved.data(), read_view(*from), write_view(*to));
+    from.give_back();
+    to.give_back();
+}
+
+HB_INSTANTIATE_PUBLIC(Dirichlet);
+
+}  // namespace hornbeam

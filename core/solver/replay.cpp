@@ -1,0 +1,141 @@
+// doc/files.md describes the folder.
+
+#include "hornbeam/replay.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "core/dense/geometry.hpp"
+#include "core/instantiate.hpp"
+#include "core/io/output_file.hpp"
+#include "core/options/slots.hpp"
+#include "core/solver/solver_state.hpp"
+#include "hornbeam/json.hpp"
+#include "hornbeam/matrix_market.hpp"
+
+namespace hornbeam {
+namespace detail {
+namespace {
+
+/// Collects all that is to be written, so that nothing is touched before all is known to be writable.
+class ReplayFolder {
+public:
+    template <class Matrix>
+    void add(const std::string& name, const Matrix& matrix) {
+        files_.emplace_back(name + ".mtx",
+                            [=](const std::string& path) { write_matrix_market(path, matrix); });
+    }
+
+    template <class T>
+    void add_operator(const std::string& name, const std::shared_ptr<Operator<T>>& source) {
+        const auto system = std::make_shared<System<T>>(source->executor(), source, Packing::none,
+                                                        Values::on_refresh, TransferListener{});
+        system->require_entries("a replay");
+        owners_.push_back(system);
+        add(name, Access::wrap<Csr<Public<T>>>(std::make_shared<CsrMatrix<T>>(system->stored()->structure(),
+                                                                              system->stored()->values())));
+    }
+
+    /// Moves the arrays of the options into files.
+    void take_options(SolverOptions options) {
+        options.stop().criterion = {};
+        for (const Slot& slot : slots_of(options))
+            std::visit([&](auto* field) { take(slot.path, *field); }, slot.field);
+        options_ = to_json(options);
+    }
+
+    void write(const std::filesystem::path& folder, bool single) const {
+        const std::filesystem::path manifest = folder / "replay.json";
+        std::error_code error;
+        if (std::filesystem::create_directories(folder, error); error)
+            throw InvalidInput(
+                fmt::format("cannot make the folder '{}': {}", folder.string(), error.message()));
+        // Without its manifest, a folder that is half written cannot be mistaken for a replay.
+        const bool replaces = std::filesystem::remove(manifest, error);
+        std::string names;
+        for (const auto& [name, write_file] : files_) {
+            if (!replaces && std::filesystem::exists(folder / name, error))
+                throw InvalidInput(
+                    fmt::format("'{}' holds no replay, so its {} is not overwritten", folder.string(), name));
+            names += fmt::format(R"({}"{}")", names.empty() ? "" : ", ", name);
+        }
+        for (const auto& [name, write_file] : files_) write_file(folder / name);
+        io::OutputFile file(manifest);
+        file.write(
+            fmt::format("{{\"format\": 1, \"precision\": \"{}\", \"files\": [{}],\n \"solver\": {}}}\n",
+                        single ? "float" : "double", names, options_));
+        file.commit();
+    }
+
+private:
+    void take(const std::string& path, Basis& vectors) {
+        TypeList<float, double, std::complex<float>, std::complex<double>>::for_each([&]<class V>() {
+            if (const auto* held = vectors.get_if<V>()) add("vectors." + path, *held);
+        });
+        vectors = {};
+    }
+
+    void take(const std::string& path, std::optional<IndexArray>& indices) {
+        if (!indices) return;
+        const std::vector<Index> whole = indices->to_vector();
+        const std::vector<double> numbers(whole.begin(), whole.end());
+        add("indices." + path, Dense<double>(Array<double>(indices->executor().master(), numbers)));
+        indices.reset();
+    }
+
+    static void take(const std::string& path, const Preconditioner& preconditioner) {
+        if (holds_operator(preconditioner))
+            throw Unsupported(fmt::format("option '{}' is an operator, which a replay cannot hold", path));
+    }
+
+    std::vector<std::pair<std::string, std::function<void(const std::string&)>>> files_;
+    std::vector<std::shared_ptr<void>> owners_;
+    std::string options_;
+};
+
+template <Value V>
+ReplayFolder replay_of(const std::shared_ptr<Operator<Native<V>>>& matrix, const SolverOptions& options,
+                       const Dense<V>& b) {
+    require_size(b.size(), {matrix->size().rows, b.columns()}, "b");
+    ReplayFolder replay;
+    replay.add_operator("matrix", matrix);
+    replay.add("rhs", b);
+    replay.take_options(options);
+    return replay;
+}
+
+}  // namespace
+}  // namespace detail
+
+template <Value V>
+void write_replay(const std::string& folder, const Solver<V>& solver, const Dense<V>& b,
+                  const std::type_identity_t<std::optional<Dense<V>>>& guess, const Stop& stop) {
+    using namespace detail;
+    const auto [matrix, preconditioner_matrix] =
+        static_cast<SolverState<Native<V>>&>(*Access::implementation<V>(solver)).sources();
+    SolverOptions options = solver.options();
+    options.stop() = StopRule::defaults<V>().with(options.stop()).with(stop).as_stop();
+    ReplayFolder replay = replay_of(matrix, options, b);
+    if (preconditioner_matrix != matrix) replay.add_operator("preconditioner-matrix", preconditioner_matrix);
+    if (guess) {
+        require_size(guess->size(), {solver.rows(), b.columns()}, "the guess");
+        replay.add("guess", *guess);
+    }
+    replay.write(folder, std::is_same_v<Real<V>, float>);
+}
+
+template <Value V>
+void write_replay(const std::string& folder, const LinOp<V>& matrix, const SolverOptions& options,
+                  const Dense<V>& b) {
+    detail::replay_of(detail::Access::implementation(matrix), options, b)
+        .write(folder, std::is_same_v<Real<V>, float>);
+}
+
+#define HB_WRITE_REPLAY(V)                                                            \
+    template void write_replay(const std::string&, const Solver<V>&, const Dense<V>&, \
+                               const std::optional<Dense<V>>&, const Stop&);          \
+    template void write_replay(const std::string&, const LinOp<V>&, const SolverOptions&, const Dense<V>&)
+HB_FOR_EACH_VALUE(HB_WRITE_REPLAY);
+
+}  // namespace hornbeam

@@ -1,0 +1,11 @@
+#include "core/assembly/host_sums.hpp"
+#include "omp/install.hpp"
+#include "omp/rows.hpp"
+
+namespace hornbeam::detail::omp {
+
+void install_assembly(KernelTable& table, const Parallel& on) {
+    install_portable_assembly<HostSums>(table, ParallelRows(on));
+}
+
+}  // namespace hornbeam::detail::omp

@@ -1,0 +1,10 @@
+#include "core/assembly/host_sums.hpp"
+#include "reference/launcher.hpp"
+
+namespace hornbeam::detail::reference {
+
+void install_assembly(KernelTable& table, const Sequential& on) {
+    install_portable_assembly<HostSums>(table, on);
+}
+
+}  // namespace hornbeam::detail::reference

@@ -1,0 +1,142 @@
+#include <Eigen/Sparse>
+#include <cstdlib>
+#include <filesystem>
+#include <hornbeam/eigen.hpp>
+
+#include "test/support/suite.hpp"
+
+namespace hornbeam::test {
+namespace {
+
+using ByColumns = Eigen::SparseMatrix<double>;
+using ByRows = Eigen::SparseMatrix<double, Eigen::RowMajor, std::int64_t>;
+
+/// Twice the identity, as Eigen's manual has users write a matrix-free type.
+struct Doubling : Eigen::EigenBase<Doubling> {
+    using Scalar = double;
+    using RealScalar = double;
+    using StorageIndex = int;
+    enum { ColsAtCompileTime = Eigen::Dynamic, MaxColsAtCompileTime = Eigen::Dynamic, IsRowMajor = 0 };
+
+    [[nodiscard]] static Eigen::Index rows() { return 5; }
+    [[nodiscard]] static Eigen::Index cols() { return 5; }
+    template <class Vector>
+    Eigen::VectorXd operator*(const Eigen::MatrixBase<Vector>& x) const {
+        return 2 * x;
+    }
+};
+
+/// Left uncompressed.
+template <class Sparse>
+Sparse to_eigen(const Matrix& matrix) {
+    Sparse sparse(matrix.rows(), matrix.columns);
+    sparse.reserve(Eigen::VectorXi::Constant(sparse.outerSize(), 12));
+    for (Index row = 0; row < matrix.rows(); ++row) {
+        for (Index k = matrix.row_ptrs[row]; k < matrix.row_ptrs[row + 1]; ++k)
+            sparse.coeffRef(row, matrix.col_idxs[k]) += narrow<typename Sparse::Scalar>(matrix.values[k]);
+    }
+    return sparse;
+}
+
+/// Written for any of Eigen's iterative solvers.
+template <class Derived, class Sparse>
+void expect_to_serve(Eigen::IterativeSolverBase<Derived>& solver, Sparse& stored, const Matrix& whole) {
+    using Vector = Eigen::Matrix<typename Sparse::Scalar, Eigen::Dynamic, 1>;
+    const Block expected = random_block({whole.rows(), 1}, is_complex<typename Sparse::Scalar>);
+    const auto loads = narrow<typename Sparse::Scalar>((whole * expected).entries);
+    const Eigen::Map<const Vector> b(loads.data(), whole.rows());
+    const auto expect_solution = [&](double scale) {
+        const Vector x = solver.solve(b);
+        Block found(expected.size);
+        std::copy(x.begin(), x.end(), found.entries.begin());
+        EXPECT_EQ(solver.info(), Eigen::Success);
+        EXPECT_LE(solver.error(), 1e-11);
+        EXPECT_TRUE(near(found, scale * expected, 1e-8));
+    };
+    solver.setTolerance(1e-11).analyzePattern(stored).factorize(stored);
+    expect_solution(1);
+    stored *= 2;
+    expect_solution(0.5);
+    Sparse other = stored;
+    other *= 2;
+    solver.factorize(other);
+    expect_solution(0.25);
+}
+
+TEST(Eigen, StandsForAnIterativeSolver) {
+    const Matrix general = grid(300, false, Symmetry::general);
+    const Matrix hermitian = grid(300, true);
+    for (const bool compressed : {false, true}) {
+        auto by_rows = to_eigen<ByRows>(general);
+        auto by_columns = to_eigen<ByColumns>(general);
+        using Complex = Eigen::SparseMatrix<Scalar>;
+        auto lower = to_eigen<Complex>(hermitian);
+        if (compressed) {
+            by_rows.makeCompressed();
+            by_columns.makeCompressed();
+            lower.prune([](Index row, Index column, Scalar /*value*/) { return row >= column; });
+        } else {
+            lower.coeffRef(0, 1) = nan;
+        }
+        eigen::Solver<ByRows> automatic(exec());
+        expect_to_serve(automatic, by_rows, general);
+        eigen::Solver<ByColumns> named(exec(), Gmres{.preconditioner = Ilu{}});
+        expect_to_serve(named, by_columns, general);
+        eigen::Solver<Complex, Eigen::Lower> half(exec(), Cg{});
+        expect_to_serve(half, lower, hermitian);
+    }
+}
+
+TEST(Eigen, TakesGuessesBlocksAndExpressions) {
+    const auto t = to_eigen<ByColumns>(small::t());
+    eigen::Solver<ByColumns> solver(exec(), Cg{});
+    solver.compute(t);
+    const Eigen::VectorXd b = Eigen::Vector3d(2, 4, 10);
+    const Eigen::VectorXd x = Eigen::Vector3d(1, 2, 3);
+    Eigen::VectorXd found = solver.solveWithGuess(b, x);
+    EXPECT_EQ(solver.iterations(), 0);
+
+    Eigen::Matrix<double, 4, 3, Eigen::RowMajor> frame = decltype(frame)::Zero();
+    frame.bottomRightCorner(3, 2) = solver.solve(b.replicate(1, 2));
+    EXPECT_NEAR(frame(3, 2), 3, 1e-7);
+    EXPECT_NEAR(frame.sum(), 12, 1e-7);
+    const ByColumns identity = solver.solve(t);
+    EXPECT_NEAR(identity.sum(), 3, 1e-7);
+
+    found = solver.setMaxIterations(1).solve(b);
+    EXPECT_EQ(solver.info(), Eigen::NoConvergence);
+    EXPECT_EQ(solver.result().status, Status::max_iterations);
+    EXPECT_NEAR(solver.error(), 0.2841, 1e-4);
+
+    const Doubling doubling;
+    eigen::Solver<Doubling> matrix_free(exec());
+    const Eigen::VectorXd ones = Eigen::VectorXd::Ones(5);
+    found = matrix_free.compute(doubling).solve(ones);
+    EXPECT_NEAR(found.sum(), 2.5, 1e-7);
+}
+
+TEST(Eigen, ReportsFailures) {
+    auto matrix = to_eigen<ByColumns>(from_rows({{0, 1}, {1, 2}}));
+    const Eigen::VectorXd b = Eigen::VectorXd::Ones(2);
+    Eigen::VectorXd x;
+    eigen::Solver<ByColumns> solver(exec(), Gmres{.preconditioner = Jacobi{}});
+    EXPECT_EQ(solver.compute(matrix).info(), Eigen::NumericalIssue);
+    EXPECT_ERROR(SetupFailed, x = solver.solve(b), "row 0");
+    matrix.coeffRef(0, 0) = 1;
+    EXPECT_EQ(solver.compute(matrix).info(), Eigen::Success);
+    EXPECT_ERROR(InvalidInput, solver.compute(ByColumns(2, 3)), "2 x 3");
+}
+
+TEST(Eigen, SolvesARealMatrix) {
+    const char* data = std::getenv("HORNBEAM_TEST_DATA");
+    if (data == nullptr) GTEST_SKIP() << "HORNBEAM_TEST_DATA is not set";
+    const auto file = std::filesystem::path(data) / "matrices" / "west0479.mtx.gz";
+    auto matrix = to_eigen<ByColumns>(AnyCsr(read_csr<double>(host(), file)).read());
+    matrix.makeCompressed();
+    const Eigen::VectorXd b = matrix * Eigen::VectorXd::Ones(matrix.cols());
+    const Eigen::VectorXd x = eigen::Solver<ByColumns>(exec()).compute(matrix).solve(b);
+    EXPECT_LE((b - matrix * x).norm(), 1.01e-8 * b.norm());
+}
+
+}  // namespace
+}  // namespace hornbeam::test
