@@ -1,8 +1,11 @@
 # Shortcuts for the presets in CMakePresets.json. Plain CMake works too.
 #
-#   make demo   builds the hornbeam program, and solves a generated problem on the best executor here
-#   make test   builds everything, and runs the tests
-#   make        builds everything
+#   make demo          builds the hornbeam program, and solves a generated problem on the best executor here
+#   make test          builds everything, and runs the tests
+#   make               builds everything
+#   make docs          writes the API reference into build-docs/
+#   make package       writes a .deb, a .tar.gz and a wheel into build-package/packages/
+#   make package-test  installs Hornbeam by every route, outside this folder, and solves a system with each
 #
 # Each first installs the Debian or Ubuntu packages that are missing. The CUDA Toolkit is used if it is there.
 
@@ -12,11 +15,14 @@ CMAKE_ARGS ?=
 
 PACKAGES := g++ cmake ninja-build python3 libcli11-dev libeigen3-dev libfmt-dev libgtest-dev nlohmann-json3-dev \
             zlib1g-dev
+TEST_PACKAGES := libsundials-dev pkg-config python3-dev python3-venv
+VENV := build-venv
 
 # It holds only for a new build folder, so one that plain CMake made keeps its own.
 export CMAKE_GENERATOR ?= Ninja
 
-.PHONY: all demo test configure packages
+.PHONY: all demo test docs package package-test configure packages test-packages
+.NOTPARALLEL:
 
 all: configure
 	cmake --build --preset $(PRESET) --parallel $(JOBS)
@@ -26,11 +32,31 @@ demo: configure
 	cmake --build --preset $(PRESET) --parallel $(JOBS) --target hornbeam_cli
 	build/bin/hornbeam solve diffusion:64 --solver cg --preconditioner jacobi
 
-test: all
+test: override CMAKE_ARGS += -DHORNBEAM_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
+test: test-packages all
 	ctest --preset $(PRESET) --parallel $(JOBS)
+
+docs:
+	@cmake/install-packages.sh doxygen
+	doxygen doc/Doxyfile
+
+package: override PRESET := package
+package: export CUDAARCHS ?= 80-real;90-real;120
+package: test-packages all
+	cpack --config build-package/CPackConfig.cmake -B build-package/packages
+	$(VENV)/bin/pip wheel --no-deps --wheel-dir build-package/packages .
+
+package-test: test-packages
+	@cmake/install-packages.sh git
+	$(VENV)/bin/python test/packages/run.py $(ROUTES)
 
 configure: packages
 	cmake --preset $(PRESET) $(CMAKE_ARGS)
 
 packages:
 	@cmake/install-packages.sh $(PACKAGES)
+
+test-packages:
+	@cmake/install-packages.sh $(PACKAGES) $(TEST_PACKAGES)
+	@test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
+	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r test/python/requirements.txt

@@ -89,7 +89,7 @@ TEST_EACH(Assembly, MatchesTheSumOfElements, mesh, random_meshes()) {
         const Block values = random_block({assembler.matrix_value_count(), 1}, type.complex);
         const Block loads = random_block({assembler.vector_value_count(), 2}, type.complex, 2);
         Entries matrix = zero_diagonal(rows);
-        Block vector({rows, 2});
+        Block vector(Size{rows, 2});
         Index next_value = 0;
         Index next_load = 0;
         for (Index e = 0; e < mesh.elements; ++e) {
@@ -123,7 +123,7 @@ TEST(Assembly, TripletsAreSummedInTheirOrder) {
         Random random(count);
         std::vector<Index> rows;
         std::vector<Index> columns;
-        Block values({count, 1});
+        Block values(Size{count, 1});
         Entries expected = zero_diagonal(size.rows == size.columns ? size.rows : 0);
         for (Index k = 0; k < count; ++k) {
             rows.push_back(k % 50 == 7                      ? -1

@@ -11,6 +11,17 @@ namespace {
 using ByColumns = Eigen::SparseMatrix<double>;
 using ByRows = Eigen::SparseMatrix<double, Eigen::RowMajor, std::int64_t>;
 
+struct Doubling;
+
+}  // namespace
+}  // namespace hornbeam::test
+
+template <>
+struct Eigen::internal::traits<hornbeam::test::Doubling> : traits<hornbeam::test::ByColumns> {};
+
+namespace hornbeam::test {
+namespace {
+
 /// Twice the identity, as Eigen's manual has users write a matrix-free type.
 struct Doubling : Eigen::EigenBase<Doubling> {
     using Scalar = double;

@@ -31,7 +31,7 @@ program module_test
     integer, target :: row_ptrs(4) = [1, 3, 6, 8], col_idxs(7) = [1, 2, 1, 2, 3, 2, 3]
     integer(c_int64_t), target :: rows(7) = [1, 1, 2, 2, 2, 3, 3]
     real(c_double), target :: values(7) = [4, -1, -1, 4, -1, -1, 4], b(3, 2) = reshape([2, 4, 10, 0, 0, 0], [3, 2])
-    real(c_double), target :: x(3, 2), number, factors(1) = 0.5
+    real(c_double), target :: x(3, 2), number = 0, factors(1) = 0.5
     real(c_float), target :: single(3) = 0
     type(hornbeam_executor) :: executor, host
     type(hornbeam_matrix) :: A, other, inverse
@@ -96,7 +96,8 @@ program module_test
     call succeeds(hornbeam_solver_result(solver, result))
     call succeeds(hornbeam_solver_describe(solver, HORNBEAM_DECISION, text))
     call check(result%iterations == 1 .and. index(text, 'gmres') > 0)
-    call check(hornbeam_status_name(HORNBEAM_UNSUPPORTED) == 'unsupported' .and. index(hornbeam_version(), '.') > 0)
+    call check(hornbeam_status_name(HORNBEAM_UNSUPPORTED) == 'unsupported')
+    call check(index(hornbeam_version(), '.') > 0)
 
     call hornbeam_solver_destroy(solver)
     call hornbeam_options_destroy(options)

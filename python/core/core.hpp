@@ -1,0 +1,82 @@
+#pragma once
+
+// hornbeam._core wraps the C interface and adds nothing. The modules in Python keep alive what it borrows.
+
+#include <hornbeam/hornbeam.h>
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+
+#include <exception>
+#include <memory>
+
+namespace hornbeam::python {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+template <class T, void (*Destroy)(T*)>
+struct Handle {
+    std::shared_ptr<T> pointer;
+
+    /// `make` takes the place for the new handle, and returns a status.
+    template <class Make>
+    static Handle create(Make make);
+
+    operator T*() const { return pointer.get(); }
+};
+
+using Executor = Handle<hornbeam_executor, hornbeam_executor_destroy>;
+using Matrix = Handle<hornbeam_matrix, hornbeam_matrix_destroy>;
+using Options = Handle<hornbeam_options, hornbeam_options_destroy>;
+using Solver = Handle<hornbeam_solver, hornbeam_solver_destroy>;
+
+/// Without an owner, it lasts for one callback.
+struct Array {
+    hornbeam_array described;
+    Executor executor{};
+    nb::ndarray<nb::ro> owner{};
+};
+
+/// Of a name such as "float64".
+hornbeam_type type_named(const char* name);
+
+/// Raises what a callback raised, or else the exception for this status.
+void check(hornbeam_status status);
+void keep_for_check(std::exception_ptr raised);
+
+/// Calls the library without the GIL.
+template <class Call>
+void run(Call call) {
+    check([&] {
+        const nb::gil_scoped_release released;
+        return call();
+    }());
+}
+
+/// The body of a callback from the library.
+template <class Work>
+int in_python(Work work) {
+    const nb::gil_scoped_acquire acquired;
+    try {
+        work();
+        return 0;
+    } catch (...) {
+        keep_for_check(std::current_exception());
+        return 1;
+    }
+}
+
+template <class T, void (*Destroy)(T*)>
+template <class Make>
+Handle<T, Destroy> Handle<T, Destroy>::create(Make make) {
+    T* made = nullptr;
+    run([&] { return make(&made); });
+    return {{made, Destroy}};
+}
+
+void bind_arrays(nb::module_& module);
+void bind_matrices(nb::module_& module);
+void bind_solvers(nb::module_& module);
+
+}  // namespace hornbeam::python

@@ -1,0 +1,109 @@
+#include "python/core/core.hpp"
+
+namespace hornbeam::python {
+namespace {
+
+struct Watch {
+    nb::handle callback;
+    double next_look = 0;
+};
+
+/// Taking the GIL may mean a wait for another thread, so without a callback it is taken only now and then.
+int watch_iteration(void* context, const hornbeam_iteration* now) {
+    constexpr double seconds_between_looks = 0.1;
+    Watch& watch = *static_cast<Watch*>(context);
+    if (watch.callback.is_none() && now->seconds < watch.next_look + seconds_between_looks) return 0;
+    watch.next_look = now->seconds;
+    return in_python([&] {
+        if (PyErr_CheckSignals() != 0) throw nb::python_error();
+        if (!watch.callback.is_none())
+            watch.callback(now->column, now->number, now->residual_norm, now->relative_residual,
+                           now->seconds);
+    });
+}
+
+/// `limits` has the first four fields, each negative if it is not set.
+hornbeam_stop stop_of(const nb::tuple& limits) {
+    hornbeam_stop stop = hornbeam_default_stop();
+    stop.tolerance = nb::cast<double>(limits[0]);
+    stop.absolute_tolerance = nb::cast<double>(limits[1]);
+    stop.max_iterations = nb::cast<std::int64_t>(limits[2]);
+    stop.time_limit = nb::cast<double>(limits[3]);
+    return stop;
+}
+
+void solve(const Solver& solver, const Array& b, const Array& x, const nb::tuple& limits,
+           nb::handle callback) {
+    Watch watch{callback};
+    hornbeam_stop stop = stop_of(limits);
+    stop.monitor = watch_iteration;
+    stop.context = &watch;
+    run([&] { return hornbeam_solve(solver, b.described, x.described, &stop); });
+}
+
+nb::tuple result_of(const Solver& solver, std::int64_t column) {
+    hornbeam_result r{};
+    check(hornbeam_solver_result(solver, column, &r));
+    return nb::make_tuple(
+        nb::make_tuple(r.status, r.iterations, r.initial_residual, r.final_residual, r.relative_residual,
+                       r.message, r.warning,
+                       r.condition_estimate > 0 ? std::optional(r.condition_estimate) : std::nullopt),
+        nb::make_tuple(r.seconds, r.setup_seconds, r.transferred_bytes, r.transfer_seconds,
+                       r.value_check_seconds));
+}
+
+void write_replay(const Solver& solver, const nb::bytes& folder, const Array& b, const Array* guess,
+                  const nb::tuple& limits) {
+    const hornbeam_stop stop = stop_of(limits);
+    const char* path = folder.c_str();
+    run([&] {
+        return hornbeam_write_replay(path, solver, b.described,
+                                     guess == nullptr ? nullptr : &guess->described, &stop);
+    });
+}
+
+template <hornbeam_status (*Call)(hornbeam_solver*)>
+void call_on(const Solver& solver) {
+    run([&] { return Call(solver); });
+}
+
+}  // namespace
+
+void bind_solvers(nb::module_& module) {
+    nb::class_<Options>(module, "Options")
+        .def("set_array",
+             [](const Options& self, const char* field, const Array& array) {
+                 check(hornbeam_options_set_array(self, field, array.described));
+             })
+        .def("set_operator", [](const Options& self, const char* field, const Matrix& inverse) {
+            check(hornbeam_options_set_operator(self, field, inverse));
+        });
+    module.def("make_options", [](const char* json) {
+        return Options::create([&](auto made) { return hornbeam_options_create(json, made); });
+    });
+
+    nb::class_<Solver>(module, "Solver")
+        .def("solve", solve, "b"_a, "x"_a, "limits"_a, "callback"_a.none())
+        .def("result", result_of)
+        .def("write_replay", write_replay, "folder"_a, "b"_a, "guess"_a.none(), "limits"_a)
+        .def("refresh", call_on<hornbeam_solver_refresh>)
+        .def("rebuild", call_on<hornbeam_solver_rebuild>)
+        .def("start_profile", call_on<hornbeam_solver_start_profile>)
+        .def("set_matrix",
+             [](const Solver& self, const Matrix& matrix, const Matrix& preconditioner_matrix) {
+                 run([&] { return hornbeam_solver_set_matrix(self, matrix, preconditioner_matrix); });
+             })
+        .def("describe", [](const Solver& self, int topic) {
+            const char* text = nullptr;
+            run([&] { return hornbeam_solver_describe(self, static_cast<hornbeam_topic>(topic), &text); });
+            return text;
+        });
+    module.def("make_solver", [](const Executor& executor, const Matrix& matrix,
+                                 const Matrix& preconditioner_matrix, const Options& options) {
+        return Solver::create([&](auto made) {
+            return hornbeam_solver_create_with(executor, matrix, preconditioner_matrix, options, made);
+        });
+    });
+}
+
+}  // namespace hornbeam::python

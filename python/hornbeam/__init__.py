@@ -1,0 +1,29 @@
+"""Sparse linear solvers for CPUs and NVIDIA GPUs, on SciPy, NumPy, CuPy and PyTorch data."""
+
+from ._core import Executor
+from ._core import version as __version__
+from ._errors import DeviceError, Error, InvalidInput, OutOfMemory, SetupFailed, Unsupported, WrongMemory, WrongType
+from ._modes import rigid_body_modes
+from ._preconditioner import Preconditioner
+from ._results import ColumnResult, Iteration, Result
+from ._solver import Solver, solve
+
+__all__ = [
+    "ColumnResult",
+    "DeviceError",
+    "Error",
+    "Executor",
+    "InvalidInput",
+    "Iteration",
+    "OutOfMemory",
+    "Preconditioner",
+    "Result",
+    "SetupFailed",
+    "Solver",
+    "Unsupported",
+    "WrongMemory",
+    "WrongType",
+    "__version__",
+    "rigid_body_modes",
+    "solve",
+]

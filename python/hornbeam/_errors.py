@@ -1,0 +1,41 @@
+from typing import NoReturn
+
+
+class Error(RuntimeError):
+    """The base of all that Hornbeam raises. Failing to converge raises nothing."""
+
+
+class InvalidInput(Error, ValueError):
+    """A shape, an index or an option is wrong."""
+
+
+class WrongType(InvalidInput, TypeError):
+    """An argument is of the wrong kind, or has the wrong dtype."""
+
+
+class WrongMemory(Error, ValueError):
+    """Data lies on a device where it cannot be used."""
+
+
+class OutOfMemory(Error, MemoryError):
+    """The executor's memory, or its limit, is used up."""
+
+
+class SetupFailed(Error):
+    """The matrix's values defeat the preconditioner."""
+
+
+class Unsupported(Error):
+    """This build, or this operator, lacks what was asked for."""
+
+
+class DeviceError(Error):
+    """The GPU is absent or has failed."""
+
+
+# The codes of hornbeam_status.
+_BY_STATUS = {2: InvalidInput, 3: WrongMemory, 4: OutOfMemory, 5: SetupFailed, 6: Unsupported, 7: DeviceError}
+
+
+def raise_for(status: int, cause: bytes) -> NoReturn:
+    raise _BY_STATUS.get(status, Error)(cause.decode(errors="replace"))

@@ -1,0 +1,153 @@
+"""Borrows sparse matrices and linear operators, and notices when their arrays are no longer the ones borrowed."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._arrays import VALUE_TYPES, Places, device_of, library_of
+from ._errors import InvalidInput, WrongMemory, WrongType
+
+# In the order of hornbeam_format.
+_FORMATS = ("csr", "csc", "coo", "bsr")
+
+
+class Arrays(NamedTuple):
+    format: str
+    outer: Any
+    inner: Any
+    values: Any
+    block_size: int = 1
+
+
+def _torch_arrays(matrix: Any) -> Arrays | None:
+    layout = str(matrix.layout).removeprefix("torch.sparse_")
+    if layout == "csr":
+        return Arrays(layout, matrix.crow_indices(), matrix.col_indices(), matrix.values())
+    if layout == "csc":
+        return Arrays(layout, matrix.ccol_indices(), matrix.row_indices(), matrix.values())
+    if layout == "coo":
+        rows, columns = matrix._indices()
+        return Arrays(layout, rows, columns, matrix._values())
+    return None
+
+
+def _scipy_arrays(matrix: Any) -> Arrays | None:
+    """Also for CuPy's matrices."""
+    if matrix.format in ("csr", "csc"):
+        return Arrays(matrix.format, matrix.indptr, matrix.indices, matrix.data)
+    if matrix.format == "coo":
+        return Arrays("coo", matrix.row, matrix.col, matrix.data)
+    if matrix.format == "bsr" and matrix.blocksize[0] == matrix.blocksize[1] and matrix.data.flags.c_contiguous:
+        return Arrays("bsr", matrix.indptr, matrix.indices, matrix.data.reshape(-1), matrix.blocksize[0])
+    return None
+
+
+def _arrays_of(matrix: Any, name: str) -> tuple[Arrays, bool]:
+    """Also says whether they are the matrix's own, and not a copy."""
+    if hasattr(matrix, "tocsr"):
+        arrays = _scipy_arrays(matrix)
+        if arrays and all(array.flags.c_contiguous for array in arrays[1:4]):
+            return arrays, True
+        copy = matrix.tocsr().copy()
+        return Arrays("csr", copy.indptr, copy.indices, copy.data), False
+    if library_of(matrix).__name__ == "torch" and (arrays := _torch_arrays(matrix)):
+        if matrix.requires_grad:
+            raise WrongType(f"{name} requires a gradient, which this call would lose; pass {name}.detach()")
+        if all(array.is_contiguous() for array in arrays[1:4]):
+            return arrays, True
+        return Arrays(arrays.format, *(array.contiguous().clone() for array in arrays[1:4])), False
+    raise WrongType(
+        f"{name} must be a sparse matrix of SciPy, CuPy or PyTorch (CSR, CSC or COO), or have a matvec method, "
+        f"but is {type(matrix).__name__}"
+    )
+
+
+def device_of_matrix(matrix: Any) -> int | None:
+    library = library_of(matrix)
+    if library.__name__ == "torch":
+        return int(matrix.get_device()) if matrix.is_cuda else None
+    if library is np:
+        return None
+    return int(library.cuda.Device().id) if hasattr(matrix, "matvec") else device_of(matrix.data, "the matrix")
+
+
+class Borrowed:
+    """The library's handle of a matrix, with all that must outlive it."""
+
+    handle: _core.Matrix
+    dtype: str
+
+    def __init__(self, source: Any, name: str) -> None:
+        self.source = source
+        self.name = name
+        if len(getattr(source, "shape", ())) != 2:
+            raise WrongType(f"{name} must be a sparse matrix or a linear operator, with a shape of two numbers")
+        self.shape = int(source.shape[0]), int(source.shape[1])
+
+    def follow(self, *, check_pattern: bool = True) -> "Borrowed":
+        """Itself, if the handle still shows the source as it is now, and otherwise a new one."""
+        return self
+
+
+class _Sparse(Borrowed):
+    def __init__(self, places: Places, source: Any, name: str) -> None:
+        super().__init__(source, name)
+        self._places = places
+        arrays, self._are_own = _arrays_of(source, name)
+        self.dtype = str(arrays.values.dtype).removeprefix("torch.")
+        if self.dtype not in VALUE_TYPES:
+            raise WrongType(f"{name} is {self.dtype}, but must be one of {', '.join(VALUE_TYPES)}")
+        if len({device_of(array, name) for array in arrays[1:4]}) > 1:
+            raise WrongMemory(f"the arrays of {name} lie on different devices")
+        if arrays.values.ndim != 1:
+            raise InvalidInput(f"each entry of {name} must be one number")
+        self._arrays = self._borrow(arrays, writable=not self._are_own)
+        self._pattern = [indices.fingerprint() for indices in self._arrays[:2]]
+        outer, inner, values = self._arrays
+        self.handle = _core.view(_FORMATS.index(arrays.format), *self.shape, outer, inner, values, arrays.block_size)
+
+    def _borrow(self, arrays: Arrays, *, writable: bool = False) -> list[_core.Array]:
+        return [self._places.borrow(array, self.name, writable=writable) for array in arrays[1:4]]
+
+    def follow(self, *, check_pattern: bool = True) -> Borrowed:
+        # SciPy replaces a matrix's arrays freely, and even A.max() may sort them in place.
+        arrays, are_own = _arrays_of(self.source, self.name)
+        now = self._borrow(arrays)
+        same = (
+            (tuple(self.source.shape), are_own) == (self.shape, self._are_own)
+            and all((a.shape, a.dtype) == (b.shape, b.dtype) for a, b in zip(now, self._arrays))
+            and (not are_own or all(a.address == b.address for a, b in zip(now, self._arrays)))
+            and (not check_pattern or [indices.fingerprint() for indices in now[:2]] == self._pattern)
+        )
+        if not same:
+            return _Sparse(self._places, self.source, self.name)
+        if not are_own:
+            now[2].copy_to(self._arrays[2])
+        return self
+
+
+class _Operator(Borrowed):
+    def __init__(self, places: Places, source: Any, name: str) -> None:
+        super().__init__(source, name)
+        # SciPy may guess an integer type for an operator that names none.
+        dtype = self.dtype = str(source.dtype) if str(getattr(source, "dtype", "")) in VALUE_TYPES else "float64"
+        library = library_of(source)
+
+        # The operator gets vectors of its own, which it may keep.
+        def product(x: _core.Array, y: _core.Array, adjoint: bool) -> None:
+            given, taken = library.empty(x.shape[0], dtype), library.empty(y.shape[0], dtype)
+            x.copy_to(places.borrow(given, "x", writable=True))
+            library.copyto(taken, (source.rmatvec if adjoint else source.matvec)(given).reshape(taken.shape))
+            places.borrow(taken, "y").copy_to(y)
+
+        self._product = product
+        device = device_of_matrix(source)
+        has_adjoint = hasattr(source, "rmatvec")
+        self.handle = _core.from_callback(places.on(device), device is None, dtype, *self.shape, product, has_adjoint)
+
+
+def borrow_matrix(places: Places, matrix: Any, name: str) -> Borrowed:
+    if isinstance(own := getattr(matrix, "_borrowed", None), Borrowed):
+        return own
+    return (_Operator if hasattr(matrix, "matvec") else _Sparse)(places, matrix, name)

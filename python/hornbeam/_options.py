@@ -1,0 +1,59 @@
+"""From nested dictionaries to the library's options."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._arrays import Places
+from ._errors import InvalidInput, WrongType
+from ._matrices import borrow_matrix
+
+Method = str | Mapping[str, Any]
+
+_STOP_FIELDS = ("tolerance", "absolute_tolerance", "max_iterations", "time_limit", "relative_to", "scale_rows")
+
+
+def merged(method: Method, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Keyword arguments override the method's fields, and those of `stop` may stand on their own."""
+    if not isinstance(method, str | Mapping):
+        raise WrongType(f"method must be a name or a dictionary, but is {type(method).__name__}")
+    tree: dict[str, Any] = {"method": method} if isinstance(method, str) else dict(method)
+    tree |= {key: value for key, value in fields.items() if value is not None}
+    if stop := {key: tree.pop(key) for key in _STOP_FIELDS if key in tree}:
+        tree["stop"] = {**tree.get("stop", {}), **stop}
+    return tree
+
+
+class Options:
+    """JSON holds the plain values. Arrays and operators are attached, and kept alive here."""
+
+    def __init__(self, places: Places, tree: Mapping[str, Any]) -> None:
+        self._objects: dict[str, Any] = {}
+        try:
+            text = json.dumps(self._plain(tree, ""), allow_nan=False)
+        except ValueError as error:
+            raise InvalidInput(f"an option is not finite: {error}") from None
+        self.handle = _core.make_options(text)
+        for path, value in self._objects.items():
+            if hasattr(value, "matvec") or hasattr(value, "tocsr"):
+                self._objects[path] = borrow_matrix(places, value, path)
+                self.handle.set_operator(path, self._objects[path].handle)
+            else:
+                self._objects[path] = places.borrow(value, path)
+                self.handle.set_array(path, self._objects[path])
+
+    def _plain(self, tree: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+        plain = {}
+        for key, value in tree.items():
+            if isinstance(value, Mapping):
+                plain[key] = self._plain(merged(value, {}) if "method" in value else value, f"{prefix}{key}.")
+            elif isinstance(value, np.generic):
+                plain[key] = value.item()
+            elif value is None or isinstance(value, str | int | float):
+                plain[key] = value
+            else:
+                self._objects[f"{prefix}{key}"] = value
+        return plain

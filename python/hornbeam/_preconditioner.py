@@ -1,0 +1,65 @@
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._arrays import Places, zeros_beside
+from ._matrices import Borrowed, borrow_matrix, device_of_matrix
+from ._options import Method, Options, merged
+
+
+class _Inverse(Borrowed):
+    def __init__(self, executor: _core.Executor, matrix: Borrowed, options: Options) -> None:
+        super().__init__(matrix, "the preconditioner")
+        self.dtype = matrix.dtype
+        self.handle = _core.make_preconditioner(executor, matrix.handle, options.handle)
+        self._options = options
+
+
+class Preconditioner:
+    """An approximate inverse on its own. SciPy's and CuPy's solvers take it as `M`, and a Solver as `preconditioner`.
+
+    The arguments are a Solver's. Call refresh() after any change to the matrix.
+    """
+
+    def __init__(
+        self, A: Any, method: Method = "amg", *, executor: _core.Executor | str | None = None, **options: Any
+    ) -> None:
+        self._places = Places(executor, device_of_matrix(A))
+        self._options = Options(self._places, {"method": "gmres", "preconditioner": merged(method, options)})
+        self._borrowed = _Inverse(self._places.executor, borrow_matrix(self._places, A, "A"), self._options)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._borrowed.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(self._borrowed.dtype)
+
+    def refresh(self) -> None:
+        """Takes the matrix's values again. New arrays or a new pattern bring a new set-up."""
+        matrix = self._borrowed.source.follow()
+        if matrix is self._borrowed.source:
+            self._borrowed.handle.refresh()
+        else:
+            self._borrowed = _Inverse(self._places.executor, matrix, self._options)
+
+    def matvec(self, x: Any) -> Any:
+        """Applies it to a vector, or to each column."""
+        return self._apply(x, adjoint=False)
+
+    def rmatvec(self, x: Any) -> Any:
+        """The same for its adjoint."""
+        return self._apply(x, adjoint=True)
+
+    matmat = __matmul__ = matvec
+    rmatmat = rmatvec
+
+    def _apply(self, x: Any, *, adjoint: bool) -> Any:
+        inverse = self._borrowed
+        given = self._places.borrow_vectors(x, "x", self.shape[0], inverse.dtype)
+        y = zeros_beside(x, tuple(x.shape), inverse.dtype)
+        inverse.handle.apply(given, self._places.borrow(y, "y", writable=True), adjoint)
+        self._places.synchronize()
+        return y

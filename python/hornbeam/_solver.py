@@ -1,0 +1,208 @@
+import json
+import operator
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._arrays import Places, zeros_beside
+from ._errors import InvalidInput
+from ._matrices import Borrowed, borrow_matrix, device_of_matrix
+from ._options import Method, Options, merged
+from ._results import ColumnResult, Iteration, Result
+
+# The codes of hornbeam_topic.
+_DECISION, _HIERARCHY, _PROFILE = range(3)
+
+
+def _limits(
+    tolerance: float | None, absolute_tolerance: float | None, max_iterations: int | None, time_limit: float | None
+) -> tuple[float, float, int, float]:
+    def given(name: str, value: Any) -> Any:
+        if value is not None and not value >= 0:
+            raise InvalidInput(f"{name} must be at least 0, but is {value}")
+        return -1 if value is None else value
+
+    return (
+        float(given("tolerance", tolerance)),
+        float(given("absolute_tolerance", absolute_tolerance)),
+        min(operator.index(given("max_iterations", max_iterations)), 2**63 - 1),
+        float(given("time_limit", time_limit)),
+    )
+
+
+class Solver:
+    """A method that is set up for one matrix, which it borrows.
+
+    A solve always solves the matrix as it is then. After a change of values in place, only the preconditioner lags,
+    until refresh(). New arrays or a new pattern bring a new set-up.
+
+    Args:
+        A: A sparse matrix of SciPy, CuPy or PyTorch, or a linear operator.
+        method: A name such as "cg", or a dictionary of the JSON form.
+        executor: By default the matrix's GPU, and for a matrix on the host, "auto".
+        preconditioner_matrix: The matrix from which to build the preconditioner, if not A.
+        **options: Fields of the method or of its `stop`. They may hold arrays and operators.
+    """
+
+    def __init__(
+        self,
+        A: Any,
+        method: Method = "auto",
+        *,
+        executor: _core.Executor | str | None = None,
+        preconditioner_matrix: Any = None,
+        **options: Any,
+    ) -> None:
+        tree = merged(method, options)
+        self._busy = threading.Lock()
+        self._checks_every_solve = tree.get("values") != "on_refresh"
+        self._places = Places(executor, device_of_matrix(A))
+        self._options = Options(self._places, tree)
+        self._matrices = self._borrow(A, preconditioner_matrix)
+        first, last = self._matrices[0], self._matrices[-1]
+        self._handle = _core.make_solver(self.executor, first.handle, last.handle, self._options.handle)
+
+    @property
+    def executor(self) -> _core.Executor:
+        return self._places.executor
+
+    def solve(
+        self,
+        b: Any,
+        x0: Any = None,
+        *,
+        overwrite_x0: bool = False,
+        tolerance: float | None = None,
+        absolute_tolerance: float | None = None,
+        max_iterations: int | None = None,
+        time_limit: float | None = None,
+        callback: Callable[[Iteration], object] | None = None,
+    ) -> tuple[Any, Result]:
+        """Solves for a vector b, or for each of its columns. Failing to converge raises nothing: read the result.
+
+        x is a new array of b's kind, or with `overwrite_x0`, the guess itself. The limits hold for this call.
+        `callback` hears of every iteration, from a GPU in bursts, and what it raises ends the solve.
+        """
+        limits = _limits(tolerance, absolute_tolerance, max_iterations, time_limit)
+        tell = callback and (lambda *figures: callback(Iteration(*figures)))
+        with self._alone():
+            self._follow(check_pattern=self._checks_every_solve)
+            b, rhs, guess = self._vectors(b, x0)
+            matrix = self._matrices[0]
+            if overwrite_x0 and not hasattr(x0, "__dlpack__"):
+                raise InvalidInput("overwrite_x0 needs an array x0")
+            x = x0 if overwrite_x0 else zeros_beside(b, (matrix.shape[1], *b.shape[1:]), matrix.dtype)
+            solution = self._places.borrow(x, "x0", writable=True)
+            if guess is not None and not overwrite_x0:
+                guess.copy_to(solution)
+            self._handle.solve(rhs, solution, limits, tell)
+            columns = tuple(ColumnResult(*self._handle.result(j)[0]) for j in range(rhs.shape[1]))
+            worst, costs = self._handle.result(-1)
+        return x, Result(*worst, *costs, columns)
+
+    def refresh(self) -> None:
+        """Brings the preconditioner up to the matrix's values, and reuses all analysis of the pattern."""
+        with self._alone():
+            if not self._follow():
+                self._handle.refresh()
+
+    def rebuild(self) -> None:
+        """Sets everything up again."""
+        with self._alone():
+            if not self._follow():
+                self._handle.rebuild()
+
+    def set_matrix(self, A: Any, preconditioner_matrix: Any = None) -> None:
+        """Sets up for other matrices of the same shape and dtype. If it raises, the old ones still serve."""
+        with self._alone():
+            self._take(self._borrow(A, preconditioner_matrix))
+
+    def decision(self) -> dict[str, Any]:
+        """The options in use, under "solver", with the "reason" and the methods that were "abandoned"."""
+        return dict(json.loads(self._describe(_DECISION)))
+
+    def hierarchy(self) -> str:
+        """A table of the multigrid levels."""
+        return self._describe(_HIERARCHY)
+
+    def start_profile(self) -> None:
+        with self._alone():
+            self._handle.start_profile()
+
+    def profile(self) -> str:
+        """A table of where time and memory went, in the first set-up and since start_profile()."""
+        return self._describe(_PROFILE)
+
+    def write_replay(
+        self,
+        folder: str | os.PathLike[str],
+        b: Any,
+        x0: Any = None,
+        *,
+        tolerance: float | None = None,
+        absolute_tolerance: float | None = None,
+        max_iterations: int | None = None,
+        time_limit: float | None = None,
+    ) -> None:
+        """Writes this solve into files that `hornbeam solve FOLDER` replays."""
+        limits = _limits(tolerance, absolute_tolerance, max_iterations, time_limit)
+        with self._alone():
+            self._follow()
+            _, rhs, guess = self._vectors(b, x0)
+            self._handle.write_replay(os.fsencode(folder), rhs, guess, limits)
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        if self._busy.locked():
+            raise InvalidInput("this solver is already at work; give each thread its own")
+        with self._busy:
+            yield
+
+    def _describe(self, topic: int) -> str:
+        with self._alone():
+            return self._handle.describe(topic)
+
+    def _borrow(self, A: Any, preconditioner_matrix: Any) -> list[Borrowed]:
+        matrices = [borrow_matrix(self._places, A, "A")]
+        if preconditioner_matrix is not None:
+            matrices.append(borrow_matrix(self._places, preconditioner_matrix, "preconditioner_matrix"))
+        return matrices
+
+    def _take(self, matrices: list[Borrowed]) -> None:
+        self._handle.set_matrix(matrices[0].handle, matrices[-1].handle)
+        self._matrices = matrices
+
+    def _follow(self, *, check_pattern: bool = True) -> bool:
+        """Says whether that took a new set-up."""
+        matrices = [matrix.follow(check_pattern=check_pattern) for matrix in self._matrices]
+        if changed := matrices != self._matrices:
+            self._take(matrices)
+        return changed
+
+    def _vectors(self, b: Any, x0: Any) -> tuple[Any, _core.Array, _core.Array | None]:
+        (rows, columns), dtype = self._matrices[0].shape, self._matrices[0].dtype
+        b, x0 = (np.array(vector, dtype) if isinstance(vector, list | tuple) else vector for vector in (b, x0))
+        rhs = self._places.borrow_vectors(b, "b", rows, dtype)
+        guess = None if x0 is None else self._places.borrow_vectors(x0, "x0", columns, dtype)
+        if guess is not None and guess.shape[1] != rhs.shape[1]:
+            raise InvalidInput(f"b has the shape {tuple(b.shape)}, but x0 has {tuple(x0.shape)}")
+        return b, rhs, guess
+
+
+def solve(
+    A: Any,
+    b: Any,
+    x0: Any = None,
+    *,
+    method: Method = "auto",
+    executor: _core.Executor | str | None = None,
+    callback: Callable[[Iteration], object] | None = None,
+    **options: Any,
+) -> tuple[Any, Result]:
+    """Sets up a Solver with these options, and solves once. Failing to converge raises nothing: read the result."""
+    return Solver(A, method, executor=executor, **options).solve(b, x0, callback=callback)

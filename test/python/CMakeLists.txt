@@ -1,0 +1,16 @@
+# The interpreter cannot load a library that AddressSanitizer has instrumented.
+if(NOT HORNBEAM_PYTHON OR HORNBEAM_SANITIZE)
+    return()
+endif()
+
+set(run "${Python_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/run.py")
+set(environment "PYTHONPATH=${PROJECT_BINARY_DIR}/python" "HORNBEAM_PROGRAM=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/hornbeam")
+foreach(executor IN ITEMS reference omp cuda)
+    foreach(part IN ITEMS scipy errors threads replay real_matrices torch cupy examples)
+        if((part STREQUAL cupy AND NOT executor STREQUAL cuda) OR (part STREQUAL examples AND executor STREQUAL reference))
+            continue()
+        endif()
+        hornbeam_add_test(python.${part}.${executor} ${executor} ${run} ${executor} test_${part})
+        set_tests_properties(python.${part}.${executor} PROPERTIES ENVIRONMENT "${environment}")
+    endforeach()
+endforeach()

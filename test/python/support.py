@@ -1,0 +1,51 @@
+import importlib
+import importlib.util
+import os
+import unittest
+from pathlib import Path
+
+import hornbeam
+import numpy as np
+import scipy.io
+import scipy.sparse
+
+
+def optional(name):
+    return importlib.import_module(name) if importlib.util.find_spec(name) else None
+
+
+def laplacian(side, dtype="float64"):
+    line = scipy.sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], (side, side))
+    return scipy.sparse.csr_array(scipy.sparse.kronsum(line, line), dtype=dtype)
+
+
+def random_system(dtype="float64", rows=120, seed=1):
+    """A nonsymmetric matrix with a dominant diagonal, a solution, and their product."""
+    random = np.random.default_rng(seed)
+    unit = 1j if np.dtype(dtype).kind == "c" else 0
+    dense = (random.random((rows, rows)) < 0.05) * (random.normal(size=(rows, rows)) + unit) + 12 * np.eye(rows)
+    x = (random.normal(size=rows) + unit).astype(dtype)
+    A = scipy.sparse.csr_array(dense.astype(dtype))
+    return A, x, A @ x
+
+
+class SolverTest(unittest.TestCase):
+    executor: str
+
+    def solver(self, A, *method, **options):
+        return hornbeam.Solver(A, *method, executor=self.executor, **options)
+
+    def solve(self, *arguments, **options):
+        return hornbeam.solve(*arguments, executor=self.executor, **options)
+
+    def real_matrix(self, name):
+        if "HORNBEAM_TEST_DATA" not in os.environ:
+            self.skipTest("HORNBEAM_TEST_DATA is not set")
+        return scipy.sparse.coo_array(scipy.io.mmread(Path(os.environ["HORNBEAM_TEST_DATA"], f"matrices/{name}.mtx.gz")))
+
+    def assert_finds(self, outcome, expected, tolerance=1e-6):
+        x, result = outcome
+        self.assertTrue(result.converged, result)
+        self.assertEqual(tuple(x.shape), expected.shape)
+        error = np.linalg.norm(np.array(x.tolist()) - expected)
+        self.assertLessEqual(error, tolerance * np.linalg.norm(expected))
