@@ -32,7 +32,7 @@ demo: configure
 	cmake --build --preset $(PRESET) --parallel $(JOBS) --target hornbeam_cli
 	build/bin/hornbeam solve diffusion:64 --solver cg --preconditioner jacobi
 
-test: override CMAKE_ARGS += -DHORNBEAM_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
+test: PYTHON_ARGS := -DHORNBEAM_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 test: test-packages all
 	ctest --preset $(PRESET) --parallel $(JOBS)
 
@@ -51,7 +51,7 @@ package-test: test-packages
 	$(VENV)/bin/python test/packages/run.py $(ROUTES)
 
 configure: packages
-	cmake --preset $(PRESET) $(CMAKE_ARGS)
+	cmake --preset $(PRESET) $(PYTHON_ARGS) $(CMAKE_ARGS)
 
 packages:
 	@cmake/install-packages.sh $(PACKAGES)

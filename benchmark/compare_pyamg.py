@@ -38,7 +38,10 @@ def by_pyamg(set_up: Callable[[], Any], b: Any) -> tuple[Any, int]:
 def pyamg_set_ups(A: Any, modes: Any, dimensions: int) -> dict[str, Callable[[], Any]]:
     # Their conversion to blocks is not timed.
     blocks = A if modes is None else A.tobsr((dimensions, dimensions))
-    one_way = {f"{when}smoother": ("block_gauss_seidel", {"sweep": sweep}) for when, sweep in (("pre", "forward"), ("post", "backward"))}
+    one_way = {
+        f"{when}smoother": ("block_gauss_seidel", {"sweep": sweep})
+        for when, sweep in (("pre", "forward"), ("post", "backward"))
+    }
     aggregation = partial(pyamg.smoothed_aggregation_solver, blocks, B=modes, max_coarse=500, coarse_solver="splu")
     set_ups: dict[str, Callable[[], Any]] = {
         "aggregation": aggregation,
@@ -56,7 +59,9 @@ def compare(equation: str, dimensions: int, cells: int, rounds: int) -> float:
     mesh = importlib.import_module("meshes").unit_box(cells, dimensions)
     A, b, extra = importlib.import_module(equation).assemble(mesh)
     modes = extra if equation == "elasticity" else None
-    runs = {f"pyamg {name}": partial(by_pyamg, set_up, b) for name, set_up in pyamg_set_ups(A, modes, dimensions).items()}
+    runs = {
+        f"pyamg {name}": partial(by_pyamg, set_up, b) for name, set_up in pyamg_set_ups(A, modes, dimensions).items()
+    }
     peers = list(runs)
     runs["hornbeam"] = partial(by_hornbeam, A, b, modes, 0)
     runs["hornbeam, 1 thread"] = partial(by_hornbeam, A, b, modes, 1)

@@ -1,6 +1,7 @@
 """Turns the C++ blocks of Markdown files into one program, so that the tests compile and run them.
 
 A block fenced as `cpp` is a run of statements. One fenced as `cpp continued` goes on from the block before it.
+For an output that ends in .c or .f90, it takes the one block of that language, which is a whole program.
 """
 
 import re
@@ -12,6 +13,7 @@ PROLOGUE = """\
 #include <cassert>
 #include <cmath>
 #include <complex>
+#include <hornbeam/eigen.hpp>
 #include <hornbeam/hornbeam.hpp>
 #include <iostream>
 #include <span>
@@ -34,6 +36,11 @@ def examples_of(page):
 
 def main():
     output, *pages = map(Path, sys.argv[1:])
+    if language := {".c": "c", ".f90": "fortran"}.get(output.suffix):
+        text = "".join(page.read_text(encoding="utf-8") for page in pages)
+        (program,) = re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+        output.write_text(program, encoding="utf-8")
+        return
     examples = [example for page in pages for example in examples_of(page)]
     if not examples:
         sys.exit("found no C++ blocks")

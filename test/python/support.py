@@ -41,7 +41,9 @@ class SolverTest(unittest.TestCase):
     def real_matrix(self, name):
         if "HORNBEAM_TEST_DATA" not in os.environ:
             self.skipTest("HORNBEAM_TEST_DATA is not set")
-        return scipy.sparse.coo_array(scipy.io.mmread(Path(os.environ["HORNBEAM_TEST_DATA"], f"matrices/{name}.mtx.gz")))
+        return scipy.sparse.coo_array(
+            scipy.io.mmread(Path(os.environ["HORNBEAM_TEST_DATA"], f"matrices/{name}.mtx.gz"))
+        )
 
     def assert_finds(self, outcome, expected, tolerance=1e-6):
         x, result = outcome

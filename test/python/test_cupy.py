@@ -24,7 +24,11 @@ class Cupy(SolverTest):
         A = self.real_matrix("sherman5").tocsr()
         x = np.ones(A.shape[0])
         on_device = cupyx.scipy.sparse.csr_matrix(A)
-        for matrix, b, executor in ((on_device, A @ x, None), (A, cupy.asarray(A @ x), "cuda"), (on_device, cupy.asarray(A @ x), "omp")):
+        for matrix, b, executor in (
+            (on_device, A @ x, None),
+            (A, cupy.asarray(A @ x), "cuda"),
+            (on_device, cupy.asarray(A @ x), "omp"),
+        ):
             found, result = hornbeam.solve(matrix, b, executor=executor, tolerance=1e-12)
             self.assertIs(type(found), type(b))
             self.assert_finds((found, result), x, 1e-5)
