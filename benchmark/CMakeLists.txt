@@ -11,8 +11,9 @@ hornbeam_add_group(hornbeam_bench_parts common
     bandwidth.cpp checks.cpp plan.cpp problem.cpp race.cpp
     peers/child_process.cpp peers/textbook.cpp peers/workers.cpp)
 hornbeam_add_group(hornbeam_bench_parts suites
-    suites/assembly.cpp suites/methods.cpp suites/read.cpp suites/solve.cpp suites/spmv.cpp suites/step.cpp
-    suites/timestep.cpp)
+    suites/assembly.cpp suites/gradient.cpp suites/methods.cpp suites/read.cpp suites/solve.cpp suites/spmv.cpp
+    suites/step.cpp suites/timestep.cpp)
+hornbeam_add_kernels(hornbeam_bench_parts suites/jacobian.cu)
 hornbeam_configure(hornbeam_bench_parts)
 target_link_libraries(hornbeam_bench_parts
     PUBLIC hornbeam::hornbeam

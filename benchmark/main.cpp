@@ -28,6 +28,9 @@ constexpr auto footer = R"(Suites:
   timestep    One of 20 solves from host arrays, with constant and with changing values,
               transfers included.
   assembly    From the element matrices of elasticity to its values, also counted in CSR products.
+  jacobian    That of nonlinear diffusion on as many hexahedra as the problem has cells, by dual
+              numbers and by hand, assembly included.
+  gradient    A solve by Auto with its gradient, and alone; with a new solver, and a kept one.
   read        Reading a Matrix Market file.
 
 Problems:

@@ -35,6 +35,10 @@ std::vector<Suite> all_suites() {
          {"poisson:80", "diffusion:80", "convection:80", "mesh:64", "elasticity:24"}},
         {"timestep", {"diffusion:128", "elasticity:40"}, {"diffusion:64", "elasticity:20"}},
         {"assembly", {"elasticity:80"}, {"elasticity:40"}},
+        {"jacobian", {"diffusion:160"}, {"diffusion:64"}},
+        {"gradient",
+         {"diffusion:160", "convection:160", "mesh:128", "elasticity:50"},
+         {"diffusion:64", "convection:64", "mesh:64", "elasticity:24"}},
         {"read", {"diffusion:100"}, {"diffusion:100"}},
     };
 }
@@ -95,6 +99,8 @@ void run_plan(const Bench& bench, const std::vector<PlannedProblem>& plan) {
                     if (suite == "solve" || suite == "incomplete") run_solve(bench, problem, suite);
                     if (suite == "timestep") run_timestep(bench, problem, bus_bandwidth);
                     if (suite == "assembly") run_assembly(bench, problem);
+                    if (suite == "jacobian") run_jacobian(bench, problem);
+                    if (suite == "gradient") run_gradient(bench, problem);
                     if (suite == "read") run_read(bench, problem);
                 });
             }

@@ -2,6 +2,7 @@
 
 #include "c/arrays.hpp"
 #include "core/operator/turnstile.hpp"
+#include "hornbeam/gradient.hpp"
 #include "hornbeam/json.hpp"
 #include "hornbeam/replay.hpp"
 
@@ -49,18 +50,31 @@ Stop stop_of(const hornbeam_stop* stop) {
 
 template <Value V>
 SolveResult solve_with_monitor(const Solver<V>& solver, const Dense<V>& b, const Dense<V>& x,
-                               const hornbeam_stop* stop) {
-    if (stop == nullptr || stop->monitor == nullptr) return solver.solve(b, x, stop_of(stop));
+                               const hornbeam_stop* stop, bool adjoint) {
+    const auto solve = [&] {
+        return adjoint ? solver.solve_adjoint(b, x, stop_of(stop)) : solver.solve(b, x, stop_of(stop));
+    };
+    if (stop == nullptr || stop->monitor == nullptr) return solve();
     const LoggerId id = solver.add_logger({.on_iteration = [=](const Iteration& now) {
         check_callback(tell(stop->monitor, stop->context, now), "monitor");
     }});
     const std::shared_ptr<void> removal(nullptr, [&](void* /*nothing*/) { solver.remove_logger(id); });
-    return solver.solve(b, x, stop_of(stop));
+    return solve();
 }
 
 template <class Printable>
 std::string text_of(const Printable& printable) {
     return (std::ostringstream() << printable).str();
+}
+
+hornbeam_status solve_either(hornbeam_solver* solver, const hornbeam_array& b, const hornbeam_array& x,
+                             const hornbeam_stop* stop, bool adjoint) {
+    return with_solver(solver, [&]<Value V>(const Solver<V>& typed) {
+        solver->last.reset();
+        const Dense<V> rhs = vectors_of<V>(b, "b");
+        solver->last = solve_with_monitor(typed, rhs, vectors_of<V>(x, "x"), stop, adjoint);
+        if (!solver->last->converged()) throw NotConverged(text_of(*solver->last));
+    });
 }
 
 }  // namespace
@@ -102,11 +116,24 @@ hornbeam_stop hornbeam_default_stop(void) { return {-1, -1, -1, -1, nullptr, nul
 
 hornbeam_status hornbeam_solve(hornbeam_solver* solver, hornbeam_array b, hornbeam_array x,
                                const hornbeam_stop* stop) {
-    return with_solver(solver, [&]<Value V>(const Solver<V>& typed) {
-        solver->last.reset();
-        const Dense<V> rhs = vectors_of<V>(b, "b");
-        solver->last = solve_with_monitor(typed, rhs, vectors_of<V>(x, "x"), stop);
-        if (!solver->last->converged()) throw NotConverged(text_of(*solver->last));
+    return solve_either(solver, b, x, stop, false);
+}
+
+hornbeam_status hornbeam_solve_adjoint(hornbeam_solver* solver, hornbeam_array b, hornbeam_array x,
+                                       const hornbeam_stop* stop) {
+    return solve_either(solver, b, x, stop, true);
+}
+
+hornbeam_status hornbeam_values_gradient(const hornbeam_matrix* matrix, hornbeam_array x,
+                                         hornbeam_array b_gradient, hornbeam_array gradient) {
+    return guarded([&] {
+        std::visit(
+            [&]<Value V>(const LinOp<V>& op) {
+                write_values_gradient(op, vectors_of<V>(x, "x"),
+                                      vectors_of<V>(b_gradient, "the gradient of b"),
+                                      values_of<V>(gradient, "the gradient of the values"));
+            },
+            given(matrix, "the matrix").op);
     });
 }
 

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/Hornbeam")
 
 get_property(libraries GLOBAL PROPERTY HORNBEAM_LIBRARIES)
-install(TARGETS ${libraries} EXPORT HornbeamTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(TARGETS ${libraries} hornbeam_launch EXPORT HornbeamTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY include/hornbeam TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 install(EXPORT HornbeamTargets NAMESPACE hornbeam:: DESTINATION "${package_dir}")

@@ -31,6 +31,16 @@ function(hornbeam_library target)
     set_property(GLOBAL APPEND PROPERTY HORNBEAM_LIBRARIES ${target})
 endfunction()
 
+# hornbeam_add_kernels(TARGET SOURCE...): adds sources that launch kernels of their own, for nvcc if there is one.
+function(hornbeam_add_kernels target)
+    target_sources(${target} PRIVATE ${ARGN})
+    if(HORNBEAM_CUDA)
+        target_link_libraries(${target} PRIVATE hornbeam::launch CUDA::cudart)
+    else()
+        set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target} PROPERTIES LANGUAGE CXX)
+    endif()
+endfunction()
+
 # hornbeam_add_group(TARGET GROUP SOURCE...): adds sources that are compiled, and linted, as one file. Most of a short
 # file's time goes into the headers that it shares with the others. Their private names must differ.
 function(hornbeam_add_group target group)

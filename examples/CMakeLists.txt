@@ -33,6 +33,23 @@ foreach(example IN ITEMS simple-solver own-arrays mixed-precision-ir matrix-free
     add_example(${example}.cpp)
 endforeach()
 
+# These launch kernels of their own. Without nvcc they are plain C++, for the CPU executors.
+if(PROJECT_IS_TOP_LEVEL AND Hornbeam_CUDA_FOUND)
+    include(CheckLanguage)
+    check_language(CUDA)
+    if(CMAKE_CUDA_COMPILER)
+        enable_language(CUDA)
+    endif()
+endif()
+foreach(source IN ITEMS gaussian.cu minimal-surface.cu conductivity.cu)
+    if(CMAKE_CUDA_COMPILER_LOADED AND (HORNBEAM_CUDA OR Hornbeam_CUDA_FOUND))
+        add_example(${source} hornbeam::launch $<TARGET_NAME_IF_EXISTS:CUDA::cudart>)
+    else()
+        set_source_files_properties(${source} PROPERTIES LANGUAGE CXX)
+        add_example(${source} hornbeam::launch)
+    endif()
+endforeach()
+
 if(TARGET hornbeam::fortran)
     enable_language(Fortran)
     add_example(plate.f90 hornbeam::fortran)

@@ -175,6 +175,17 @@ module hornbeam_bindings
             type(hornbeam_array), value :: b, x
             type(hornbeam_stop), intent(in), optional :: stop
         end function
+        integer(c_int) function hornbeam_solve_adjoint(solver, b, x, stop) bind(C)
+            import
+            type(hornbeam_solver), value :: solver
+            type(hornbeam_array), value :: b, x
+            type(hornbeam_stop), intent(in), optional :: stop
+        end function
+        integer(c_int) function hornbeam_values_gradient(matrix, x, b_gradient, gradient) bind(C)
+            import
+            type(hornbeam_matrix), value :: matrix
+            type(hornbeam_array), value :: x, b_gradient, gradient
+        end function
         integer(c_int) function hornbeam_solver_refresh(solver) bind(C)
             import
             type(hornbeam_solver), value :: solver

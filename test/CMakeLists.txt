@@ -45,8 +45,8 @@ set_source_files_properties(unit/c_headers_test.cpp PROPERTIES SKIP_PRECOMPILE_H
 target_link_libraries(hornbeam_unit_tests PRIVATE hornbeam_test_support GTest::gtest_main)
 hornbeam_add_test(unit unit hornbeam_unit_tests)
 
-foreach(part IN ITEMS conformance amg preconditioners assembly cuda programs io problems options cli core c eigen fortran
-                      python docs)
+foreach(part IN ITEMS conformance amg preconditioners assembly derivatives cuda programs io problems options cli core
+                      c eigen fortran python docs)
     if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
         add_subdirectory(${part})
     endif()

@@ -2,6 +2,14 @@ hornbeam_library(hornbeam cuda_gateway.cpp make_executor.cpp)
 add_library(hornbeam::hornbeam ALIAS hornbeam)
 target_link_libraries(hornbeam PUBLIC hornbeam_core PRIVATE hornbeam_reference ${CMAKE_DL_LIBS})
 
+# For a program's own files that include launch.hpp or ad.hpp. The feature cuda_std_20 would fail a project without CUDA.
+add_library(hornbeam_launch INTERFACE)
+add_library(hornbeam::launch ALIAS hornbeam_launch)
+target_link_libraries(hornbeam_launch INTERFACE hornbeam)
+target_compile_options(hornbeam_launch INTERFACE
+    "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-std=c++20;--extended-lambda;-Werror=cross-execution-space-call>")
+set_target_properties(hornbeam_launch PROPERTIES EXPORT_NAME launch)
+
 if(TARGET hornbeam_omp)
     target_link_libraries(hornbeam PRIVATE hornbeam_omp)
     set_property(SOURCE make_executor.cpp PROPERTY COMPILE_DEFINITIONS HORNBEAM_WITH_OMP)

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "benchmark/checks.hpp"
+#include "benchmark/hexahedra.hpp"
 #include "benchmark/peers/peers.hpp"
 #include "benchmark/suites/suites.hpp"
 #include "hornbeam/assembly.hpp"
@@ -9,22 +10,8 @@ namespace hornbeam::bench {
 namespace {
 
 constexpr int assembly_rounds = 7;
-constexpr int corners = 8;
-constexpr int element_unknowns = 3 * corners;
 
-/// The mesh of `elasticity:side`, whose nodes at x = 0 are clamped.
-std::vector<int> hexahedra(int side) {
-    std::vector<int> nodes;
-    for (int element = 0; element < side * side * side; ++element) {
-        for (int corner = 0; corner < corners; ++corner) {
-            const int x = element % side + corner % 2;
-            const int y = element / side % side + corner / 2 % 2;
-            const int z = element / side / side + corner / 4;
-            nodes.push_back(x == 0 ? -1 : x - 1 + side * (y + (side + 1) * z));
-        }
-    }
-    return nodes;
-}
+constexpr int element_unknowns = 3 * corners;
 
 /// Calls `visit(row, column, position)` for each value of the elements that is not skipped.
 template <class Visit>
@@ -78,7 +65,7 @@ void run_assembly(const Bench& bench, const AnyProblem& any) {
     const Executor host = bench.exec.master();
     const Subject subject{"assembly", problem.spec};
     const Index rows = problem.on_host.rows();
-    const std::vector<int> nodes = hexahedra(std::stoi(problem.spec.substr(problem.spec.find(':') + 1)));
+    const std::vector<int> nodes = hexahedra(side_of(problem.spec));
     const Index elements = std::ssize(nodes) / corners;
     const Dense<double> random =
         probe_vector<double>(host, elements * element_unknowns * element_unknowns, 2);

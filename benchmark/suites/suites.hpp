@@ -24,6 +24,12 @@ void run_timestep(const Bench& bench, const AnyProblem& problem, double bus_band
 /// From element matrices to the values of a CSR matrix.
 void run_assembly(const Bench& bench, const AnyProblem& problem);
 
+/// A Jacobian by dual numbers and by hand, on as many hexahedra as the problem has cells.
+void run_jacobian(const Bench& bench, const AnyProblem& problem);
+
+/// A solve with its gradient, and alone.
+void run_gradient(const Bench& bench, const AnyProblem& problem);
+
 /// Reading the matrix from a Matrix Market file.
 void run_read(const Bench& bench, const AnyProblem& problem);
 

@@ -86,6 +86,12 @@ class Program(Case):
             self.assertEqual(weak["levels"], 1)
             self.assertLess(usual["iterations"], weak["iterations"])
 
+    def test_derivatives(self):
+        records = self.records("--suite jacobian,gradient --problems convection:5")
+        self.assertEqual(
+            [record["implementation"] for record in records], ["hornbeam", "by-hand", *["hornbeam", "solve-alone"] * 2]
+        )
+
     def test_assembly(self):
         records = self.records("--suite assembly --problems elasticity:3")
         self.assertEqual([record["implementation"] for record in records], ["hornbeam", "plain-csr"])

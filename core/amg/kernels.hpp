@@ -55,6 +55,14 @@ struct LevelScaling {
         if constexpr (is_complex<T>) return std::sqrt(squared(left[row]));
         return std::abs(real(left[row]));
     }
+
+    /// What multiplies a vector on its way into the finest level, and out of it.
+    [[nodiscard]] HB_INLINE T entering(Index row, bool adjoint) const {
+        return adjoint ? T{right(row)} : left[row];
+    }
+    [[nodiscard]] HB_INLINE T leaving(Index row, bool adjoint) const {
+        return adjoint ? conj(left[row]) : T{right(row)};
+    }
 };
 
 /// An interpolation, with a few entries in each row.
@@ -183,15 +191,16 @@ public:
     [[nodiscard]] virtual Index count_outliers(const Real<T>* weights, Index rows, int exponent,
                                                int spread) const = 0;
 
-    /// y ← diag(left) · x, brought to a norm near 1 by a power of two. `norms` gets what that was before.
-    virtual void enter(Block<const T> x, LevelScaling<T> scaling, SquareSum* norms, Block<T> y) const = 0;
-    virtual void enter(Block<const T> x, LevelScaling<T> scaling, SquareSum* norms,
+    /// y ← diag(entering) · x, brought to a norm near 1 by a power of two. `norms` gets what that was before.
+    virtual void enter(Block<const T> x, LevelScaling<T> scaling, bool adjoint, SquareSum* norms,
+                       Block<T> y) const = 0;
+    virtual void enter(Block<const T> x, LevelScaling<T> scaling, bool adjoint, SquareSum* norms,
                        Block<OtherPrecision<T>> y) const = 0;
-    /// y ← diag(right) · x, with that power of two taken back.
-    virtual void leave(Block<const T> x, LevelScaling<T> scaling, const SquareSum* norms,
+    /// y ← diag(leaving) · x, with that power of two taken back.
+    virtual void leave(Block<const T> x, LevelScaling<T> scaling, bool adjoint, const SquareSum* norms,
                        Block<T> y) const = 0;
-    virtual void leave(Block<const OtherPrecision<T>> x, LevelScaling<T> scaling, const SquareSum* norms,
-                       Block<T> y) const = 0;
+    virtual void leave(Block<const OtherPrecision<T>> x, LevelScaling<T> scaling, bool adjoint,
+                       const SquareSum* norms, Block<T> y) const = 0;
 
     /// Noise, but for zeros in the dominant rows: the columns of Dirichlet rows may have been left in.
     virtual void start_lanczos(LevelScaling<T> scaling, Block<T> vector) const = 0;
@@ -204,7 +213,7 @@ public:
     virtual void gauss_seidel(Blocks<const T> a, bool forward, Block<const T> b, Block<const T> x,
                               Block<T> y) const = 0;
     /// y ← inverse · x, with the inverse stored row by row.
-    virtual void apply_inverse(const Wide<T>* inverse, Block<const T> x, Block<T> y) const = 0;
+    virtual void apply_inverse(const Wide<T>* inverse, bool adjoint, Block<const T> x, Block<T> y) const = 0;
 
     /// r ← b − (dots[1] / dots[0]) · v
     virtual void first_step(StepDots<T> dots, Block<const T> b, Block<const T> v, Block<T> r) const = 0;

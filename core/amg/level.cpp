@@ -18,7 +18,17 @@ constexpr double jacobi_weight = 1.6;
 
 template <class S>
 void LevelMatrix<S>::assign(Backend& backend, const Graph& graph, Buffer<S> values, Packing packing,
-                            bool keeps_values) {
+                            bool keeps_values, bool with_adjoint) {
+    if (with_adjoint) {
+        if (!adjoint_) {
+            transposed_ = backend.graph_kernels().transpose(graph);
+            adjoint_ = std::make_unique<LevelMatrix>();
+        }
+        Buffer<S> conjugates(backend, graph.entries);
+        backend.kernels<S>().block->transpose({graph, 1, 1, values.data()}, transposed_.order.data(), true,
+                                              {transposed_.graph, 1, 1, conjugates.data()});
+        adjoint_->assign(backend, transposed_.graph, std::move(conjugates), packing, keeps_values, false);
+    }
     backend_ = &backend;
     graph_ = graph;
     // A small matrix would not repay its analysis.
@@ -43,7 +53,8 @@ void LevelMatrix<S>::multiply(const Product<S>& product) const {
 
 template <class S>
 Index LevelMatrix<S>::bytes() const {
-    return values_.bytes() + (best_ && !best_->borrows_values() ? best_->format().bytes() : 0);
+    return values_.bytes() + (best_ && !best_->borrows_values() ? best_->format().bytes() : 0) +
+           transposed_.graph.bytes() + transposed_.order.bytes() + (adjoint_ ? adjoint_->bytes() : 0);
 }
 
 template <class S>
@@ -125,9 +136,9 @@ double Level<S>::tune_smoother(const Plan& plan, Index sweeps, Dominance* domina
 template <class S>
 void Level<S>::relax(Index step, bool forward, Block<const S> b, Block<S>& x, Block<S>& spare) const {
     if (gauss_seidel_) {
-        kernels().cycle->gauss_seidel(matrix_.data(), forward, b, x, spare);
+        kernels().cycle->gauss_seidel(a().data(), forward, b, x, spare);
     } else {
-        matrix_.multiply(
+        a().multiply(
             {.x = x, .y = spare, .alpha = -weights_[step], .beta = weights_[step], .addend = b, .gamma = 1});
     }
     std::swap(x, spare);
@@ -138,7 +149,11 @@ Block<S> Level<S>::cycle(Block<const S> b, Level* next, const std::function<Bloc
     Block<S> x = x_.block();
     Block<S> spare = spare_.block();
     if (is_inverted()) {
-        solver_ != nullptr ? solver_->apply(b, x) : kernels().cycle->apply_inverse(inverse_.data(), b, x);
+        if (solver_ == nullptr) {
+            kernels().cycle->apply_inverse(inverse_.data(), is_adjoint_, b, x);
+        } else {
+            is_adjoint_ ? solver_->apply_adjoint(b, x) : solver_->apply(b, x);
+        }
         return x;
     }
     // The iterate is `factor` times `iterate`. From zero, the first step is only a multiple of b, and needs
@@ -148,9 +163,9 @@ Block<S> Level<S>::cycle(Block<const S> b, Level* next, const std::function<Bloc
     Real<S> factor = weights_[0];
     if (gauss_seidel_ || sweeps > 1) {
         if (gauss_seidel_) {
-            kernels().cycle->gauss_seidel(matrix_.data(), true, b, {}, x);
+            kernels().cycle->gauss_seidel(a().data(), true, b, {}, x);
         } else {
-            matrix_.multiply(
+            a().multiply(
                 {.x = b, .y = x, .alpha = -weights_[0] * weights_[1], .gamma = weights_[0] + weights_[1]});
         }
         for (Index step = gauss_seidel_ ? 1 : 2; step < sweeps; ++step) relax(step, true, b, x, spare);
@@ -158,9 +173,9 @@ Block<S> Level<S>::cycle(Block<const S> b, Level* next, const std::function<Bloc
         factor = 1;
     }
     if (next != nullptr) {
-        matrix_.multiply({.x = iterate, .y = spare, .alpha = -factor, .beta = S{1}, .addend = b});
-        restriction_.multiply({spare, next->b()});
-        interpolation_.multiply({.x = solve_next(), .y = x, .beta = factor, .addend = iterate});
+        a().multiply({.x = iterate, .y = spare, .alpha = -factor, .beta = S{1}, .addend = b});
+        down().multiply({spare, next->b()});
+        up().multiply({.x = solve_next(), .y = x, .beta = factor, .addend = iterate});
     } else if (iterate.data != x.data) {
         kernels().dense->update(factor, iterate, S{0}, x);
     }
@@ -176,7 +191,7 @@ Block<S> Level<S>::cycle_twice(bool krylov, bool hermitian,
     const Block<S> residual = residual_.block();
     dense.copy(once(b()), first);
     if (!krylov) {
-        matrix_.multiply({.x = first, .y = residual, .alpha = S{-1}, .beta = S{1}, .addend = b()});
+        a().multiply({.x = first, .y = residual, .alpha = S{-1}, .beta = S{1}, .addend = b()});
         const Block<S> second = once(residual);
         dense.update(S{1}, first, S{1}, second);
         return second;
@@ -184,7 +199,7 @@ Block<S> Level<S>::cycle_twice(bool krylov, bool hermitian,
     const StepDots<S> dots{dots_.data(), b().size.columns};
     const Block<S> first_product = first_product_.block();
     const Block<S> first_test = hermitian ? first : first_product;
-    matrix_.multiply({first, first_product});
+    a().multiply({first, first_product});
     dense.dots(first_test, first_product, dots[0]);
     dense.dots(first_test, b(), dots[1]);
     kernels().cycle->first_step(dots, b(), first_product, residual);
@@ -192,7 +207,7 @@ Block<S> Level<S>::cycle_twice(bool krylov, bool hermitian,
     const Block<S> second = once(residual);
     const Block<S> second_product = second.data == x_.block().data ? spare_.block() : x_.block();
     const Block<S> second_test = hermitian ? second : second_product;
-    matrix_.multiply({second, second_product});
+    a().multiply({second, second_product});
     dense.dots(first_test, second_product, dots[2]);
     dense.dots(second_test, first_product, dots[3]);
     dense.dots(second_test, second_product, dots[4]);

@@ -11,7 +11,11 @@ template <class S>
 class LevelMatrix {
 public:
     /// The graph must be the same each time, and outlive this.
-    void assign(Backend& backend, const Graph& graph, Buffer<S> values, Packing packing, bool keeps_values);
+    void assign(Backend& backend, const Graph& graph, Buffer<S> values, Packing packing, bool keeps_values,
+                bool with_adjoint);
+
+    /// The adjoint needs `with_adjoint`.
+    [[nodiscard]] const LevelMatrix& or_adjoint(bool adjoint) const { return adjoint ? *adjoint_ : *this; }
 
     void multiply(const Product<S>& product) const;
     /// Needs `keeps_values`.
@@ -24,6 +28,8 @@ private:
     Graph graph_;
     Buffer<S> values_;
     std::optional<BestFormat<S>> best_;
+    TransposedGraph transposed_;
+    std::unique_ptr<LevelMatrix> adjoint_;
 };
 
 /// One level of the cycle, scaled and in the cycle's precision.
@@ -52,6 +58,8 @@ public:
     /// Where the right-hand side is to be put.
     [[nodiscard]] Block<S> b() const { return b_.block(); }
 
+    /// Makes the cycles that follow those of the adjoint, or not.
+    void use_adjoint(bool adjoint) { is_adjoint_ = adjoint; }
     /// One cycle from zero. `solve_next`, if there is a next level, returns the solution for its b(). The
     /// result is in this level's own vectors.
     Block<S> cycle(Block<const S> b, Level* next, const std::function<Block<S>()>& solve_next);
@@ -61,6 +69,13 @@ public:
 
 private:
     [[nodiscard]] const Kernels<S>& kernels() const { return backend_.kernels<S>(); }
+    [[nodiscard]] const LevelMatrix<S>& a() const { return matrix_.or_adjoint(is_adjoint_); }
+    [[nodiscard]] const LevelMatrix<S>& down() const {
+        return is_adjoint_ ? interpolation_.or_adjoint(true) : restriction_;
+    }
+    [[nodiscard]] const LevelMatrix<S>& up() const {
+        return is_adjoint_ ? restriction_.or_adjoint(true) : interpolation_;
+    }
     [[nodiscard]] double largest_eigenvalue(Dominance* dominance);
     void relax(Index step, bool forward, Block<const S> b, Block<S>& x, Block<S>& spare) const;
 
@@ -71,6 +86,7 @@ private:
     LevelMatrix<S> restriction_;
     Buffer<Wide<S>> inverse_;
     Operator<S>* solver_ = nullptr;
+    bool is_adjoint_ = false;
     bool gauss_seidel_ = false;
     /// Step k of the smoother is x ← x + weights_[k] · (b − A x).
     std::vector<Real<S>> weights_;

@@ -54,10 +54,20 @@ public:
         if (!moved) --revision_;
     }
 
-    void apply(Block<const T> x, Block<T> y) override {
-        if (stages_.empty()) return;
-        kernels().enter(x, scaling_.view(), norms_.data(), stages_[0]->level.b());
-        kernels().leave(Block<const S>(solve(0)), scaling_.view(), norms_.data(), y);
+    void apply(Block<const T> x, Block<T> y) override { cycle(false, x, y); }
+
+    [[nodiscard]] bool has_adjoint() const override {
+        return !coarse_.inverse || coarse_.inverse->has_adjoint();
+    }
+    /// Packing has freed the levels' values, so the first call computes them again.
+    void prepare_adjoint(Index columns) override {
+        if (!std::exchange(with_adjoint_, true)) torn_ = true;
+        prepare(columns);
+        if (coarse_.inverse) coarse_.inverse->prepare_adjoint(columns);
+    }
+    void apply_adjoint(Block<const T> x, Block<T> y) override { cycle(true, x, y); }
+    [[nodiscard]] bool adjoint_can_be_recorded() const override {
+        return !coarse_.inverse || coarse_.inverse->adjoint_can_be_recorded();
     }
 
     [[nodiscard]] bool is_linear() const override {
@@ -84,6 +94,13 @@ public:
     }
 
 private:
+    void cycle(bool adjoint, Block<const T> x, Block<T> y) {
+        if (stages_.empty()) return;
+        for (const auto& stage : stages_) stage->level.use_adjoint(adjoint);
+        kernels().enter(x, scaling_.view(), adjoint, norms_.data(), stages_[0]->level.b());
+        kernels().leave(Block<const S>(solve(0)), scaling_.view(), adjoint, norms_.data(), y);
+    }
+
     void describe_levels(Hierarchy& hierarchy) {
         if (torn_) refresh();
         hierarchy = {.coarsening = plan_->coarsening, .smoother = plan_->smoother, .sweeps = sweeps_on(0)};
@@ -228,7 +245,8 @@ private:
             kernels().scale(source, values.data(), overflow.raiser());
             const bool sweeps_rows =
                 source.invert == Invert::neither && plan_->smoother == Smoother::gauss_seidel;
-            target.assign(backend, source.matrix.graph, std::move(values), plan_->packing, sweeps_rows);
+            target.assign(backend, source.matrix.graph, std::move(values), plan_->packing, sweeps_rows,
+                          with_adjoint_);
         };
         store(stage.level.matrix(), {fine.whole, fine.scaling, fine.scaling, Invert::neither});
         const double radius = stage.level.tune_smoother(*plan_, sweeps_on(l), fine.scaling.dominance);
@@ -289,6 +307,7 @@ private:
         constexpr int visits = 3;
         Level<S>& level = stages_[l]->level;
         Level<S>* next = level_after(l);
+        level.use_adjoint(false);
         const auto visit = [&] { level.cycle(level.b(), next, [&] { return next->b(); }); };
         this->backend().template kernels<S>().dense->fill_with_noise(level.b(), 0, 0);
         visit();
@@ -313,6 +332,7 @@ private:
     Buffer<SquareSum> norms_;
     /// The finest rows as they were when the levels were chosen. Empty until that has succeeded.
     Buffer<Dominance> chosen_for_;
+    bool with_adjoint_ = false;
     bool torn_ = false;  ///< A set-up failed half way, so the next use tries again.
     Index revision_ = 0;
     Turnstile in_use_;

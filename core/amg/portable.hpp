@@ -74,14 +74,15 @@ public:
         });
     }
 
-    void apply_inverse(const Wide<T>* inverse, Block<const T> x, Block<T> y) const override {
+    void apply_inverse(const Wide<T>* inverse, bool adjoint, Block<const T> x, Block<T> y) const override {
         const Index rows = y.size.rows;
         const Index tasks = rows * y.size.columns;
         this->on().for_each_row(tasks, tasks * rows, [=] HB_KERNEL(Team team, Index task) {
             const Index row = static_cast<Node>(task) % static_cast<Node>(rows);
             const Index column = static_cast<Node>(task) / static_cast<Node>(rows);
             const auto sum = team.template fold<Wide<T>>(rows, [&](Wide<T>& total, Index k) {
-                total += inverse[row * rows + k] * widened(x(k, column));
+                total += (adjoint ? conj(inverse[k * rows + row]) : inverse[row * rows + k]) *
+                         widened(x(k, column));
             });
             if (team.leads())
                 y(row, column) = from_parts<T>(static_cast<R>(real(sum)), static_cast<R>(imag(sum)));

@@ -174,18 +174,21 @@ public:
         })[0];
     }
 
-    void enter(Block<const T> x, LevelScaling<T> scaling, SquareSum* norms, Block<T> y) const override {
-        enter_as(x, scaling, norms, y);
-    }
-    void enter(Block<const T> x, LevelScaling<T> scaling, SquareSum* norms, Block<Other> y) const override {
-        if constexpr (sizeof(Other) < sizeof(T)) enter_as(x, scaling, norms, y);
-    }
-    void leave(Block<const T> x, LevelScaling<T> scaling, const SquareSum* norms, Block<T> y) const override {
-        leave_as(x, scaling, norms, y);
-    }
-    void leave(Block<const Other> x, LevelScaling<T> scaling, const SquareSum* norms,
+    void enter(Block<const T> x, LevelScaling<T> scaling, bool adjoint, SquareSum* norms,
                Block<T> y) const override {
-        if constexpr (sizeof(Other) < sizeof(T)) leave_as(x, scaling, norms, y);
+        enter_as(x, scaling, adjoint, norms, y);
+    }
+    void enter(Block<const T> x, LevelScaling<T> scaling, bool adjoint, SquareSum* norms,
+               Block<Other> y) const override {
+        if constexpr (sizeof(Other) < sizeof(T)) enter_as(x, scaling, adjoint, norms, y);
+    }
+    void leave(Block<const T> x, LevelScaling<T> scaling, bool adjoint, const SquareSum* norms,
+               Block<T> y) const override {
+        leave_as(x, scaling, adjoint, norms, y);
+    }
+    void leave(Block<const Other> x, LevelScaling<T> scaling, bool adjoint, const SquareSum* norms,
+               Block<T> y) const override {
+        if constexpr (sizeof(Other) < sizeof(T)) leave_as(x, scaling, adjoint, norms, y);
     }
 
     void take_norms(Block<const T> x, LevelScaling<T> scaling, SquareSum* norms) const {
@@ -194,19 +197,25 @@ public:
     }
 
     template <class S>
-    void enter_as(Block<const T> x, LevelScaling<T> scaling, SquareSum* norms, Block<S> y) const {
+    void enter_as(Block<const T> x, LevelScaling<T> scaling, bool adjoint, SquareSum* norms,
+                  Block<S> y) const {
         take_norms(x, scaling, norms);
         on_.for_each_column(y.size, [=] HB_KERNEL(Index j) {
             const PowerOfTwo scale(-exponent_of(norm_of(norms[j])));
-            return [=](Index i) { y(i, j) = scale.times<S>(widened(scaling.left[i]) * widened(x(i, j))); };
+            return [=](Index i) {
+                y(i, j) = scale.times<S>(widened(scaling.entering(i, adjoint)) * widened(x(i, j)));
+            };
         });
     }
 
     template <class S>
-    void leave_as(Block<const S> x, LevelScaling<T> scaling, const SquareSum* norms, Block<T> y) const {
+    void leave_as(Block<const S> x, LevelScaling<T> scaling, bool adjoint, const SquareSum* norms,
+                  Block<T> y) const {
         on_.for_each_column(y.size, [=] HB_KERNEL(Index j) {
             const PowerOfTwo scale(exponent_of(norm_of(norms[j])));
-            return [=](Index i) { y(i, j) = scale.times<T>(double{scaling.right(i)} * widened(x(i, j))); };
+            return [=](Index i) {
+                y(i, j) = scale.times<T>(widened(scaling.leaving(i, adjoint)) * widened(x(i, j)));
+            };
         });
     }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/kernels.hpp"
 #include "core/launch/atomic.hpp"
 #include "core/sparse/graph.hpp"
 
@@ -174,6 +175,11 @@ public:
     /// Adds values of another pattern, which that of the target holds.
     virtual void add(Scaled<T> term, Pattern from, Pattern to, T* target) const = 0;
     virtual void shift(T amount, Pattern a, T* values) const = 0;
+
+    /// The entries of −y xᴴ that lie in the pattern.
+    virtual void outer_product(Pattern a, Strided<const T> y, Strided<const T> x, T* values) const = 0;
+    /// The adjoint of gathering a view's values.
+    virtual void spread(const ValueMap& map, const T* entries, T* values) const = 0;
 };
 
 }  // namespace hornbeam::detail

@@ -99,6 +99,36 @@ public:
                           [=] HB_KERNEL(Index row) { values[find_entry(a, row, row)] += amount; });
     }
 
+    void outer_product(Pattern a, Strided<const T> y, Strided<const T> x, T* values) const override {
+        on_.for_each_row(a.size.rows, a.entries, [=] HB_KERNEL(typename On::RowTeam team, Index row) {
+            const Index first = a.row_ptrs[row];
+            team.for_each(a.row_ptrs[row + 1] - first, [&](Index k) {
+                const Index column = a.col_idxs[first + k];
+                T total{};
+                for (Index j = 0; j < x.size.columns; ++j) total -= y(row, j) * conj(x(column, j));
+                values[first + k] = total;
+            });
+        });
+    }
+
+    /// A value stands once for itself, and at most once for its mirror image.
+    void spread(const ValueMap& map, const T* entries, T* values) const override {
+        const Index* sources = map.sources.data();
+        const Index* firsts = map.firsts.size() > 0 ? map.firsts.data() : nullptr;
+        const Index count = map.count;
+        const bool conjugates = map.conjugates;
+        for (int images = 0; images < (map.sources.size() > count ? 2 : 1); ++images) {
+            on_.for_each(map.entries, [=] HB_KERNEL(Index entry) {
+                const Index end = firsts != nullptr ? firsts[entry + 1] : entry + 1;
+                for (Index k = firsts != nullptr ? firsts[entry] : entry; k < end; ++k) {
+                    if (images == 0 && sources[k] < count) values[sources[k]] = entries[entry];
+                    if (images == 1 && sources[k] >= count)
+                        values[sources[k] - count] += conjugates ? conj(entries[entry]) : entries[entry];
+                }
+            });
+        }
+    }
+
 protected:
     [[nodiscard]] const On& on() const { return on_; }
 

@@ -67,7 +67,7 @@ void Ldu<T>::apply(Block<const T> x, Block<T> y) {
 }
 
 template <class T>
-void Ldu<T>::apply_adjoint(Block<const T> x, Block<T> y) {
+void Ldu<T>::prepare_adjoint(Index columns) {
     if (!adjoint_.factors) {
         TransposedGraph lower = this->backend().graph_kernels().transpose(upper_.graph);
         TransposedGraph upper = this->backend().graph_kernels().transpose(lower_.graph);
@@ -83,8 +83,7 @@ void Ldu<T>::apply_adjoint(Block<const T> x, Block<T> y) {
                             adjoint.inverse_pivots());
         adjoint_.current = true;
     }
-    adjoint.prepare(x.size.columns);
-    adjoint.apply(x, y);
+    adjoint.prepare(columns);
 }
 
 template <class T>

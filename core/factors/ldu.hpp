@@ -26,9 +26,13 @@ public:
     void prepare(Index columns) override;
     void apply(Block<const T> x, Block<T> y) override;
     [[nodiscard]] bool has_adjoint() const override { return true; }
-    void apply_adjoint(Block<const T> x, Block<T> y) override;
+    void prepare_adjoint(Index columns) override;
+    void apply_adjoint(Block<const T> x, Block<T> y) override { adjoint_.factors->apply(x, y); }
+    [[nodiscard]] bool adjoint_can_be_recorded() const override { return true; }
     [[nodiscard]] bool can_be_recorded() const override { return true; }
-    [[nodiscard]] Index revision() const override { return revision_; }
+    [[nodiscard]] Index revision() const override {
+        return revision_ + (adjoint_.factors ? adjoint_.factors->revision() : 0);
+    }
     void lease(Lease& lease) override { in_use_.claim(lease); }
     void describe(const Description& description) override;
 

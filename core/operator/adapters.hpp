@@ -20,16 +20,26 @@ public:
     [[nodiscard]] bool has_adjoint() const override { return true; }
     void apply_adjoint(Block<const T> x, Block<T> y) override { apply(x, y); }
     [[nodiscard]] bool can_be_recorded() const override { return true; }
+    [[nodiscard]] bool adjoint_can_be_recorded() const override { return true; }
 };
 
 /// Passes the questions about an operator on to the one inside.
 template <class T, class Inner = T>
 class Adapter : public Operator<T> {
 public:
-    Adapter(const Executor& exec, std::shared_ptr<Operator<Inner>> inner)
-        : Operator<T>(exec, inner->size()), inner_(std::move(inner)) {}
+    Adapter(const Executor& exec, const std::shared_ptr<Operator<Inner>>& inner)
+        : Adapter(exec, inner, inner->size()) {}
+    Adapter(const Executor& exec, std::shared_ptr<Operator<Inner>> inner, Size size)
+        : Operator<T>(exec, size), inner_(std::move(inner)) {}
 
     void prepare(Index columns) override { inner_->prepare(columns); }
+    void prepare_adjoint(Index columns) override {
+        prepare(columns);
+        inner_->prepare_adjoint(columns);
+    }
+    [[nodiscard]] bool adjoint_can_be_recorded() const override {
+        return this->can_be_recorded() && inner_->adjoint_can_be_recorded();
+    }
     [[nodiscard]] bool is_linear() const override { return inner_->is_linear(); }
     [[nodiscard]] bool can_be_recorded() const override { return inner_->can_be_recorded(); }
     [[nodiscard]] Index revision() const override { return revision_ + inner_->revision(); }
@@ -66,8 +76,8 @@ private:
 template <class T>
 class Remote final : public Adapter<T> {
 public:
-    Remote(const Executor& exec, std::shared_ptr<Operator<T>> inner, TransferListener listener)
-        : Adapter<T>(exec, std::move(inner)), listener_(std::move(listener)) {}
+    Remote(const Executor& exec, const std::shared_ptr<Operator<T>>& inner, TransferListener listener)
+        : Adapter<T>(exec, inner), listener_(std::move(listener)) {}
 
     void apply(Block<const T> x, Block<T> y) override { send(&Operator<T>::apply, x, y); }
     [[nodiscard]] bool has_adjoint() const override { return this->inner().has_adjoint(); }
@@ -99,10 +109,10 @@ private:
 };
 
 template <class T>
-std::shared_ptr<Operator<T>> on_executor(const Executor& exec, std::shared_ptr<Operator<T>> op,
+std::shared_ptr<Operator<T>> on_executor(const Executor& exec, const std::shared_ptr<Operator<T>>& op,
                                          const TransferListener& listener) {
     if (op->executor() == exec) return op;
-    return std::make_shared<Remote<T>>(exec, std::move(op), listener);
+    return std::make_shared<Remote<T>>(exec, op, listener);
 }
 
 /// Applies an operator of the other precision. Each column is brought to a norm near 1 on the way there, so
@@ -190,18 +200,44 @@ private:
     Vectors<T> x_;
 };
 
-/// opᴴ, for a method that also prepares and leases the operator itself.
+/// opᴴ
 template <class T>
-class AdjointOf final : public Operator<T> {
+class AdjointOf final : public Adapter<T> {
 public:
-    explicit AdjointOf(const std::shared_ptr<Operator<T>>& inner)
-        : Operator<T>(inner->executor(), {inner->size().columns, inner->size().rows}), inner_(inner) {}
+    /// While `is_hermitian` says so, the operator itself serves. It is asked outside recordings.
+    explicit AdjointOf(const std::shared_ptr<Operator<T>>& inner, std::function<bool()> is_hermitian = {})
+        : Adapter<T>(inner->executor(), inner, {inner->size().columns, inner->size().rows}),
+          is_hermitian_(std::move(is_hermitian)) {}
 
-    void apply(Block<const T> x, Block<T> y) override { inner_->apply_adjoint(x, y); }
-    [[nodiscard]] bool can_be_recorded() const override { return inner_->adjoint_can_be_recorded(); }
+    void prepare(Index columns) override {
+        const bool itself = is_hermitian_ && is_hermitian_();
+        if (std::exchange(itself_, itself) != itself) this->outdate_recordings();
+        if (itself) return this->inner().prepare(columns);
+        if (!this->inner().has_adjoint()) {
+            throw Unsupported(
+                "the matrix is not symmetric or Hermitian, so its adjoint needs the preconditioner's, and "
+                "this one has none; pass {.apply_adjoint = ...} to make_operator");
+        }
+        this->inner().prepare_adjoint(columns);
+    }
+    void apply(Block<const T> x, Block<T> y) override {
+        itself_ ? this->inner().apply(x, y) : this->inner().apply_adjoint(x, y);
+    }
+    [[nodiscard]] bool can_be_recorded() const override {
+        return itself_ ? this->inner().can_be_recorded() : this->inner().adjoint_can_be_recorded();
+    }
+    [[nodiscard]] std::optional<const T*> as_diagonal() const override {
+        return is_complex<T> ? std::nullopt : this->inner().as_diagonal();
+    }
+
+    [[nodiscard]] bool has_adjoint() const override { return true; }
+    void prepare_adjoint(Index columns) override { this->inner().prepare(columns); }
+    void apply_adjoint(Block<const T> x, Block<T> y) override { this->inner().apply(x, y); }
+    [[nodiscard]] bool adjoint_can_be_recorded() const override { return this->inner().can_be_recorded(); }
 
 private:
-    std::shared_ptr<Operator<T>> inner_;
+    std::function<bool()> is_hermitian_;
+    bool itself_ = false;
 };
 
 }  // namespace hornbeam::detail

@@ -21,6 +21,10 @@ public:
 
     void apply(Block<const T> x, Block<T> y) override { send(&Operator<R>::apply, x, y); }
     [[nodiscard]] bool has_adjoint() const override { return this->inner().has_adjoint(); }
+    void prepare_adjoint(Index columns) override {
+        prepare(columns);
+        this->inner().prepare_adjoint(2 * columns);
+    }
     void apply_adjoint(Block<const T> x, Block<T> y) override { send(&Operator<R>::apply_adjoint, x, y); }
 
     /// A nested solver prepares itself anew for each batch of columns.

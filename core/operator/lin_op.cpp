@@ -67,7 +67,7 @@ void LinOp<V>::apply_adjoint(const Dense<V>& x, const Dense<V>& y) const {
             "this operator has no adjoint; a Csr has one, and make_operator takes .apply_adjoint");
     }
     with_arguments(*implementation_, {columns(), rows()}, x, y, false, [&](auto input, auto output) {
-        implementation_->prepare(x.columns());
+        implementation_->prepare_adjoint(x.columns());
         implementation_->apply_adjoint(input, output);
     });
 }

@@ -68,6 +68,8 @@ public:
     virtual void apply_scaled(T alpha, Block<const T> x, T beta, Block<T> y);
 
     [[nodiscard]] virtual bool has_adjoint() const { return false; }
+    /// As prepare(), for apply_adjoint(). It also brings what that reads up to date.
+    virtual void prepare_adjoint(Index columns) { prepare(columns); }
     virtual void apply_adjoint(Block<const T> /*x*/, Block<T> /*y*/) {}
     [[nodiscard]] virtual bool adjoint_can_be_recorded() const { return false; }
 

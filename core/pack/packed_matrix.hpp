@@ -40,4 +40,12 @@ private:
     BestFormat<T> best_;
 };
 
+/// Null for an operator that stores no matrix.
+template <class T>
+std::shared_ptr<StoredMatrix<T>> stored_matrix_of(const std::shared_ptr<Operator<T>>& source) {
+    if (const auto* packed = dynamic_cast<const PackedMatrix<T>*>(source.get()))
+        return packed->resident().source();
+    return std::dynamic_pointer_cast<StoredMatrix<T>>(source);
+}
+
 }  // namespace hornbeam::detail

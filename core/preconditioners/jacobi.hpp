@@ -30,11 +30,14 @@ public:
     }
 
     [[nodiscard]] bool has_adjoint() const override { return true; }
-    void apply_adjoint(Block<const T> x, Block<T> y) override {
-        const Buffer<T> conjugate(this->backend(), inverse_.size());
-        this->kernels().csr->gather(inverse_.data(), nullptr, inverse_.size(), true, conjugate.data());
-        this->kernels().dense->multiply_rows(conjugate.data(), x, y);
+    void prepare_adjoint(Index /*columns*/) override {
+        this->kernels().csr->gather(inverse_.data(), nullptr, inverse_.size(), true,
+                                    conjugate_.reserve(this->backend(), inverse_.size()));
     }
+    void apply_adjoint(Block<const T> x, Block<T> y) override {
+        this->kernels().dense->multiply_rows(conjugate_.data(), x, y);
+    }
+    [[nodiscard]] bool adjoint_can_be_recorded() const override { return true; }
 
     [[nodiscard]] bool has_diagonal() const override { return true; }
     void write_diagonal(T* diagonal) override {
@@ -46,6 +49,7 @@ public:
 
 private:
     Buffer<T> inverse_;
+    Buffer<T> conjugate_;
 };
 
 }  // namespace hornbeam::detail

@@ -61,12 +61,17 @@ public:
     }
 
     [[nodiscard]] bool has_adjoint() const override { return true; }
-    void apply_adjoint(Block<const T> x, Block<T> y) override {
-        factorised_ ? apply(x, y) : matrix_.system()->adjoint()->apply(x, y);
+    void prepare_adjoint(Index columns) override {
+        prepare(columns);
+        adjoint_ = matrix_.system()->adjoint().get();
     }
+    void apply_adjoint(Block<const T> x, Block<T> y) override {
+        factorised_ ? apply(x, y) : adjoint_->apply(x, y);
+    }
+    [[nodiscard]] bool adjoint_can_be_recorded() const override { return true; }
     [[nodiscard]] bool can_be_recorded() const override { return true; }
     [[nodiscard]] Index revision() const override {
-        return revision_ + product_->revision() + (factorised_ ? adjoint_->revision() : 0);
+        return revision_ + product_->revision() + (adjoint_ != nullptr ? adjoint_->revision() : 0);
     }
     void lease(Lease& lease) override { in_use_.claim(lease); }
     void describe(const Description& description) override {

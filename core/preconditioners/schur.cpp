@@ -64,7 +64,8 @@ public:
     ExactComplement(const SaddlePoint<T>& blocks, const std::shared_ptr<Operator<T>>& first_inverse)
         : Composite<T>(blocks.complement()->size(),
                        {first_inverse, blocks.block(0, 1)->product(), blocks.block(1, 0)->product(),
-                        blocks.block(1, 1)->product()}) {}
+                        blocks.block(1, 1)->product()}),
+          blocks_(&blocks) {}
 
     void prepare(Index columns) override {
         for (Vectors<T>* vectors : {&x_, &y_})
@@ -78,9 +79,20 @@ public:
         this->part(lower).apply(y_.block(), y);
         this->part(corner).apply_scaled(T{-1}, x, T{1}, y);
     }
-    [[nodiscard]] bool has_adjoint() const override { return false; }
+
+    void prepare_adjoint(Index columns) override {
+        prepare(columns);
+        this->part(first).prepare_adjoint(columns);
+    }
+    void apply_adjoint(Block<const T> x, Block<T> y) override {
+        blocks_->block(1, 0)->adjoint()->apply(x, x_.block());
+        this->part(first).apply_adjoint(x_.block(), y_.block());
+        blocks_->block(0, 1)->adjoint()->apply(y_.block(), y);
+        blocks_->block(1, 1)->adjoint()->apply_scaled(T{-1}, x, T{1}, y);
+    }
 
 private:
+    const SaddlePoint<T>* blocks_;
     Vectors<T> x_;
     Vectors<T> y_;
 };
@@ -109,7 +121,22 @@ public:
     }
 
     void apply(Block<const T> x, Block<T> y) override { eliminate(false, x, y); }
+    void prepare_adjoint(Index columns) override {
+        prepare(columns);
+        for (const int k : {0, 1}) {
+            this->part(k).prepare_adjoint(std::min(columns, Loop::most_columns));
+            adjoint_couplings_[k] = blocks_->block(1 - k, k)->adjoint();
+        }
+    }
     void apply_adjoint(Block<const T> x, Block<T> y) override { eliminate(true, x, y); }
+    [[nodiscard]] bool adjoint_can_be_recorded() const override {
+        return this->part(first).adjoint_can_be_recorded() && this->part(second).adjoint_can_be_recorded();
+    }
+    [[nodiscard]] Index revision() const override {
+        Index sum = Composite<T>::revision();
+        for (const auto& coupling : adjoint_couplings_) sum += coupling ? coupling->revision() : 0;
+        return sum;
+    }
 
     void describe(const Description& description) override {
         this->part(second).describe(description);
@@ -119,16 +146,17 @@ public:
 private:
     void eliminate(bool adjoint, Block<const T> x, Block<T> y) {
         if (x.size.columns > Loop::most_columns) {
-            return in_batches(*this, x, y,
-                              [&](Block<const T> some, Block<T> into) { eliminate(adjoint, some, into); });
+            return in_batches(*this, x, y, [&](Block<const T> some, Block<T> into) {
+                if (adjoint) prepare_adjoint(some.size.columns);
+                eliminate(adjoint, some, into);
+            });
         }
         const Kernels<T>& kernels = this->kernels();
         const Application<T> application = adjoint ? &Operator<T>::apply_adjoint : &Operator<T>::apply;
         const auto solve = [&](int k) { (this->part(k).*application)(x_[k].block(), y_[k].block()); };
         // x[k] ← sign · (x[k] − the coupling · y[the other])
         const auto couple = [&](int k, T sign) {
-            const auto& matrix =
-                adjoint ? blocks_->block(1 - k, k)->adjoint() : blocks_->block(k, 1 - k)->product();
+            const auto& matrix = adjoint ? adjoint_couplings_[k] : blocks_->block(k, 1 - k)->product();
             matrix->apply_scaled(-sign, y_[1 - k].block(), sign, x_[k].block());
         };
         const bool descends =
@@ -155,6 +183,7 @@ private:
 
     std::shared_ptr<SaddlePoint<T>> blocks_;
     SchurForm form_;
+    std::array<std::shared_ptr<Operator<T>>, 2> adjoint_couplings_;
     std::array<Vectors<T>, 2> x_;
     std::array<Vectors<T>, 2> y_;
 };

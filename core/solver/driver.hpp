@@ -13,6 +13,7 @@ struct Request {
     std::function<void(const Iteration&)> on_iteration{};
     /// As a criterion, but a GPU does not wait for it, and so may stop some iterations later.
     std::function<bool(const Iteration&)> gives_up{};
+    bool is_adjoint = false;
 };
 
 /// Makes every method tell the truth. It takes the true residual, lets the engine find a correction, and goes

@@ -60,29 +60,77 @@ SolverOptions as_iteration(const SolverOptions& options) {
 template <class T>
 Engine<T>::Engine(std::shared_ptr<System<T>> system, const std::shared_ptr<System<T>>& preconditioner_system,
                   const SolverOptions& options)
-    : Operator<T>(system->executor(), {system->size().columns, system->size().rows}),
-      system_(std::move(system)),
-      rule_(StopRule::defaults<T>().with(options.stop())),
-      chooses_row_scaling_(options.stop().scale_rows.has_value()),
-      refines_(options.get_if<Ir>() != nullptr),
-      borrows_preconditioner_(holds_operator(options.preconditioner())),
-      preconditioning_(in_section(this->backend(), "preconditioner",
-                                  [&] {
-                                      return build_preconditioner(
-                                          preconditioner_system, options.preconditioner(),
-                                          precision_of(options), preparation_of_preconditioner(options));
-                                  })),
-      algorithm_(algorithm_for<T>(*this, options)),
-      nullspace_(
-          orthonormal_nullspace(*system_->product(), nullspace_of(options), order_of(*system_, options))),
-      sums_(this->backend(), Loop::most_columns),
-      loop_(this->backend(), system_->product()->ranks()) {
-    static_cast<void>(system_->weights());  // part of the set-up's cost, and not of the first solve's
+    : Engine(system,
+             in_section(backend_of(system->executor()), "preconditioner",
+                        [&] {
+                            return build_preconditioner(preconditioner_system, options.preconditioner(),
+                                                        precision_of(options),
+                                                        preparation_of_preconditioner(options));
+                        }),
+             options) {
+    nullspace_ =
+        orthonormal_nullspace(*system_->product(), nullspace_of(options), order_of(*system_, options));
     std::shared_ptr<Operator<T>>& inverse = preconditioning_.inverse;
     if (nullspace_ && inverse && !inverse->as_diagonal())
         inverse = std::make_shared<OutsideNullspace<T>>(inverse, nullspace_);
     if (traits().needs_adjoint) take_adjoints();
     if (rule_.scale_rows) arrange(1, rule_);
+}
+
+template <class T>
+Engine<T>::Engine(std::shared_ptr<System<T>> system, Preconditioning<T> preconditioning,
+                  const SolverOptions& options)
+    : Operator<T>(system->executor(), {system->size().columns, system->size().rows}),
+      system_(std::move(system)),
+      options_(options),
+      rule_(StopRule::defaults<T>().with(options.stop())),
+      chooses_row_scaling_(options.stop().scale_rows.has_value()),
+      refines_(options.get_if<Ir>() != nullptr),
+      borrows_preconditioner_(holds_operator(options.preconditioner())),
+      preconditioning_(std::move(preconditioning)),
+      algorithm_(algorithm_for<T>(*this, options)),
+      sums_(this->backend(), Loop::most_columns),
+      loop_(this->backend(), system_->product()->ranks()) {
+    static_cast<void>(system_->weights());  // part of the set-up's cost, and not of the first solve's
+}
+
+template <class T>
+bool Engine<T>::has_adjoint() const {
+    return system_->product()->has_adjoint() && !is_least_squares() &&
+           (!preconditioning_.inverse || preconditioning_.inverse->has_adjoint());
+}
+
+template <class T>
+Engine<T>& Engine<T>::adjoint() {
+    if (adjoint_engine_) return *adjoint_engine_;
+    if (!system_->adjoint_system()) {
+        throw Unsupported(
+            "this operator is not symmetric or Hermitian, and has no adjoint; pass {.apply_adjoint = ...} to "
+            "make_operator");
+    }
+    Preconditioning<T> adjoint{.inverse = nullptr,
+                               .inherit_row_scaling = preconditioning_.inherit_row_scaling};
+    if (preconditioning_.inverse) {
+        adjoint.inverse = std::make_shared<AdjointOf<T>>(preconditioning_.inverse,
+                                                         [this] { return system_->facts().hermitian; });
+    }
+    std::unique_ptr<Engine> engine(new Engine(system_->adjoint_system(), std::move(adjoint), options_));
+    engine->nullspace_ = nullspace_;
+    if (traits().needs_adjoint) engine->take_adjoints();
+    adjoint_engine_ = std::move(engine);
+    return *adjoint_engine_;
+}
+
+template <class T>
+void Engine<T>::prepare_adjoint(Index columns) {
+    adjoint().rule_ = rule_;
+    adjoint_engine_->prepare(columns);
+}
+
+template <class T>
+void Engine<T>::forget_calibration() {
+    calibrated_for_.reset();
+    if (adjoint_engine_) adjoint_engine_->forget_calibration();
 }
 
 template <class T>
@@ -122,7 +170,7 @@ void Engine<T>::distrust_callbacks() {
     const Index before = parts_revision();
     system_->product()->distrust_callbacks();
     if (preconditioning_.inverse) preconditioning_.inverse->distrust_callbacks();
-    if (borrows_preconditioner_ || parts_revision() != before) calibrated_for_.reset();
+    if (borrows_preconditioner_ || parts_revision() != before) forget_calibration();
 }
 
 template <class T>
@@ -199,6 +247,9 @@ void Engine<T>::arrange(Index columns, const StopRule& rule) {
 
     round_.matrix->prepare(columns);
     if (!round_.folded()) round_.preconditioner->prepare(columns);
+    for (const auto& adjoint : {adjoint_, preconditioner_adjoint_}) {
+        if (adjoint) adjoint->prepare(columns);
+    }
     const bool cheap = round_.folded() && round_.matrix->is_stored() && this->size().rows < unrolled_rows;
     loop_.configure(columns, parts_can_be_recorded(), cheap ? unrolled_passes : 1);
     round_.r = r_.block();

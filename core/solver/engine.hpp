@@ -23,8 +23,11 @@ public:
     [[nodiscard]] bool is_least_squares() const { return traits().matrix == MatrixKind::any_shape; }
     /// Null unless the options declare one.
     [[nodiscard]] const OrthonormalSet<T>* nullspace() const { return nullspace_.get(); }
+    /// The same method for the adjoint system, with the adjoint of this preconditioner. It is made on first
+    /// use.
+    [[nodiscard]] Engine& adjoint();
     void refresh() {
-        calibrated_for_.reset();
+        forget_calibration();
         preconditioning_.refresh();
     }
     /// A nested solver scales its rows when the outer one does, unless its own options say.
@@ -60,9 +63,17 @@ public:
 
     void prepare(Index columns) override { configure(std::min(columns, Loop::most_columns), rule_); }
     void apply(Block<const T> b, Block<T> x) override;
+    [[nodiscard]] bool has_adjoint() const override;
+    void prepare_adjoint(Index columns) override;
+    void apply_adjoint(Block<const T> b, Block<T> x) override { adjoint_engine_->apply(b, x); }
+    [[nodiscard]] bool adjoint_can_be_recorded() const override {
+        return adjoint_engine_ && adjoint_engine_->can_be_recorded();
+    }
     [[nodiscard]] bool is_linear() const override { return false; }
     [[nodiscard]] bool can_be_recorded() const override;
-    [[nodiscard]] Index revision() const override { return loop_.revision(); }
+    [[nodiscard]] Index revision() const override {
+        return loop_.revision() + (adjoint_engine_ ? adjoint_engine_->revision() : 0);
+    }
     [[nodiscard]] Communicator* ranks() const override { return loop_.ranks(); }
     void describe(const Description& description) override {
         if (preconditioning_.inverse) preconditioning_.inverse->describe(description);
@@ -71,6 +82,10 @@ public:
     void lease(Lease& lease) override;
 
 private:
+    Engine(std::shared_ptr<System<T>> system, Preconditioning<T> preconditioning,
+           const SolverOptions& options);
+
+    void forget_calibration();
     void take_adjoints();
     void arrange(Index columns, const StopRule& rule);
     void calibrate();
@@ -80,6 +95,7 @@ private:
     [[nodiscard]] bool parts_can_be_recorded() const;
 
     std::shared_ptr<System<T>> system_;
+    SolverOptions options_;
     StopRule rule_;
     bool chooses_row_scaling_;
     bool refines_;
@@ -90,6 +106,7 @@ private:
     /// Null unless the method needs them.
     std::shared_ptr<Operator<T>> adjoint_;
     std::shared_ptr<Operator<T>> preconditioner_adjoint_;
+    std::unique_ptr<Engine> adjoint_engine_;
     /// The version of the values, and whether rows were scaled.
     std::optional<std::pair<Index, bool>> calibrated_for_;
     Turnstile in_use_;

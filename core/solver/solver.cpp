@@ -39,7 +39,12 @@ void require_square(Size size) {
 
 template <Value V>
 SolveResult Solver<V>::solve(const Dense<V>& b, const Dense<V>& x, const Stop& stop) const {
-    return state_of(*this).solve(b, x, stop);
+    return state_of(*this).solve(b, x, stop, false);
+}
+
+template <Value V>
+SolveResult Solver<V>::solve_adjoint(const Dense<V>& b, const Dense<V>& x, const Stop& stop) const {
+    return state_of(*this).solve(b, x, stop, true);
 }
 
 template <Value V>

@@ -64,6 +64,18 @@ void SolverState<T>::apply(Block<const T> x, Block<T> y) {
 }
 
 template <class T>
+void SolverState<T>::prepare_adjoint(Index columns) {
+    setup_->matrices.prepare(columns);
+    engine().prepare_adjoint(columns);
+}
+
+template <class T>
+void SolverState<T>::apply_adjoint(Block<const T> x, Block<T> y) {
+    setup_->matrices.in_order(x, y, false,
+                              [this](Block<const T> b, Block<T> into) { engine().apply_adjoint(b, into); });
+}
+
+template <class T>
 Decision SolverState<T>::decision() {
     Lease lease;
     in_use_.claim(lease);
@@ -140,9 +152,12 @@ double SolverState<T>::follow_values() {
 }
 
 template <class T>
-SolveResult SolverState<T>::solve(const Dense<Public<T>>& b, const Dense<Public<T>>& x, const Stop& stop) {
+SolveResult SolverState<T>::solve(const Dense<Public<T>>& b, const Dense<Public<T>>& x, const Stop& stop,
+                                  bool adjoint) {
     const Stopwatch clock;
     validate(stop);
+    if (adjoint && this->size().rows != this->size().columns)
+        throw Unsupported("an adjoint solve needs a square matrix");
     require_size(b.size(), {this->size().columns, b.columns()}, "b");
     require_size(x.size(), {this->size().rows, b.columns()}, "x");
     require_apart(b, x, "b and x");
@@ -150,7 +165,7 @@ SolveResult SolverState<T>::solve(const Dense<Public<T>>& b, const Dense<Public<
     Lease lease;
     this->lease(lease);
 
-    Request request{engine().rule().with(stop), clock};
+    Request request{.rule = engine().rule().with(stop), .clock = clock, .is_adjoint = adjoint};
     if (any_listens(&Logger::on_iteration)) {
         request.on_iteration = [this](const Iteration& iteration) { tell(&Logger::on_iteration, iteration); };
     }
@@ -159,7 +174,7 @@ SolveResult SolverState<T>::solve(const Dense<Public<T>>& b, const Dense<Public<
 
     SolveResult result;
     Recorder recorder(this->backend(), any_listens(&Logger::on_section));
-    in_section(this->backend(), "solve", [&] {
+    in_section(this->backend(), adjoint ? "adjoint solve" : "solve", [&] {
         result.value_check_seconds = follow_values();
         result.columns = solve_here(b, x, request);
     });

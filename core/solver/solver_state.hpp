@@ -16,7 +16,7 @@ public:
     SolverState(const Executor& exec, const Source& matrix, const Source& preconditioner_matrix,
                 SolverOptions options);
 
-    SolveResult solve(const Dense<Public<T>>& b, const Dense<Public<T>>& x, const Stop& stop);
+    SolveResult solve(const Dense<Public<T>>& b, const Dense<Public<T>>& x, const Stop& stop, bool adjoint);
     void refresh();
     /// Null arguments keep the present matrices.
     void set_up(const Source& matrix, const Source& preconditioner_matrix);
@@ -33,6 +33,10 @@ public:
 
     void prepare(Index columns) override;
     void apply(Block<const T> x, Block<T> y) override;
+    [[nodiscard]] bool has_adjoint() const override { return engine().has_adjoint(); }
+    void prepare_adjoint(Index columns) override;
+    void apply_adjoint(Block<const T> x, Block<T> y) override;
+    [[nodiscard]] bool adjoint_can_be_recorded() const override { return engine().adjoint_can_be_recorded(); }
     [[nodiscard]] bool is_linear() const override { return false; }
     [[nodiscard]] bool can_be_recorded() const override { return engine().can_be_recorded(); }
     [[nodiscard]] Index revision() const override {

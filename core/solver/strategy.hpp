@@ -16,7 +16,10 @@ public:
     [[nodiscard]] Index revision() const { return past_revisions_ + engine().revision(); }
 
     virtual std::vector<ColumnResult> solve(Block<const T> b, Block<T> x, const Request& request) {
-        return method_->driver.solve(b, x, request);
+        if (!request.is_adjoint || engine().system().stands_for_its_adjoint())
+            return method_->driver.solve(b, x, request);
+        if (!method_->adjoint_driver) method_->adjoint_driver.emplace(engine().adjoint(), method_->options);
+        return method_->adjoint_driver->solve(b, x, request);
     }
     /// Brings the preconditioner up to the values.
     virtual void refresh() {
@@ -50,6 +53,7 @@ private:
         SolverOptions options;
         Engine<T> engine;
         Driver<T> driver;
+        std::optional<Driver<T>> adjoint_driver;
     };
 
     Matrices<T>& matrices_;

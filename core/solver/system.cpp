@@ -10,16 +10,6 @@
 #include "core/profile/sections.hpp"
 
 namespace hornbeam::detail {
-namespace {
-
-template <class T>
-std::shared_ptr<StoredMatrix<T>> stored_matrix_of(const std::shared_ptr<Operator<T>>& source) {
-    if (const auto* packed = dynamic_cast<const PackedMatrix<T>*>(source.get()))
-        return packed->resident().source();
-    return std::dynamic_pointer_cast<StoredMatrix<T>>(source);
-}
-
-}  // namespace
 
 template <class T>
 System<T>::System(const Executor& exec, const std::shared_ptr<Operator<T>>& source, Packing packing,
@@ -109,8 +99,9 @@ const std::shared_ptr<Operator<T>>& System<T>::product() {
 }
 
 template <class T>
-const std::shared_ptr<Operator<T>>& System<T>::adjoint() {
+const std::shared_ptr<System<T>>& System<T>::adjoint_system() {
     if (adjoint_) return adjoint_;
+    std::shared_ptr<Operator<T>> source;
     if (resident_) {
         const bool narrow = size_.rows < std::numeric_limits<std::int32_t>::max();
         auto [structure, order] =
@@ -119,12 +110,18 @@ const std::shared_ptr<Operator<T>>& System<T>::adjoint() {
         const auto matrix = std::make_shared<CsrMatrix<T>>(
             structure, uninitialized_array<Public<T>>(exec_, adjoint_order_.size()));
         write_adjoint_values(*matrix);
-        adjoint_ = std::make_shared<PackedMatrix<T>>(
-            std::make_shared<Resident<T>>(exec_, matrix, TransferListener{}), packing_);
+        source = matrix;
     } else if (product_->has_adjoint()) {
-        adjoint_ = std::make_shared<AdjointOf<T>>(product_);
+        source = std::make_shared<AdjointOf<T>>(product_);
     }
+    if (source) adjoint_ = std::make_shared<System>(exec_, source, packing_, Values::on_refresh, listener_);
     return adjoint_;
+}
+
+template <class T>
+bool System<T>::stands_for_its_adjoint() {
+    if (!resident_) return !product_->has_adjoint() && facts().hermitian;
+    return !is_complex<T> && static_cast<PackedMatrix<T>&>(*product()).layout() == Layout::mirrored;
 }
 
 template <class T>
@@ -172,8 +169,12 @@ void System<T>::probe(Block<T> x, Block<T> y, SquareSum* sums) {
 template <class T>
 bool System<T>::is_stale() {
     if (interrupted_) return true;
-    // A callback may have changed in any way, and its scale is all that was concluded from it.
-    if (!resident_ && checks_values_) magnitude_.reset();
+    // A callback may have changed in any way, and its scale and symmetry are all that was concluded from it.
+    if (!resident_ && checks_values_) {
+        magnitude_.reset();
+        facts_.reset();
+        if (adjoint_) adjoint_->magnitude_.reset();
+    }
     if (!checks_values()) return false;
     const std::uint64_t now = resident_->fingerprint();
     if (now != fingerprint_) next_fingerprint_ = now;
@@ -187,15 +188,14 @@ void System<T>::update() {
     sorted_.reset();
     facts_.reset();
     magnitude_.reset();
-    if (!resident_) return;
+    if (!resident_) return adjoint_ ? adjoint_->update() : void();
     interrupted_ = true;
     if (checks_values_) fingerprint_ = known ? *known : resident_->fingerprint();
     resident_->fetch_values(listener_);
     if (product_) static_cast<PackedMatrix<T>&>(*product_).refill();
     if (adjoint_) {
-        auto& packed = static_cast<PackedMatrix<T>&>(*adjoint_);
-        write_adjoint_values(*packed.resident().source());
-        packed.refill();
+        write_adjoint_values(*adjoint_->resident_->source());
+        adjoint_->update();
     }
     interrupted_ = false;
 }

@@ -50,14 +50,18 @@ public:
 
     [[nodiscard]] std::vector<T> diagonal_on_host() const;
 
-    // The next six do their work on first use.
+    // The next seven do their work on first use.
     /// The stored matrix with sorted rows and no duplicates. Its values hold until the next update().
     [[nodiscard]] Blocks<const T> sorted();
     /// Of an operator that stores no matrix, they tell only the symmetry.
     [[nodiscard]] const Facts& facts();
     [[nodiscard]] const std::shared_ptr<Operator<T>>& product();
-    /// For a stored matrix, a second one. Null if the operator has no adjoint.
-    [[nodiscard]] const std::shared_ptr<Operator<T>>& adjoint();
+    /// It follows this one's values. Null if the operator has no adjoint.
+    [[nodiscard]] const std::shared_ptr<System>& adjoint_system();
+    /// The product of that.
+    [[nodiscard]] std::shared_ptr<Operator<T>> adjoint() {
+        return adjoint_system() ? adjoint_->product() : nullptr;
+    }
     /// The inverse of each row's largest entry. Null for an operator that stores no matrix.
     [[nodiscard]] const Real<T>* weights();
     /// The typical binary exponent of the entries.
@@ -65,6 +69,10 @@ public:
     /// An operator without entries shows its magnitude in one product, for which it borrows two vectors and
     /// two sums. Call it before magnitude().
     void probe(Block<T> x, Block<T> y, SquareSum* sums);
+
+    /// Whether a solve with the matrix is one with its adjoint: if it is known to be so to the bit, or for an
+    /// operator without an adjoint, if it seems so.
+    [[nodiscard]] bool stands_for_its_adjoint();
 
     /// Compares vᵀ A u with uᵀ A v for two real random vectors, in two borrowed vectors and two results.
     [[nodiscard]] Symmetries probe_symmetry(Block<T> x, Block<T> y, ProductDots<T>* results);
@@ -94,7 +102,7 @@ private:
     std::optional<Blocks<const T>> sorted_;
     std::optional<Facts> facts_;
     std::shared_ptr<Operator<T>> product_;
-    std::shared_ptr<Operator<T>> adjoint_;
+    std::shared_ptr<System> adjoint_;
     Buffer<Index> adjoint_order_;  ///< Where each of its entries comes from.
     Buffer<Real<T>> weights_;
     std::optional<int> magnitude_;

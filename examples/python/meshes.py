@@ -14,7 +14,7 @@ def unit_box(cells: int, dimensions: int) -> Any:
     points = np.concatenate([corners, centres]) / cells
     points = points[np.lexsort(points.T)]
     is_free = (points > 0) & (points < 1)
-    points += is_free * np.random.default_rng(1).uniform(-0.15, 0.15, points.shape) / cells
+    points = points + is_free * np.random.default_rng(1).uniform(-0.15, 0.15, points.shape) / cells
 
     simplices = scipy.spatial.Delaunay(points).simplices
     # Points on one face make flat simplices.

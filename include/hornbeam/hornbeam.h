@@ -268,6 +268,15 @@ hornbeam_stop hornbeam_default_stop(void);
 hornbeam_status hornbeam_solve(hornbeam_solver* solver, hornbeam_array b, hornbeam_array x,
                                const hornbeam_stop* stop);
 
+/// The same for Aᴴ x = b, with the same set-up.
+hornbeam_status hornbeam_solve_adjoint(hornbeam_solver* solver, hornbeam_array b, hornbeam_array x,
+                                       const hornbeam_stop* stop);
+
+/// The gradient of a loss with respect to the values of `matrix`, from the solution x and the gradient with
+/// respect to b. That is the adjoint solve's x, for the gradient with respect to x as its b.
+hornbeam_status hornbeam_values_gradient(const hornbeam_matrix* matrix, hornbeam_array x,
+                                         hornbeam_array b_gradient, hornbeam_array gradient);
+
 /// Its texts last until the solver's next solve.
 typedef struct hornbeam_result {
     const char* status;  ///< "converged", "max_iterations", and so on.

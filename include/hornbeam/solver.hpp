@@ -51,6 +51,11 @@ public:
     /// does not throw: read the result. Where b is zero, x becomes zero at once.
     SolveResult solve(const Dense<V>& b, const Dense<V>& x, const Stop& stop = {}) const;
 
+    /// The same for Aᴴ x = b, with the adjoint of this set-up, which the first call transposes. Throws
+    /// Unsupported for a matrix that is not square, and for a callback that lacks an adjoint and is not
+    /// Hermitian.
+    SolveResult solve_adjoint(const Dense<V>& b, const Dense<V>& x, const Stop& stop = {}) const;
+
     /// Brings the preconditioner up to the matrix's values, and reuses all analysis of the pattern.
     void refresh() const;
 

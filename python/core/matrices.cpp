@@ -40,6 +40,13 @@ void bind_matrices(nb::module_& module) {
                                                                                 y.described);
                  });
              })
+        .def("values_gradient",
+             [](const Matrix& self, const Array& x, const Array& b_gradient, const Array& gradient) {
+                 run([&] {
+                     return hornbeam_values_gradient(self, x.described, b_gradient.described,
+                                                     gradient.described);
+                 });
+             })
         .def("refresh",
              [](const Matrix& self) { run([&] { return hornbeam_preconditioner_refresh(self); }); });
     module.def("view", view);

@@ -32,13 +32,15 @@ hornbeam_stop stop_of(const nb::tuple& limits) {
     return stop;
 }
 
-void solve(const Solver& solver, const Array& b, const Array& x, const nb::tuple& limits,
-           nb::handle callback) {
+void solve(const Solver& solver, const Array& b, const Array& x, const nb::tuple& limits, nb::handle callback,
+           bool adjoint) {
     Watch watch{callback};
     hornbeam_stop stop = stop_of(limits);
     stop.monitor = watch_iteration;
     stop.context = &watch;
-    run([&] { return hornbeam_solve(solver, b.described, x.described, &stop); });
+    run([&] {
+        return (adjoint ? hornbeam_solve_adjoint : hornbeam_solve)(solver, b.described, x.described, &stop);
+    });
 }
 
 nb::tuple result_of(const Solver& solver, std::int64_t column) {
@@ -83,7 +85,7 @@ void bind_solvers(nb::module_& module) {
     });
 
     nb::class_<Solver>(module, "Solver")
-        .def("solve", solve, "b"_a, "x"_a, "limits"_a, "callback"_a.none())
+        .def("solve", solve, "b"_a, "x"_a, "limits"_a, "callback"_a.none(), "adjoint"_a)
         .def("result", result_of)
         .def("write_replay", write_replay, "folder"_a, "b"_a, "guess"_a.none(), "limits"_a)
         .def("refresh", call_on<hornbeam_solver_refresh>)

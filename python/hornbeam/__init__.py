@@ -2,7 +2,17 @@
 
 from ._core import Executor
 from ._core import version as __version__
-from ._errors import DeviceError, Error, InvalidInput, OutOfMemory, SetupFailed, Unsupported, WrongMemory, WrongType
+from ._errors import (
+    DeviceError,
+    Error,
+    InvalidInput,
+    NotConverged,
+    OutOfMemory,
+    SetupFailed,
+    Unsupported,
+    WrongMemory,
+    WrongType,
+)
 from ._modes import rigid_body_modes
 from ._preconditioner import Preconditioner
 from ._results import ColumnResult, Iteration, Result
@@ -15,6 +25,7 @@ __all__ = [
     "Executor",
     "InvalidInput",
     "Iteration",
+    "NotConverged",
     "OutOfMemory",
     "Preconditioner",
     "Result",

@@ -1,8 +1,10 @@
 from typing import NoReturn
 
+from ._results import Result
+
 
 class Error(RuntimeError):
-    """The base of all that Hornbeam raises. Failing to converge raises nothing."""
+    """The base of all that Hornbeam raises. A call that returns a result does not raise if it fails to converge."""
 
 
 class InvalidInput(Error, ValueError):
@@ -31,6 +33,14 @@ class Unsupported(Error):
 
 class DeviceError(Error):
     """The GPU is absent or has failed."""
+
+
+class NotConverged(Error):
+    """From hornbeam.torch, which has no other way to return the result."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(result)
+        self.result = result
 
 
 # The codes of hornbeam_status.

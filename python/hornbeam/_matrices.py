@@ -53,7 +53,7 @@ def _arrays_of(matrix: Any, name: str) -> tuple[Arrays, bool]:
         return Arrays("csr", copy.indptr, copy.indices, copy.data), False
     if library_of(matrix).__name__ == "torch" and (arrays := _torch_arrays(matrix)):
         if matrix.requires_grad:
-            raise WrongType(f"{name} requires a gradient, which this call would lose; pass {name}.detach()")
+            raise WrongType(f"{name} requires a gradient, which would be lost; detach() it, or use hornbeam.torch")
         if all(array.is_contiguous() for array in arrays[1:4]):
             return arrays, True
         return Arrays(arrays.format, *(array.contiguous().clone() for array in arrays[1:4])), False
@@ -77,6 +77,8 @@ class Borrowed:
 
     handle: _core.Matrix
     dtype: str
+    value_count: int | None = None
+    """Set if the handle shows the values of the source as they lie."""
 
     def __init__(self, source: Any, name: str) -> None:
         self.source = source
@@ -105,6 +107,7 @@ class _Sparse(Borrowed):
         self._arrays = self._borrow(arrays, writable=not self._are_own)
         self._pattern = [indices.fingerprint() for indices in self._arrays[:2]]
         outer, inner, values = self._arrays
+        self.value_count = values.shape[0] if self._are_own else None
         self.handle = _core.view(_FORMATS.index(arrays.format), *self.shape, outer, inner, values, arrays.block_size)
 
     def _borrow(self, arrays: Arrays, *, writable: bool = False) -> list[_core.Array]:

@@ -46,7 +46,7 @@ class Options:
                 self.handle.set_array(path, self._objects[path])
 
     def _plain(self, tree: Mapping[str, Any], prefix: str) -> dict[str, Any]:
-        plain = {}
+        plain: dict[str, Any] = {}
         for key, value in tree.items():
             if isinstance(value, Mapping):
                 plain[key] = self._plain(merged(value, {}) if "method" in value else value, f"{prefix}{key}.")

@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import Places, zeros_beside
-from ._errors import InvalidInput
+from ._errors import InvalidInput, Unsupported
 from ._matrices import Borrowed, borrow_matrix, device_of_matrix
 from ._options import Method, Options, merged
 from ._results import ColumnResult, Iteration, Result
@@ -77,6 +77,7 @@ class Solver:
         x0: Any = None,
         *,
         overwrite_x0: bool = False,
+        adjoint: bool = False,
         tolerance: float | None = None,
         absolute_tolerance: float | None = None,
         max_iterations: int | None = None,
@@ -87,9 +88,10 @@ class Solver:
 
         x is a new array of b's kind, or with `overwrite_x0`, the guess itself. The limits hold for this call.
         `callback` hears of every iteration, from a GPU in bursts, and what it raises ends the solve.
+        With `adjoint`, it solves with the conjugate transpose of A, by the same set-up.
         """
         limits = _limits(tolerance, absolute_tolerance, max_iterations, time_limit)
-        tell = callback and (lambda *figures: callback(Iteration(*figures)))
+        tell = None if callback is None else lambda *figures: callback(Iteration(*figures))
         with self._alone():
             self._follow(check_pattern=self._checks_every_solve)
             b, rhs, guess = self._vectors(b, x0)
@@ -100,10 +102,26 @@ class Solver:
             solution = self._places.borrow(x, "x0", writable=True)
             if guess is not None and not overwrite_x0:
                 guess.copy_to(solution)
-            self._handle.solve(rhs, solution, limits, tell)
+            self._handle.solve(rhs, solution, limits, tell, adjoint)
             columns = tuple(ColumnResult(*self._handle.result(j)[0]) for j in range(rhs.shape[1]))
             worst, costs = self._handle.result(-1)
         return x, Result(*worst, *costs, columns)
+
+    def values_gradient(self, x: Any, b_gradient: Any) -> Any:
+        """A loss's gradient with respect to the stored values of A, in their order, as an array of x's kind.
+
+        `b_gradient` is the solution of an adjoint solve for the loss's gradient with respect to x.
+        """
+        with self._alone():
+            self._follow()
+            matrix = self._matrices[0]
+            if matrix.value_count is None:
+                raise Unsupported("a gradient needs a matrix whose own values are borrowed, such as one in CSR")
+            solution = self._places.borrow_vectors(x, "x", matrix.shape[1], matrix.dtype)
+            adjoint = self._places.borrow_vectors(b_gradient, "b_gradient", matrix.shape[0], matrix.dtype)
+            gradient = zeros_beside(x, (matrix.value_count,), matrix.dtype)
+            matrix.handle.values_gradient(solution, adjoint, self._places.borrow(gradient, "gradient", writable=True))
+        return gradient
 
     def refresh(self) -> None:
         """Brings the preconditioner up to the matrix's values, and reuses all analysis of the pattern."""

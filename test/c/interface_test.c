@@ -72,6 +72,22 @@ static void other_types_and_formats(void) {
     hornbeam_solver_destroy(solver);
 }
 
+static void gradients(void) {
+    const double skewed[] = {2, 1, 0, 1, 0, 0, 1};
+    const double x[] = {1, 2, 3};
+    double of_b[3] = {0};
+    double of_values[7] = {0};
+    hornbeam_matrix* matrix = NULL;
+    hornbeam_solver* solver = NULL;
+    SUCCEEDS(hornbeam_csr_view(3, 3, WHOLE(row_ptrs), WHOLE(col_idxs), WHOLE(skewed), 0, &matrix));
+    SUCCEEDS(hornbeam_solver_create(executor, matrix, NULL, &solver));
+    SUCCEEDS(hornbeam_solve_adjoint(solver, WHOLE(b), WHOLE(of_b), NULL));
+    SUCCEEDS(hornbeam_values_gradient(matrix, WHOLE(x), WHOLE(of_b), WHOLE(of_values)));
+    CHECK(fabs(of_b[0] - 1) + fabs(of_b[1] - 3) + fabs(of_values[4] + 9) + fabs(of_values[5] + 20) < 1e-6);
+    hornbeam_solver_destroy(solver);
+    hornbeam_matrix_destroy(matrix);
+}
+
 static int multiply(void* context, const hornbeam_array* x, const hornbeam_array* y) {
     const double* from = x->data;
     double* to = y->data;
@@ -190,6 +206,7 @@ int main(int argc, char** argv) {
     host = hornbeam_executor_master(executor);
     a_failure_does_not_outlast_its_solve();
     other_types_and_formats();
+    gradients();
     callbacks();
     assembly_and_new_values();
     each_error_has_its_code();

@@ -94,7 +94,8 @@ TEST(Krylov, AMissingAdjointIsNamedAtSetUp) {
     const Csr<double> matrix = csr(exec(), small::t());
     EXPECT_ERROR(Unsupported, AnySolver(exec(), bare, Bicg{}), "matrix's adjoint", "apply_adjoint");
     EXPECT_ERROR(Unsupported, AnySolver(exec(), bare, Lsmr{}), "matrix's adjoint");
-    for (const Preconditioner& preconditioner : {bare.as_preconditioner(), Preconditioner(Cg{})})
+    const Preconditioner own = bare.as_preconditioner();
+    for (const Preconditioner& preconditioner : {own, Preconditioner(Cg{.preconditioner = own})})
         EXPECT_ERROR(Unsupported, make_solver(matrix, Bicg{.preconditioner = preconditioner}),
                      "preconditioner's adjoint");
 }

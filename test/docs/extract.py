@@ -1,6 +1,7 @@
 """Turns the C++ blocks of Markdown files into one program, so that the tests compile and run them.
 
-A block fenced as `cpp` is a run of statements. One fenced as `cpp continued` goes on from the block before it.
+A block fenced as `cpp` is a run of statements. One fenced as `cpp continued` goes on from the block before it, and
+one fenced as `cpp global` stands outside any function.
 For an output that ends in .c or .f90, it takes the one block of that language, which is a whole program.
 """
 
@@ -13,6 +14,7 @@ PROLOGUE = """\
 #include <cassert>
 #include <cmath>
 #include <complex>
+#include <hornbeam/ad.hpp>
 #include <hornbeam/eigen.hpp>
 #include <hornbeam/hornbeam.hpp>
 #include <iostream>
@@ -34,6 +36,10 @@ def examples_of(page):
     return examples
 
 
+def globals_of(page):
+    return "".join(re.findall(r"^```cpp global\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL))
+
+
 def main():
     output, *pages = map(Path, sys.argv[1:])
     if language := {".c": "c", ".f90": "fortran"}.get(output.suffix):
@@ -46,7 +52,8 @@ def main():
         sys.exit("found no C++ blocks")
     functions = "".join(f"void example_{k}() {{\n{example}}}\n" for k, example in enumerate(examples))
     calls = "".join(f"    example_{k}();\n" for k in range(len(examples)))
-    output.write_text(f"{PROLOGUE}{functions}int main() {{\n{calls}}}\n", encoding="utf-8")
+    definitions = "".join(map(globals_of, pages))
+    output.write_text(f"{PROLOGUE}{definitions}{functions}int main() {{\n{calls}}}\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

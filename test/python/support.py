@@ -19,11 +19,11 @@ def laplacian(side, dtype="float64"):
     return scipy.sparse.csr_array(scipy.sparse.kronsum(line, line), dtype=dtype)
 
 
-def random_system(dtype="float64", rows=120, seed=1):
+def random_system(dtype="float64", rows=120, seed=1, density=0.05):
     """A nonsymmetric matrix with a dominant diagonal, a solution, and their product."""
     random = np.random.default_rng(seed)
     unit = 1j if np.dtype(dtype).kind == "c" else 0
-    dense = (random.random((rows, rows)) < 0.05) * (random.normal(size=(rows, rows)) + unit) + 12 * np.eye(rows)
+    dense = (random.random((rows, rows)) < density) * (random.normal(size=(rows, rows)) + unit) + 12 * np.eye(rows)
     x = (random.normal(size=rows) + unit).astype(dtype)
     A = scipy.sparse.csr_array(dense.astype(dtype))
     return A, x, A @ x

@@ -17,8 +17,15 @@ class Examples(SolverTest):
                 subprocess.run([sys.executable, "-B", ROOT / f"examples/python/{name}.py", self.executor], check=True)
 
     def test_the_manual(self):
+        self.run_blocks("python")
+
+    @unittest.skipUnless(optional("torch"), "PyTorch is not installed")
+    def test_the_manual_with_pytorch(self):
+        self.run_blocks("python torch")
+
+    def run_blocks(self, fence):
         pages = [ROOT / "README.md", *ROOT.glob("doc/*.md")]
-        pattern = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+        pattern = re.compile(rf"^```{fence}\n(.*?)^```", re.MULTILINE | re.DOTALL)
         programs = {page: "".join(pattern.findall(page.read_text(encoding="utf-8"))) for page in pages}
         self.assertTrue(any(programs.values()))
         for page, program in programs.items():

@@ -97,6 +97,18 @@ class Results(SolverTest):
         self.assertIn("3600", self.solver(A, "amg").hierarchy().replace(",", ""))
 
 
+class Gradients(SolverTest):
+    def test_they_match_the_formula(self):
+        A, x, b = random_system("complex128")
+        A = A.tocoo()
+        solver = self.solver(A, "bicgstab", preconditioner="amg")
+        expected = np.linalg.solve(A.toarray().conj().T, b)
+        outcome = solver.solve(b, adjoint=True)
+        self.assert_finds(outcome, expected)
+        np.testing.assert_allclose(solver.values_gradient(x, outcome[0]), -expected[A.row] * x[A.col].conj(), atol=1e-6)
+        self.assertRaises(hornbeam.Unsupported, self.solver(A.tolil()).values_gradient, x, x)
+
+
 class Changes(SolverTest):
     def test_no_answer_is_stale(self):
         def rebind(A):

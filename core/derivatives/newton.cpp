@@ -1,0 +1,236 @@
+#include "hornbeam/newton.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "core/dense/geometry.hpp"
+#include "core/instantiate.hpp"
+#include "core/operator/turnstile.hpp"
+#include "core/options/validate.hpp"
+#include "core/options/visit.hpp"
+#include "core/solver/stop_rule.hpp"
+
+namespace hornbeam {
+namespace detail {
+namespace {
+
+constexpr double loosest_forcing = 0.1;
+/// Armijo's share of the decrease that the linear model promises.
+constexpr double sufficient_decrease = 1e-4;
+constexpr double shortest_step = 1e-10;
+
+void validate_newton(const Newton& options) {
+    const auto require = [](const char* name, double value, double bound) {
+        if (!(value >= 0 && value < bound))
+            throw InvalidInput(
+                fmt::format("option '{}' must be at least 0 and below {}, but is {}", name, bound, value));
+    };
+    constexpr double unbounded = std::numeric_limits<double>::infinity();
+    require("tolerance", options.tolerance.value_or(0), unbounded);
+    require("absolute_tolerance", options.absolute_tolerance, unbounded);
+    require("max_iterations", static_cast<double>(options.max_iterations), unbounded);
+    require("linear_tolerance", options.linear_tolerance.value_or(0), 1);
+    require("refresh_ratio", options.refresh_ratio, unbounded);
+    validate(options.linear);
+}
+
+/// The least point of the parabola through ‖F‖² at 0 and at `length`, with the slope of an exact step, within
+/// bounds.
+double shortened(double length, double ratio_of_norms) {
+    const double best = length * length / (ratio_of_norms * ratio_of_norms - 1 + 2 * length);
+    return is_finite(ratio_of_norms) ? std::clamp(best, 0.1 * length, 0.5 * length) : 0.5 * length;
+}
+
+}  // namespace
+
+template <Value V>
+class NewtonState {
+public:
+    NewtonState(Executor exec, NonlinearSystem<V> system, Newton options)
+        : exec_(std::move(exec)), system_(std::move(system)), options_(std::move(options)) {
+        if (!system_.residual || !system_.update_jacobian)
+            throw InvalidInput("a nonlinear system needs both residual and update_jacobian");
+        require_size(system_.jacobian.size(), {rows(), rows()}, "the Jacobian");
+        validate_newton(options_);
+        if (!options_.linear.stop().max_iterations) options_.linear.stop().max_iterations = 1000;
+        visit_held<Methods>(options_.linear, [&](auto held) {
+            held.values = Values::checked;
+            options_.linear = held;
+        });
+    }
+
+    NewtonResult solve(const Dense<V>& u) {
+        Lease lease;
+        in_use_.claim(lease);
+        require_size(u.size(), {rows(), 1}, "u");
+        static_cast<void>(u.mutable_data());
+        if (!work_ || work_->executor() != u.executor())
+            work_.emplace(u.executor(), Size{rows(), Index{vectors}});
+
+        NewtonResult result;
+        double& norm = result.final_residual;
+        work(trial).copy_from(u);
+        result.initial_residual = norm = norm_at_trial();
+        const double goal =
+            std::max(options_.tolerance.value_or(StopRule::defaults<Native<V>>().tolerance) * norm,
+                     options_.absolute_tolerance);
+        const auto end = [&](Status status, std::string message) {
+            result.status = status;
+            result.message = std::move(message);
+            u.executor().synchronize();
+            return result;
+        };
+        if (!is_finite(norm))
+            return end(Status::non_finite, "the residual of the guess has a NaN or an infinity");
+
+        for (double previous = 0; norm > goal;) {
+            if (std::ssize(result.steps) == options_.max_iterations)
+                return end(Status::max_iterations,
+                           "the steps ran out; check the Jacobian, or start from a closer guess");
+            NewtonStep step{.linear_tolerance = forcing(norm, previous, goal)};
+            work(residual).copy_from(work(trial_residual));
+            const SolveResult linear = find_direction(u, step);
+            if (!linear.converged() && !(linear.relative_residual < 0.9)) {
+                return end(linear.status == Status::non_finite ? linear.status : Status::breakdown,
+                           "a linear solve failed: " + linear.message);
+            }
+            if (!search_line(u, norm, std::min(linear.relative_residual, 0.9), step)) {
+                return end(
+                    options_.line_search ? Status::stagnated : Status::non_finite,
+                    options_.line_search
+                        ? "no share of the step lowers the residual; if that is near rounding, set "
+                          "absolute_tolerance, and otherwise check the Jacobian or start from a closer guess"
+                        : "a whole step makes the residual a NaN or an infinity; use the line search");
+            }
+            u.copy_from(work(trial));
+            previous = std::exchange(norm, step.residual_norm);
+            result.steps.push_back(step);
+        }
+        return end(Status::converged, "");
+    }
+
+    Solver<V> linearized(const Dense<V>& u) {
+        Lease lease;
+        in_use_.claim(lease);
+        require_size(u.size(), {rows(), 1}, "u");
+        system_.update_jacobian(u);
+        if (!solver_ || is_worn_) renew(u);
+        return *solver_;
+    }
+
+private:
+    enum Vector : Index { residual, direction, trial, trial_residual, vectors };
+
+    [[nodiscard]] Index rows() const { return system_.jacobian.rows(); }
+    [[nodiscard]] Dense<V> work(Vector which) const { return work_->column(which); }
+
+    /// An entry that the caller leaves unwritten shows as a NaN.
+    [[nodiscard]] double norm_at_trial() const {
+        work(trial_residual).fill(std::numeric_limits<Real<V>>::quiet_NaN());
+        system_.residual(work(trial), work(trial_residual));
+        return work(trial_residual).norm();
+    }
+
+    /// Eisenstat and Walker's second choice. The last step is not solved further than the goal needs.
+    [[nodiscard]] double forcing(double norm, double previous, double goal) const {
+        if (options_.linear_tolerance) return *options_.linear_tolerance;
+        const double adapted = previous > 0 ? 0.9 * (norm / previous) * (norm / previous) : loosest_forcing;
+        const double needed = std::max(0.1 * goal / norm, 1000.0 * epsilon<Native<V>>);
+        return std::min(std::max(adapted, needed), loosest_forcing);
+    }
+
+    void renew(const Dense<V>& u) {
+        is_worn_ = true;
+        if (system_.update_preconditioner_matrix) system_.update_preconditioner_matrix(u);
+        if (solver_) {
+            solver_->refresh();
+        } else {
+            solver_ = make_solver(exec_, system_.jacobian,
+                                  system_.preconditioner_matrix.value_or(system_.jacobian), options_.linear);
+        }
+        is_worn_ = false;
+    }
+
+    /// Solves J · direction = F. A preconditioner that lags gets a limited try.
+    SolveResult find_direction(const Dense<V>& u, NewtonStep& step) {
+        const auto run = [&](std::optional<Index> limit) {
+            work(direction).fill(V{0});
+            SolveResult result = solver_->solve(
+                work(residual), work(direction),
+                {.tolerance = step.linear_tolerance, .absolute_tolerance = 0, .max_iterations = limit});
+            step.linear_iterations += result.iterations;
+            return result;
+        };
+        const auto digits = [](double reduction) { return std::clamp(-std::log10(reduction), 1.0, 16.0); };
+        const auto pace = [&](const SolveResult& result) {
+            return static_cast<double>(result.iterations) / digits(result.relative_residual);
+        };
+        system_.update_jacobian(u);
+        if (solver_ && !is_worn_) {
+            const double allowed =
+                10 + 2 * options_.refresh_ratio * fresh_pace_ * digits(step.linear_tolerance);
+            const SolveResult result = run(static_cast<Index>(
+                std::min(allowed, static_cast<double>(*options_.linear.stop().max_iterations))));
+            is_worn_ = pace(result) > options_.refresh_ratio * fresh_pace_;
+            if (result.converged() || result.status == Status::stagnated) return result;
+        }
+        renew(u);
+        step.refreshed = true;
+        SolveResult result = run({});
+        fresh_pace_ = std::max(pace(result), 1.0);
+        is_worn_ = options_.refresh_ratio == 0;
+        return result;
+    }
+
+    /// Leaves the accepted iterate in `trial`, and its residual in `trial_residual`.
+    bool search_line(const Dense<V>& u, double norm, double linear_residual, NewtonStep& step) const {
+        for (; step.length >= shortest_step;
+             step.length = shortened(step.length, step.residual_norm / norm)) {
+            work(trial).copy_from(u);
+            work(trial).add(static_cast<Real<V>>(-step.length), work(direction));
+            step.residual_norm = norm_at_trial();
+            if (!options_.line_search) return is_finite(step.residual_norm);
+            if (step.residual_norm < (1 - sufficient_decrease * step.length * (1 - linear_residual)) * norm)
+                return true;
+        }
+        return false;
+    }
+
+    Executor exec_;
+    NonlinearSystem<V> system_;
+    Newton options_;
+    Turnstile in_use_;
+    std::optional<Dense<V>> work_;
+    std::optional<Solver<V>> solver_;
+    double fresh_pace_ = 1;  ///< Iterations for a digit.
+    bool is_worn_ = false;
+};
+
+}  // namespace detail
+
+template <Value V>
+NewtonSolver<V>::NewtonSolver(const Executor& exec, NonlinearSystem<V> system, Newton options)
+    : state_(std::make_shared<detail::NewtonState<V>>(exec, std::move(system), std::move(options))) {}
+
+template <Value V>
+NewtonResult NewtonSolver<V>::solve(const Dense<V>& u) const {
+    return state_->solve(u);
+}
+
+template <Value V>
+Solver<V> NewtonSolver<V>::linearized(const Dense<V>& u) const {
+    return state_->linearized(u);
+}
+
+HB_INSTANTIATE_PUBLIC(NewtonSolver);
+
+std::ostream& operator<<(std::ostream& out, const NewtonResult& result) {
+    out << fmt::format("{} after {} Newton step{}, residual from {:.3g} to {:.3g}", to_string(result.status),
+                       result.steps.size(), result.steps.size() == 1 ? "" : "s", result.initial_residual,
+                       result.final_residual);
+    return result.message.empty() ? out : out << ": " << result.message;
+}
+
+}  // namespace hornbeam

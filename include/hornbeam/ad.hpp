@@ -1,0 +1,8 @@
+#pragma once
+
+// Automatic differentiation, alike in host and device code. doc/derivatives.md is the guide.
+
+#include "hornbeam/ad/elements.hpp"
+#include "hornbeam/ad/gradient.hpp"
+#include "hornbeam/ad/kernel_adjoint.hpp"
+#include "hornbeam/gradient.hpp"

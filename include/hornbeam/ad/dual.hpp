@@ -1,0 +1,58 @@
+#pragma once
+
+#include "hornbeam/ad/functions.hpp"
+
+namespace hornbeam::ad {
+
+/// Forward mode: a value, and its derivatives along `N` directions. `T` is float, double, or for higher
+/// derivatives a Dual.
+template <class T, int N = 1>
+struct Dual {
+    using Passive = T;
+
+    T value{};
+    Vector<T, N> derivatives{};
+
+    Dual() = default;
+
+    /// A constant.
+    template <std::convertible_to<T> Constant>
+    HORNBEAM_INLINE Dual(Constant constant) : value(static_cast<T>(constant)) {}
+
+    /// The variable of this direction, or a constant if that is not below `N`.
+    HORNBEAM_INLINE Dual(T at, int direction) : value(at) {
+        HORNBEAM_UNROLL
+        for (int k = 0; k < N; ++k) derivatives[k] = k == direction ? 1 : 0;
+    }
+
+    template <bool MayBeSingular>
+    HORNBEAM_INLINE static Dual chain(const T& value, const T& by_a, const Dual& a) {
+        Dual result(value);
+        HORNBEAM_UNROLL
+        for (int k = 0; k < N; ++k) result.derivatives[k] = times<MayBeSingular>(by_a, a.derivatives[k]);
+        return result;
+    }
+
+    template <bool MayBeSingular>
+    HORNBEAM_INLINE static Dual chain(const T& value, const T& by_a, const Dual& a, const T& by_b,
+                                      const Dual& b) {
+        Dual result(value);
+        HORNBEAM_UNROLL
+        for (int k = 0; k < N; ++k)
+            result.derivatives[k] =
+                times<MayBeSingular>(by_a, a.derivatives[k]) + times<MayBeSingular>(by_b, b.derivatives[k]);
+        return result;
+    }
+
+private:
+    /// An infinite slope, as of sqrt at 0, must not spoil the directions that do not pass through it.
+    template <bool MayBeSingular>
+    HORNBEAM_INLINE static T times(const T& slope, const T& derivative) {
+        if constexpr (MayBeSingular) {
+            if (slope == 0 ? !isfinite(derivative) : derivative == 0 && !isfinite(slope)) return T(0);
+        }
+        return slope * derivative;
+    }
+};
+
+}  // namespace hornbeam::ad

@@ -1,0 +1,91 @@
+"""Solves that PyTorch can differentiate. Importing this module needs PyTorch; the rest of the package does not."""
+
+from typing import Any
+
+import torch
+
+from . import _core
+from ._errors import NotConverged, WrongType
+from ._options import Method
+from ._results import Result
+from ._solver import Solver
+
+__all__ = ["solve", "sparse_csr"]
+
+
+def _converged(outcome: tuple[Any, Result]) -> torch.Tensor:
+    x, result = outcome
+    if not result.converged:
+        raise NotConverged(result)
+    return x
+
+
+def _with_values(pattern: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
+    indices = pattern.crow_indices(), pattern.col_indices()
+    return torch.sparse_csr_tensor(*indices, values, pattern.shape, check_invariants=False)
+
+
+class _Solve(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, A: torch.Tensor, b: torch.Tensor, solver: Solver) -> torch.Tensor:
+        x = _converged(solver.solve(b.detach().resolve_conj().resolve_neg()))
+        ctx.solver = solver
+        # PyTorch then refuses a backward pass after either has been changed in place.
+        ctx.save_for_backward(A, x)
+        return x
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, of_x: torch.Tensor) -> tuple[torch.Tensor | None, torch.Tensor, None]:
+        A, x = (tensor.detach() for tensor in ctx.saved_tensors)
+        of_b = _converged(ctx.solver.solve(of_x.detach().resolve_conj().resolve_neg(), adjoint=True))
+        if not ctx.needs_input_grad[0]:
+            return None, of_b, None
+        return _with_values(A, ctx.solver.values_gradient(x, of_b).to(A.device)), of_b, None
+
+
+class _SparseCsr(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, values: torch.Tensor, pattern: torch.Tensor) -> torch.Tensor:
+        ctx.pattern = pattern
+        return _with_values(pattern, values)
+
+    @staticmethod
+    def backward(ctx: Any, of_matrix: torch.Tensor) -> tuple[torch.Tensor, None]:
+        pattern = ctx.pattern
+        is_aligned = (
+            of_matrix.layout == torch.sparse_csr
+            and torch.equal(of_matrix.crow_indices(), pattern.crow_indices())
+            and torch.equal(of_matrix.col_indices(), pattern.col_indices())
+        )
+        if is_aligned:
+            return of_matrix.values(), None
+        rows = torch.repeat_interleave(pattern.crow_indices().diff())
+        return of_matrix.to_dense()[rows, pattern.col_indices()], None
+
+
+def sparse_csr(
+    crow_indices: torch.Tensor, col_indices: torch.Tensor, values: torch.Tensor, shape: tuple[int, int]
+) -> torch.Tensor:
+    """As torch.sparse_csr_tensor, but a solve's gradient reaches `values` without passing through a dense matrix."""
+    pattern = torch.sparse_csr_tensor(crow_indices, col_indices, values.detach(), shape, check_invariants=False)
+    return _SparseCsr.apply(values, pattern)
+
+
+def solve(
+    A: torch.Tensor,
+    b: torch.Tensor,
+    method: Method = "auto",
+    *,
+    executor: _core.Executor | str | None = None,
+    **options: Any,
+) -> torch.Tensor:
+    """x with A x = b, for a sparse CSR tensor A and a vector or columns b, on the CPU or a GPU.
+
+    The backward pass is one adjoint solve with the same set-up, and gives A a gradient of its own pattern. The options
+    are a Solver's. Either pass raises NotConverged if it falls short.
+    """
+    if not isinstance(A, torch.Tensor) or A.layout != torch.sparse_csr or not isinstance(b, torch.Tensor):
+        raise WrongType("A must be a sparse CSR tensor, as from to_sparse_csr(), and b a dense tensor")
+    solver = Solver(A.detach(), method, executor=executor, **options)
+    return _Solve.apply(A, b, solver)
