@@ -35,6 +35,9 @@ int tell(hornbeam_iteration_function function, void* context, const Iteration& n
 
 Stop stop_of(const hornbeam_stop* stop) {
     if (stop == nullptr) return {};
+    if (stop->time_limit == 0)
+        throw InvalidInput(
+            "the stop's time_limit is 0; start from hornbeam_default_stop(), and not from zeros");
     // A NaN is passed on, to be refused.
     const auto unless_negative = [](auto number) {
         return number < 0 ? std::nullopt : std::optional(number);

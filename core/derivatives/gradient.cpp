@@ -67,7 +67,9 @@ SolveResult solve_gradient(const Solver<V>& solver, const Dense<V>& x, const Den
     const auto matrix =
         values_gradient ? checked_for_gradient(source, x, b_gradient, *values_gradient) : nullptr;
     b_gradient.fill(V{0});
-    SolveResult result = solver.solve_adjoint(x_gradient, b_gradient, stop);
+    Stop own = stop;
+    own.absolute_tolerance = stop.absolute_tolerance.value_or(0);
+    SolveResult result = solver.solve_adjoint(x_gradient, b_gradient, own);
     if (matrix) write_gradient(*matrix, x, b_gradient, *values_gradient);
     return result;
 }

@@ -5,6 +5,7 @@
 #include <Eigen/IterativeLinearSolvers>
 #include <algorithm>
 #include <optional>
+#include <string_view>
 
 #include "hornbeam/solver.hpp"
 #include "hornbeam/sparse_view.hpp"
@@ -44,10 +45,17 @@ public:
     }
 
 private:
-    using Arrays = std::tuple<const Integer*, const Integer*, const V*, Index>;
+    using Arrays = std::tuple<const Integer*, const Integer*, const V*, std::size_t, std::size_t>;
 
+    static std::size_t hash_of(const Integer* indices, Index count) {
+        return std::hash<std::string_view>{}(
+            {reinterpret_cast<const char*>(indices), count * sizeof(Integer)});
+    }
+
+    /// Eigen puts a new pattern into the old arrays where it fits.
     static Arrays arrays_of(const Source& a) {
-        return {a.outerIndexPtr(), a.innerIndexPtr(), a.valuePtr(), a.nonZeros()};
+        return {a.outerIndexPtr(), a.innerIndexPtr(), a.valuePtr(),
+                hash_of(a.outerIndexPtr(), a.outerSize() + 1), hash_of(a.innerIndexPtr(), a.nonZeros())};
     }
 
     template <class Visit>
@@ -185,10 +193,10 @@ private:
 
 }  // namespace hornbeam::detail
 
-template <class Matrix, int UpLo>
-struct Eigen::internal::traits<hornbeam::eigen::Solver<Matrix, UpLo>> {
-    using MatrixType = Matrix;
-    using Preconditioner = hornbeam::detail::EigenSetup<Matrix, UpLo>;
+template <class Sparse, int UpLo>
+struct Eigen::internal::traits<hornbeam::eigen::Solver<Sparse, UpLo>> {
+    using MatrixType = Sparse;
+    using Preconditioner = hornbeam::detail::EigenSetup<Sparse, UpLo>;
 };
 
 namespace hornbeam::eigen {

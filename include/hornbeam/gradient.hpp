@@ -11,7 +11,8 @@ namespace hornbeam {
 
 /// From the gradient with respect to the solution `x`, writes the one with respect to b, and if there is a
 /// place for it, the one with respect to the matrix's values, in their order. It takes one adjoint solve from
-/// zero, and returns that result: the gradients are good only if it converged.
+/// zero, and returns that result: the gradients are good only if it converged. The solver's absolute
+/// tolerance is in the units of b, so only one in `stop` counts.
 ///
 /// The matrix must hold the values that gave `x`. Throws as solve_adjoint() and write_values_gradient() do.
 template <Value V>

@@ -3,8 +3,8 @@
 ///
 /// A function that can fail returns a status, and hornbeam_last_error() then has the cause. A failed call
 /// sets the handle that it was to make to NULL. Handles may be destroyed in any order, and destroying NULL
-/// does nothing. Later releases may add fields at the end of a struct, so start from zeros or from the
-/// function that makes it.
+/// does nothing. Start a struct from the function that makes it, and where there is none, from zeros. Later
+/// releases keep every struct as it is, and add functions and JSON options.
 
 #ifndef HORNBEAM_HORNBEAM_H
 #define HORNBEAM_HORNBEAM_H
@@ -246,7 +246,7 @@ typedef struct hornbeam_iteration {
 
 typedef int (*hornbeam_iteration_function)(void* context, const hornbeam_iteration* iteration);
 
-/// For one solve. A negative number keeps the solver's value.
+/// For one solve; start from hornbeam_default_stop(). A negative number keeps the solver's value.
 typedef struct hornbeam_stop {
     double tolerance;
     double absolute_tolerance;

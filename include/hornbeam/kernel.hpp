@@ -2,10 +2,16 @@
 
 // What a caller's function can use on any executor.
 
+#include <math.h>    // NOLINT(modernize-deprecated-headers)
+#include <stdlib.h>  // NOLINT(modernize-deprecated-headers)
+
 #include <atomic>
 #include <cstdint>
 
 #include "hornbeam/array.hpp"
+
+// Generic code calls abs without `std::`. But for those two headers, a double would go to C's, for an int.
+static_assert(std::is_same_v<decltype(abs(0.5)), double> && std::is_same_v<decltype(sqrt(0.5F)), float>);
 
 #ifdef __CUDACC__
 /// Marks a function or a lambda that runs on the host and on a device.

@@ -73,6 +73,8 @@ class Places:
         device = device_of(array, name)
         if array.ndim not in (1, 2):
             raise InvalidInput(f"{name} must have one or two dimensions, but has the shape {tuple(array.shape)}")
+        if hasattr(array, "is_neg") and array.is_neg():
+            raise WrongType(f"{name} is a negated view, whose sign DLPack would drop; call resolve_neg() on it")
         executor = self.on(device)
         source = array
         if not isinstance(array, np.ndarray):

@@ -9,7 +9,7 @@ import numpy as np
 from . import _core
 from ._arrays import Places
 from ._errors import InvalidInput, WrongType
-from ._matrices import borrow_matrix
+from ._matrices import Borrowed, borrow_matrix
 
 Method = str | Mapping[str, Any]
 
@@ -31,7 +31,9 @@ class Options:
     """JSON holds the plain values. Arrays and operators are attached, and kept alive here."""
 
     def __init__(self, places: Places, tree: Mapping[str, Any]) -> None:
+        self._places, self._tree = places, tree
         self._objects: dict[str, Any] = {}
+        self._operators: list[tuple[Any, Borrowed]] = []
         try:
             text = json.dumps(self._plain(tree, ""), allow_nan=False)
         except ValueError as error:
@@ -39,11 +41,19 @@ class Options:
         self.handle = _core.make_options(text)
         for path, value in self._objects.items():
             if hasattr(value, "matvec") or hasattr(value, "tocsr"):
-                self._objects[path] = borrow_matrix(places, value, path)
-                self.handle.set_operator(path, self._objects[path].handle)
+                borrowed = borrow_matrix(places, value, path)
+                self._operators.append((value, borrowed))
+                self.handle.set_operator(path, borrowed.handle)
             else:
                 self._objects[path] = places.borrow(value, path)
                 self.handle.set_array(path, self._objects[path])
+
+    def follow(self, *, check_pattern: bool) -> "Options":
+        """Itself, if the handle still shows each operator as it is now, and otherwise new ones."""
+        for source, borrowed in self._operators:
+            if getattr(source, "_borrowed", borrowed).follow(check_pattern=check_pattern) is not borrowed:
+                return Options(self._places, self._tree)
+        return self
 
     def _plain(self, tree: Mapping[str, Any], prefix: str) -> dict[str, Any]:
         plain: dict[str, Any] = {}

@@ -1,4 +1,5 @@
 import json
+import math
 import operator
 import os
 import threading
@@ -31,7 +32,7 @@ def _limits(
         float(given("tolerance", tolerance)),
         float(given("absolute_tolerance", absolute_tolerance)),
         min(operator.index(given("max_iterations", max_iterations)), 2**63 - 1),
-        float(given("time_limit", time_limit)),
+        float(given("time_limit", time_limit)) or math.ulp(0),  # C takes 0 for a struct that was never filled in.
     )
 
 
@@ -62,10 +63,7 @@ class Solver:
         self._busy = threading.Lock()
         self._checks_every_solve = tree.get("values") != "on_refresh"
         self._places = Places(executor, device_of_matrix(A))
-        self._options = Options(self._places, tree)
-        self._matrices = self._borrow(A, preconditioner_matrix)
-        first, last = self._matrices[0], self._matrices[-1]
-        self._handle = _core.make_solver(self.executor, first.handle, last.handle, self._options.handle)
+        self._make(Options(self._places, tree), self._borrow(A, preconditioner_matrix))
 
     @property
     def executor(self) -> _core.Executor:
@@ -191,6 +189,10 @@ class Solver:
             matrices.append(borrow_matrix(self._places, preconditioner_matrix, "preconditioner_matrix"))
         return matrices
 
+    def _make(self, options: Options, matrices: list[Borrowed]) -> None:
+        self._handle = _core.make_solver(self.executor, matrices[0].handle, matrices[-1].handle, options.handle)
+        self._options, self._matrices = options, matrices
+
     def _take(self, matrices: list[Borrowed]) -> None:
         self._handle.set_matrix(matrices[0].handle, matrices[-1].handle)
         self._matrices = matrices
@@ -198,6 +200,9 @@ class Solver:
     def _follow(self, *, check_pattern: bool = True) -> bool:
         """Says whether that took a new set-up."""
         matrices = [matrix.follow(check_pattern=check_pattern) for matrix in self._matrices]
+        if (options := self._options.follow(check_pattern=check_pattern)) is not self._options:
+            self._make(options, matrices)
+            return True
         if changed := matrices != self._matrices:
             self._take(matrices)
         return changed

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 
 from . import _core
-from ._errors import NotConverged, WrongType
+from ._errors import NotConverged, Unsupported, WrongType
 from ._options import Method
 from ._results import Result
 from ._solver import Solver
@@ -20,6 +20,10 @@ def _converged(outcome: tuple[Any, Result]) -> torch.Tensor:
     return x
 
 
+def _plain(vectors: torch.Tensor) -> torch.Tensor:
+    return vectors.detach().resolve_conj().resolve_neg()
+
+
 def _with_values(pattern: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
     indices = pattern.crow_indices(), pattern.col_indices()
     return torch.sparse_csr_tensor(*indices, values, pattern.shape, check_invariants=False)
@@ -27,21 +31,24 @@ def _with_values(pattern: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
 
 class _Solve(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, A: torch.Tensor, b: torch.Tensor, solver: Solver) -> torch.Tensor:
-        x = _converged(solver.solve(b.detach().resolve_conj().resolve_neg()))
-        ctx.solver = solver
-        # PyTorch then refuses a backward pass after either has been changed in place.
-        ctx.save_for_backward(A, x)
+    def forward(ctx: Any, A: torch.Tensor, b: torch.Tensor, solver: Solver, matrix: torch.Tensor) -> torch.Tensor:
+        """`solver` is set up for `matrix`, which stands for A."""
+        x = _converged(solver.solve(_plain(b)))
+        ctx.solver, ctx.matrix = solver, matrix
+        ctx.save_for_backward(x)
         return x
 
     @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, of_x: torch.Tensor) -> tuple[torch.Tensor | None, torch.Tensor, None]:
-        A, x = (tensor.detach() for tensor in ctx.saved_tensors)
-        of_b = _converged(ctx.solver.solve(of_x.detach().resolve_conj().resolve_neg(), adjoint=True))
+    def backward(ctx: Any, of_x: torch.Tensor) -> tuple[torch.Tensor | None, torch.Tensor, None, None]:
+        # PyTorch's once_differentiable would let a Hessian come out as zeros.
+        if torch.is_grad_enabled():
+            raise Unsupported("a solve has no second derivatives; leave out create_graph")
+        # The solver's absolute tolerance is in the units of b.
+        of_b = _converged(ctx.solver.solve(_plain(of_x), adjoint=True, absolute_tolerance=0))
         if not ctx.needs_input_grad[0]:
-            return None, of_b, None
-        return _with_values(A, ctx.solver.values_gradient(x, of_b).to(A.device)), of_b, None
+            return None, of_b, None, None
+        of_values = ctx.solver.values_gradient(ctx.saved_tensors[0].detach(), of_b)
+        return _with_values(ctx.matrix, of_values.to(ctx.matrix.device)), of_b, None, None
 
 
 class _SparseCsr(torch.autograd.Function):
@@ -87,5 +94,6 @@ def solve(
     """
     if not isinstance(A, torch.Tensor) or A.layout != torch.sparse_csr or not isinstance(b, torch.Tensor):
         raise WrongType("A must be a sparse CSR tensor, as from to_sparse_csr(), and b a dense tensor")
-    solver = Solver(A.detach(), method, executor=executor, **options)
-    return _Solve.apply(A, b, solver)
+    # The backward pass needs the matrix as it is now, and PyTorch misses some changes of a sparse tensor's arrays.
+    matrix = A.detach().clone() if torch.is_grad_enabled() and (A.requires_grad or b.requires_grad) else A.detach()
+    return _Solve.apply(A, b, Solver(matrix, method, executor=executor, **options), matrix)

@@ -39,7 +39,9 @@ static void a_failure_does_not_outlast_its_solve(void) {
     hornbeam_result result;
     FAILS(hornbeam_solver_result(solver, -1, &result), HORNBEAM_INVALID_INPUT, "no result");
     double x[3] = {0};
-    hornbeam_stop stop = hornbeam_default_stop();
+    hornbeam_stop stop = {.tolerance = 1e-10};
+    FAILS(hornbeam_solve(solver, WHOLE(b), WHOLE(x), &stop), HORNBEAM_INVALID_INPUT, "hornbeam_default_stop");
+    stop = hornbeam_default_stop();
     stop.max_iterations = 1;
     FAILS(hornbeam_solve(solver, WHOLE(b), WHOLE(x), &stop), HORNBEAM_NOT_CONVERGED, "max_iterations");
     SUCCEEDS(hornbeam_solver_result(solver, 0, &result));

@@ -140,6 +140,15 @@ TEST(SolveGradient, MatchesDifferencesInEveryFormat) {
             on_host);
 }
 
+TEST(SolveGradient, ASmallLossIsNotLostInTheAbsoluteTolerance) {
+    const auto solver = make_solver(csr(exec(), small::t()), Gmres{.stop = {.absolute_tolerance = 1e-6}});
+    const Dense<double> x = dense(exec(), small::x());
+    const Dense<double> of_b(exec(), x.size());
+    ASSERT_TRUE(solve_gradient(solver, x, dense(exec(), 1e-9 * (adjoint(small::t()) * small::x())), of_b)
+                    .converged());
+    EXPECT_TRUE(near(1e9 * read(of_b), small::x(), 1e-7));
+}
+
 TEST(SolveGradient, BadInputChangesNothing) {
     const Csr<double> matrix = csr(exec(), small::t());
     const auto solver = make_solver(matrix);

@@ -42,10 +42,20 @@ TEST(Numbers, NestedDualsGiveSecondDerivatives) {
             return ad::forward_gradient(EveryFunction{}, x, which).gradient[0];
         };
         const Point x = EveryFunction::points[0];
-        const Vector<First, 2> along{First(x[0]), First(x[1], 0)};
+        const Vector<First, 2> along{First(x[0]), First::variable(x[1])};
         const double mixed = ad::forward_gradient(EveryFunction{}, along, which).gradient[0].derivatives[0];
         EXPECT_NEAR(mixed, central_difference(slope, x, 1), 1e-7 * (1 + std::abs(mixed))) << which;
     }
+}
+
+TEST(Numbers, AnInnerGradientKeepsItsVariablesApart) {
+    // x · d/dy (x y²) at y = 3, which is 6 x².
+    const auto outer = []<class X>(const Vector<X, 1>& x) {
+        const auto inner = [&](const auto& y) { return x[0] * y[0] * y[0]; };
+        return x[0] * ad::forward_gradient(inner, Vector<X, 1>{3}).gradient[0];
+    };
+    EXPECT_EQ(ad::forward_gradient(outer, Vector<double, 1>{2}).gradient[0], 24);
+    EXPECT_EQ(ad::reverse_gradient<32>(outer, Vector<double, 1>{2}).gradient[0], 24);
 }
 
 TEST(Numbers, AnInfiniteSlopeSpoilsNothingElse) {

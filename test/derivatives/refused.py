@@ -18,6 +18,9 @@ void task(hb::Index) {}
 struct Any { template <class... A> HORNBEAM_KERNEL void operator()(A...) const {} };
 #define BODY(name, text) struct name : hb::Thread { \\
     template <class In, class Out> void operator()(In in, Out out) const { text; } }
+constexpr hb::Vector<double, 1> one{1};
+#define NESTED(mode) \\
+    hb::ad::mode([](auto x) { return x[0] * hb::ad::mode([&](auto y) { return x[0] + y[0]; }, one).value; }, one)
 #define ADJOINT(Body) hb::ad::launch_adjoint<8>(exec, {}, Body{}, hb::ad::Input{a, a}, hb::ad::Output{a})
 """
 CALL = "void use_{number}(const hb::Executor& exec, hb::Array<double> a, std::vector<double> v) {{ {call}; }}\n"
@@ -37,6 +40,9 @@ FOR_ANY_COMPILER = (
     ("BODY(Drops, double x = in[0]; out[0] = x);", "ADJOINT(Drops)", "cannot convert .*Var.* to .double"),
     ("BODY(Waits, __syncthreads(); out[0] = in[0]);", "ADJOINT(Waits)", "deleted function.*__syncthreads"),
     ("BODY(Adds, atomicAdd(out, in[0]));", "ADJOINT(Adds)", "deleted function.*atomicAdd"),
+    ("", "hb::ad::Dual<double>(3.0, 1.0)", "no matching function for call to .hornbeam::ad::Dual<double>::Dual"),
+    ("", "NESTED(forward_gradient)", r"no match for .operator\+.*Dual"),
+    ("", "NESTED(reverse_gradient<8>)", r"no match for .operator\+.*Var"),
     ("", "std::sin(hb::ad::Dual<double>())", "no matching function for call to .sin"),
 )
 FOR_NVCC = (

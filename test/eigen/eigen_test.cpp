@@ -149,5 +149,16 @@ TEST(Eigen, SolvesARealMatrix) {
     EXPECT_LE((b - matrix * x).norm(), 1.01e-8 * b.norm());
 }
 
+TEST(Eigen, ANewPatternInTheOldArraysIsNoticed) {
+    auto matrix = to_eigen<ByColumns>(from_rows({{2, 1}, {0, 3}}));
+    matrix.makeCompressed();
+    eigen::Solver<ByColumns> solver(exec());
+    solver.compute(matrix);
+    const ByColumns other = matrix.transpose();
+    matrix = other;
+    const Eigen::VectorXd x = solver.factorize(matrix).solve(Eigen::Vector2d(2, 7));
+    EXPECT_LT((x - Eigen::Vector2d(1, 2)).norm(), 1e-7);
+}
+
 }  // namespace
 }  // namespace hornbeam::test

@@ -59,8 +59,19 @@ class Autograd(SolverTest):
         self.assertRaises(hornbeam.NotConverged, x.sum().backward)
         self.assertRaisesRegex(hornbeam.WrongType, "CSR", self.differentiable_solve, dense, b)
 
-        x = self.differentiable_solve(sparse, b.requires_grad_())
-        sparse.values().mul_(2)
-        self.assertRaisesRegex(RuntimeError, "inplace", x.sum().backward)
-        (slope,) = torch.autograd.grad(self.differentiable_solve(sparse, b).square().sum(), b, create_graph=True)
-        self.assertRaisesRegex(RuntimeError, "twice", slope.sum().backward)
+        with self.assertRaisesRegex(hornbeam.Unsupported, "second"):
+            torch.autograd.functional.hessian(lambda b: self.differentiable_solve(sparse, b).square().sum(), b)
+        self.assertRaisesRegex(hornbeam.WrongType, "resolve_neg", hornbeam.solve, sparse, (1j * b).conj().imag)
+
+    def test_a_small_loss_of_strided_values_that_change_before_the_backward_pass(self):
+        A, _, b = random_system()
+        starts, indices, pairs, b = self.tensors(A.indptr, A.indices, np.stack([A.data, A.data], axis=1), b)
+        matrix = hornbeam.torch.sparse_csr(starts, indices, pairs.requires_grad_()[:, 0], A.shape)
+        x = self.differentiable_solve(matrix, b.requires_grad_(), absolute_tolerance=1e-9)
+        with torch.no_grad():
+            pairs.mul_(2)
+        (1e-12 * x.sum()).backward()
+        of_b = np.linalg.solve(A.toarray().T, np.ones(A.shape[0]))
+        np.testing.assert_allclose(1e12 * b.grad.cpu(), of_b, atol=1e-6)
+        of_values = -of_b[A.tocoo().row] * x.detach().cpu().numpy()[A.indices]
+        np.testing.assert_allclose(1e12 * pairs.grad[:, 0].cpu(), of_values, atol=1e-6)

@@ -32,7 +32,8 @@ class Cupy(SolverTest):
             found, result = hornbeam.solve(matrix, b, executor=executor, tolerance=1e-12)
             self.assertIs(type(found), type(b))
             self.assert_finds((found, result), x, 1e-5)
-            self.assertGreater(result.transferred_bytes, 0)
+            # The matrix has travelled at set-up.
+            self.assertEqual(result.transferred_bytes == 0, executor == "cuda")
 
     def test_an_operator_on_a_stream_of_its_own(self):
         A, x, b = random_system()

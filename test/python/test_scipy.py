@@ -180,6 +180,14 @@ class ForScipy(SolverTest):
             self.assertLess(len(steps), 20)
             self.assertLess(np.linalg.norm(x - M @ b), 0.9 * np.linalg.norm(x))
 
+    def test_a_solver_follows_it_to_new_arrays(self):
+        A, _, b = random_system()
+        M = hornbeam.Preconditioner(A, "direct", executor=self.executor)
+        solver = hornbeam.Solver(A, "gmres", executor=self.executor, preconditioner=M)
+        A.data = A.data * np.linspace(1, 2, A.nnz)
+        M.refresh()
+        self.assertEqual(solver.solve(b)[1].iterations, 1)
+
     def test_the_adjoint(self):
         A, x, b = random_system("complex128")
         M = hornbeam.Preconditioner(A, "ilu", executor=self.executor, level=1)

@@ -5,8 +5,9 @@
 namespace hornbeam::ad {
 
 /// Forward mode: a value, and its derivatives along `N` directions. `T` is float, double, or for higher
-/// derivatives a Dual.
-template <class T, int N = 1>
+/// derivatives a Dual. Numbers of different tags do not mix, so one derivative that is taken inside another
+/// cannot mistake the outer variables for its own.
+template <class T, int N = 1, class Tag = void>
 struct Dual {
     using Passive = T;
 
@@ -20,9 +21,11 @@ struct Dual {
     HORNBEAM_INLINE Dual(Constant constant) : value(static_cast<T>(constant)) {}
 
     /// The variable of this direction, or a constant if that is not below `N`.
-    HORNBEAM_INLINE Dual(T at, int direction) : value(at) {
+    HORNBEAM_INLINE static Dual variable(T at, int direction = 0) {
+        Dual result(at);
         HORNBEAM_UNROLL
-        for (int k = 0; k < N; ++k) derivatives[k] = k == direction ? 1 : 0;
+        for (int k = 0; k < N; ++k) result.derivatives[k] = k == direction ? 1 : 0;
+        return result;
     }
 
     template <bool MayBeSingular>

@@ -46,7 +46,8 @@ struct ElementKernels {
             Vector<ad::Dual<T, width>, N> own;
             Vector<ad::Dual<T, width>, N> r;
             HORNBEAM_UNROLL
-            for (int i = 0; i < N; ++i) own[i] = {entry(u, unknowns[i]), i - first};
+            for (int i = 0; i < N; ++i)
+                own[i] = ad::Dual<T, width>::variable(entry(u, unknowns[i]), i - first);
             element(task, own, r, arguments...);
             HORNBEAM_UNROLL
             for (int i = 0; i < N; ++i) {

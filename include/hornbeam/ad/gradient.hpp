@@ -18,10 +18,11 @@ struct Gradient {
 template <class F, class T, int N, class... Parameters>
 HORNBEAM_KERNEL Gradient<T, N> forward_gradient(const F& f, const Vector<T, N>& x,
                                                 const Parameters&... parameters) {
-    Vector<Dual<T, N>, N> variables;
-    for (int k = 0; k < N; ++k) variables[k] = {x[k], k};
+    using X = Dual<T, N, F>;
+    Vector<X, N> variables;
+    for (int k = 0; k < N; ++k) variables[k] = X::variable(x[k], k);
     const auto y = f(variables, parameters...);
-    static_assert(std::same_as<decltype(y), const Dual<T, N>>,
+    static_assert(std::same_as<decltype(y), const X>,
                   "the function must return the number type that it is given");
     return {y.value, y.derivatives};
 }
@@ -34,10 +35,10 @@ HORNBEAM_KERNEL Gradient<T, N> reverse_gradient(Reporter reporter, const F& f, c
     static_assert(Capacity >= N, "the tape needs a place for each variable");
     detail::TapeNode<T> nodes[Capacity];
     detail::Tape<T> tape(nodes, Capacity);
-    Vector<Var<T>, N> variables;
+    Vector<Var<T, F>, N> variables;
     for (int k = 0; k < N; ++k) variables[k] = {x[k], tape, {tape.none, tape.none, 0, 0, 0}};
     const auto y = f(variables, parameters...);
-    static_assert(std::same_as<decltype(y), const Var<T>>,
+    static_assert(std::same_as<decltype(y), const Var<T, F>>,
                   "the function must return the number type that it is given");
     if (y.slot != tape.none) tape[y.slot].adjoint = 1;
     const bool is_whole = tape.sweep(reporter);

@@ -60,8 +60,9 @@ private:
 
 namespace hornbeam::ad {
 
-/// Reverse mode: a value, and its place on a tape. It is good only during the call that handed it out.
-template <std::floating_point T>
+/// Reverse mode: a value, and its place on a tape. It is good only during the call that handed it out. The
+/// tag is as for a Dual.
+template <std::floating_point T, class Tag = void>
 struct Var {
     using Passive = T;
     static constexpr int none = detail::Tape<T>::none;
