@@ -8,11 +8,25 @@ namespace {
 
 thread_local std::exception_ptr raised_in_callback;
 
+void* adopt_stream(nb::handle stream) {
+    for (const char* name : {"ptr", "cuda_stream"}) {
+        if (!nb::hasattr(stream, name)) continue;
+        // It must outlive all that is made on the executor, and Python frees objects in any order.
+        stream.inc_ref();
+        return reinterpret_cast<void*>(nb::cast<std::uintptr_t>(stream.attr(name)));
+    }
+    PyErr_SetString(nb::module_::import_("hornbeam._errors").attr("WrongType").ptr(),
+                    "stream must be a Stream of CuPy or PyTorch; wrap an address in their ExternalStream");
+    throw nb::python_error();
+}
+
 void bind_executors(nb::module_& module) {
-    const auto make = [](Executor* self, const char* name, std::optional<std::uintptr_t> stream, int threads,
+    const auto make = [](Executor* self, const char* name, nb::handle stream, int threads,
                          std::optional<std::int64_t> memory_limit) {
-        const hornbeam_executor_options options{stream ? 1 : 0, reinterpret_cast<void*>(stream.value_or(0)),
-                                                threads, memory_limit.value_or(0)};
+        const bool has_stream = !stream.is_none();
+        const hornbeam_executor_options options{has_stream ? 1 : 0,
+                                                has_stream ? adopt_stream(stream) : nullptr, threads,
+                                                memory_limit.value_or(0)};
         new (self) Executor(
             Executor::create([&](auto made) { return hornbeam_executor_create(name, &options, made); }));
     };

@@ -10,7 +10,7 @@ class Executor:
     """Where work runs: "auto", "reference", "omp", "cuda" or "cuda:N"."""
 
     def __init__(
-        self, name: str = "auto", *, stream: int | None = None, threads: int = 0, memory_limit: int | None = None
+        self, name: str = "auto", *, stream: object = None, threads: int = 0, memory_limit: int | None = None
     ) -> None: ...
     @property
     def description(self) -> str: ...

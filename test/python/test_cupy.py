@@ -39,8 +39,14 @@ class Cupy(SolverTest):
         A, x, b = random_system()
         with cupy.cuda.Stream(non_blocking=True) as stream:
             operator = cupyx.scipy.sparse.linalg.aslinearoperator(cupyx.scipy.sparse.csr_matrix(A))
-            for executor in (None, hornbeam.Executor("cuda", stream=stream.ptr)):
+            for executor in (None, hornbeam.Executor("cuda", stream=stream)):
                 self.assert_finds(hornbeam.solve(operator, cupy.asarray(b), executor=executor), x)
+
+    def test_an_executor_keeps_its_stream_alive(self):
+        A, x, b = random_system()
+        solver = hornbeam.Solver(A, executor=hornbeam.Executor("cuda", stream=cupy.cuda.Stream()))
+        self.assert_finds(solver.solve(b), x)
+        self.assertRaisesRegex(hornbeam.WrongType, "ExternalStream", hornbeam.Executor, "cuda", stream=1)
 
     def test_its_solvers_take_a_preconditioner(self):
         A = cupyx.scipy.sparse.csr_matrix(laplacian(80))
