@@ -193,11 +193,15 @@ private:
 
 }  // namespace hornbeam::detail
 
-template <class Sparse, int UpLo>
-struct Eigen::internal::traits<hornbeam::eigen::Solver<Sparse, UpLo>> {
-    using MatrixType = Sparse;
-    using Preconditioner = hornbeam::detail::EigenSetup<Sparse, UpLo>;
+namespace Eigen::internal {
+
+template <class Operand, int UpLo>
+struct traits<hornbeam::eigen::Solver<Operand, UpLo>> {
+    using MatrixType = Operand;
+    using Preconditioner = hornbeam::detail::EigenSetup<Operand, UpLo>;
 };
+
+}  // namespace Eigen::internal
 
 namespace hornbeam::eigen {
 
