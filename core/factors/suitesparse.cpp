@@ -101,7 +101,11 @@ struct Umfpack : Interface {
 template <class W>
 std::optional<HostFactors<W>> cholesky_factors(const HostMatrix<W>& a, int sign) {
     Compressed<W> positive(a);
-    for (W& value : positive.values) value *= sign;
+    // CHOLMOD squares complex entries, which must not underflow.
+    double largest = std::numeric_limits<double>::min();
+    for (const W& value : a.values) largest = std::max(largest, std::abs(value));
+    const double scale = std::ldexp(sign, -std::ilogb(largest));
+    for (W& value : positive.values) value *= scale;
     cholmod_sparse matrix{};
     matrix.nrow = matrix.ncol = a.rows();
     matrix.nzmax = a.entries();
@@ -127,7 +131,7 @@ std::optional<HostFactors<W>> cholesky_factors(const HostMatrix<W>& a, int sign)
     for (Node j = 0; j < a.rows(); ++j, factors.upper.end_row()) {
         const Long first = static_cast<const Long*>(cholmod.factor->p)[j];
         if (!(std::real(values[first]) > 0)) return {};
-        factors.inverse_pivots.push_back(sign / std::real(values[first]));
+        factors.inverse_pivots.push_back(scale / std::real(values[first]));
         for (Long k = first + 1; k < first + static_cast<const Long*>(cholmod.factor->nz)[j]; ++k)
             factors.upper.add(static_cast<Node>(static_cast<const Long*>(cholmod.factor->i)[k]), values[k]);
     }
