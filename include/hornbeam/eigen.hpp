@@ -5,7 +5,6 @@
 #include <Eigen/IterativeLinearSolvers>
 #include <algorithm>
 #include <optional>
-#include <string_view>
 
 #include "hornbeam/solver.hpp"
 #include "hornbeam/sparse_view.hpp"
@@ -27,7 +26,7 @@ class EigenOperator {
 
 public:
     EigenOperator(const Executor& host, const Source& source)
-        : source_(source), arrays_(arrays_of(source)), op_(view(host)) {}
+        : source_(source), op_(view(host)), arrays_(arrays_of(source)) {}
     EigenOperator(const EigenOperator&) = delete;
 
     [[nodiscard]] const LinOp<V>& op() const { return op_; }
@@ -45,17 +44,17 @@ public:
     }
 
 private:
-    using Arrays = std::tuple<const Integer*, const Integer*, const V*, std::size_t, std::size_t>;
+    using Arrays = std::tuple<const Integer*, const Integer*, const V*, std::uint64_t, std::uint64_t>;
 
-    static std::size_t hash_of(const Integer* indices, Index count) {
-        return std::hash<std::string_view>{}(
-            {reinterpret_cast<const char*>(indices), count * sizeof(Integer)});
+    [[nodiscard]] std::uint64_t fingerprint(const Integer* indices, Index count) const {
+        return array_view(op_.executor(), std::span(indices, count)).storage().fingerprint();
     }
 
     /// Eigen puts a new pattern into the old arrays where it fits.
-    static Arrays arrays_of(const Source& a) {
+    [[nodiscard]] Arrays arrays_of(const Source& a) const {
         return {a.outerIndexPtr(), a.innerIndexPtr(), a.valuePtr(),
-                hash_of(a.outerIndexPtr(), a.outerSize() + 1), hash_of(a.innerIndexPtr(), a.nonZeros())};
+                fingerprint(a.outerIndexPtr(), a.outerSize() + 1),
+                fingerprint(a.innerIndexPtr(), a.nonZeros())};
     }
 
     template <class Visit>
@@ -105,11 +104,11 @@ private:
     }
 
     const Source& source_;
-    Arrays arrays_;
     std::vector<Integer> copied_starts_;
     std::vector<Integer> copied_inner_;
     std::vector<V> copied_values_;
     LinOp<V> op_;
+    Arrays arrays_;
 };
 
 /// For a type that only has a product with a vector.
