@@ -4,6 +4,7 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "cuda/backend.hpp"
 #include "cuda/graph.hpp"
@@ -13,6 +14,15 @@ namespace hornbeam::detail::cuda {
 namespace {
 
 std::string version_text(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
+
+/// For debugging tools, some of which fail on a graph with a WHILE node.
+bool environment_allows_graphs() {
+    const char* setting = std::getenv("HORNBEAM_CUDA_GRAPHS");
+    const std::string_view value = setting == nullptr || *setting == '\0' ? "1" : setting;
+    if (value != "0" && value != "1")
+        throw InvalidInput(fmt::format("HORNBEAM_CUDA_GRAPHS is '{}', but must be 0 or 1", value));
+    return value == "1";
+}
 
 void require_device(int device) {
     int count = 0;
@@ -68,7 +78,11 @@ std::shared_ptr<Backend> make_backend(int device, const ExecutorOptions& options
 }  // namespace
 
 Device::Device(int device, const ExecutorOptions& options, std::shared_ptr<Backend> master)
-    : Backend("cuda", options.memory_limit), device_(device), master_(std::move(master)), bus_(*master_) {
+    : Backend("cuda", options.memory_limit),
+      device_(device),
+      master_(std::move(master)),
+      uses_graphs_(environment_allows_graphs()),
+      bus_(*master_) {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, device), "reading the GPU's properties");
     const std::string name =

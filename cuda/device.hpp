@@ -66,6 +66,7 @@ public:
 
     /// Where work goes: the executor's stream, or the one on which this thread is recording.
     [[nodiscard]] cudaStream_t queue() const;
+    [[nodiscard]] bool uses_graphs() const { return uses_graphs_; }
     [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
     /// The blocks of this kernel that the device holds at once: a grid that strides should have no more.
     [[nodiscard]] int blocks_at_once(const void* kernel);
@@ -79,6 +80,7 @@ private:
 
     int device_;
     std::shared_ptr<Backend> master_;
+    bool uses_graphs_;
     int multiprocessors_ = 0;
     int resident_blocks_ = 0;
     Index total_memory_ = 0;

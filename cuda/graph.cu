@@ -138,7 +138,7 @@ void repeat(Device& device, Loop& loop, const std::function<void()>& body) {
     const OnDevice current(device.device());
     if (recording_stream(device)) {
         record_loop(device, loop, body);
-    } else if (loop.can_be_recorded()) {
+    } else if (device.uses_graphs() && loop.can_be_recorded()) {
         if (!loop.recording()) loop.recording() = std::make_unique<RecordedLoop>(device, loop, body);
         do {
             static_cast<const RecordedLoop&>(*loop.recording()).replay(device);
