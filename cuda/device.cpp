@@ -4,8 +4,9 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <algorithm>
-#include <cstdlib>
+#include <array>
 
+#include "core/executor/environment.hpp"
 #include "cuda/backend.hpp"
 #include "cuda/graph.hpp"
 #include "cuda/vendors.hpp"
@@ -17,11 +18,8 @@ std::string version_text(int version) { return fmt::format("{}.{}", version / 10
 
 /// For debugging tools, some of which fail on a graph with a WHILE node.
 bool environment_allows_graphs() {
-    const char* setting = std::getenv("HORNBEAM_CUDA_GRAPHS");
-    const std::string_view value = setting == nullptr || *setting == '\0' ? "1" : setting;
-    if (value != "0" && value != "1")
-        throw InvalidInput(fmt::format("HORNBEAM_CUDA_GRAPHS is '{}', but must be 0 or 1", value));
-    return value == "1";
+    constexpr std::array<std::string_view, 2> choices{"0", "1"};
+    return choice_from_environment("HORNBEAM_CUDA_GRAPHS", choices) == "1";
 }
 
 void require_device(int device) {

@@ -1,10 +1,9 @@
 #include "omp/backend.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "core/executor/environment.hpp"
 #include "core/executor/host_backend.hpp"
-#include "core/options/validate.hpp"
 #include "omp/install.hpp"
 
 namespace hornbeam::detail::omp {
@@ -24,10 +23,7 @@ SimdTable avx512_with_avx2_gathers() {
 
 SimdTable choose_instructions() {
     constexpr std::array<std::string_view, 3> names{"portable", "avx2", "avx512"};
-    const char* setting = std::getenv("HORNBEAM_CPU_ISA");
-    const std::string_view limit = setting == nullptr || *setting == '\0' ? names.back() : setting;
-    if (std::ranges::find(names, limit) == names.end())
-        throw InvalidInput(unknown_name("HORNBEAM_CPU_ISA", limit, names));
+    [[maybe_unused]] const std::string_view limit = choice_from_environment("HORNBEAM_CPU_ISA", names);
 #ifdef __x86_64__
     __builtin_cpu_init();  // a global executor may be made before the runtime has done it
     const bool has_avx2 =

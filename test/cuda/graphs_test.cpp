@@ -1,17 +1,12 @@
-#include <cstdlib>
-#include <memory>
-
 #include "test/cuda/kernels.hpp"
+#include "test/support/scoped_variable.hpp"
 #include "test/support/suite.hpp"
 
 namespace hornbeam::test {
 namespace {
 
 Executor with_graphs_set_to(const char* value) {
-    const char* const variable = "HORNBEAM_CUDA_GRAPHS";
-    const std::string original = std::getenv(variable) != nullptr ? std::getenv(variable) : "";
-    const std::shared_ptr<void> restore(nullptr, [&](void*) { setenv(variable, original.c_str(), 1); });
-    setenv(variable, value, 1);
+    const ScopedVariable setting("HORNBEAM_CUDA_GRAPHS", value);
     return fresh_executor();
 }
 

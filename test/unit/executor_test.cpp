@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <hornbeam/hornbeam.hpp>
 
 #include "test/support/checks.hpp"
+#include "test/support/scoped_variable.hpp"
 
 namespace hornbeam::test {
 namespace {
@@ -58,12 +58,10 @@ TEST(MakeExecutor, AutoTakesTheFastestThatWorksAndSaysWhy) {
 TEST(MakeExecutor, InstructionSetCanBeLimited) {
     if (message_of<Unsupported>([] { make_executor("omp"); })) GTEST_SKIP() << "this build has no OpenMP";
     const char* const variable = "HORNBEAM_CPU_ISA";
-    const std::string original = std::getenv(variable) != nullptr ? std::getenv(variable) : "";
-    setenv(variable, "portable", 1);
+    const ScopedVariable known(variable, "portable");
     EXPECT_TRUE(mentions(make_executor("omp").description(), {"portable"}));
-    setenv(variable, "avx3", 1);
+    const ScopedVariable unknown(variable, "avx3");
     EXPECT_ERROR(InvalidInput, make_executor("omp"), variable, "avx3");
-    setenv(variable, original.c_str(), 1);
 }
 
 }  // namespace
