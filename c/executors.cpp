@@ -45,3 +45,7 @@ int64_t hornbeam_executor_memory_in_use(const hornbeam_executor* executor) {
 hornbeam_status hornbeam_executor_synchronize(const hornbeam_executor* executor) {
     return guarded([&] { given(executor, "the executor").exec.synchronize(); });
 }
+
+hornbeam_status hornbeam_executor_release_memory(const hornbeam_executor* executor) {
+    return guarded([&] { given(executor, "the executor").exec.release_memory(); });
+}

@@ -62,6 +62,8 @@ int hornbeam_executor_device(const hornbeam_executor* executor);
 void* hornbeam_executor_stream(const hornbeam_executor* executor);
 int64_t hornbeam_executor_memory_in_use(const hornbeam_executor* executor);
 hornbeam_status hornbeam_executor_synchronize(const hornbeam_executor* executor);
+/// Returns to the system the memory that was freed and is kept for reuse.
+hornbeam_status hornbeam_executor_release_memory(const hornbeam_executor* executor);
 
 /// @}
 /// @name Arrays
