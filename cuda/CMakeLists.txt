@@ -14,3 +14,7 @@ set_source_files_properties(${host_code} PROPERTIES UNITY_GROUP host)
 string(REPLACE -O3 -O1 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
 target_compile_options(hornbeam_cuda PRIVATE
     "$<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O2>" "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>")
+if(CUDAToolkit_VERSION VERSION_LESS 13)
+    # To the host's compiler, a device lambda there returns void. The second warning is in CUB.
+    target_compile_options(hornbeam_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wno-attributes,-Wno-maybe-uninitialized>")
+endif()

@@ -38,10 +38,17 @@ private:
     unsigned base_ = 0;  ///< windowed: the page that this lane holds for the warp. patterned: the row.
 };
 
+// A launch bound above this is a warning in a build. The driver, compiling PTX, ignores it.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 750 && !defined(HORNBEAM_PTX_FOR_LATER_GPUS)
+inline constexpr int most_resident_blocks = 1024 / block_size;  ///< On a multiprocessor of Turing.
+#else
+inline constexpr int most_resident_blocks = 1536 / block_size;
+#endif
+
 /// One warp for each slice, or with `Split` several that share its steps, which keeps the device busy when
 /// rows are few. All the loads of a batch are issued before the first is used.
 template <class T, Layout Kind, int Columns, bool Split, int Batch, int Blocks>
-__global__ void __launch_bounds__(block_size, Blocks)
+__global__ void __launch_bounds__(block_size, Blocks < most_resident_blocks ? Blocks : most_resident_blocks)
     sliced_product(Slices slices, const T* all_values, int split_parts,
                    const __grid_constant__ Product<T> product, SumScratch scratch) {
     const unsigned lane = threadIdx.x % warp_size;

@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+include("${CMAKE_CURRENT_LIST_DIR}/../../cmake/CudaArchitectures.cmake")
+
+function(expect wanted_architectures wanted_machine_code)
+    hornbeam_choose_architectures(${ARGN})
+    if(NOT "${architectures} + ${machine_code}" STREQUAL "${wanted_architectures} + ${wanted_machine_code}")
+        message(SEND_ERROR "${ARGN} gave ${architectures} + ${machine_code}")
+    endif()
+endfunction()
+
+set(cuda_12_4 KNOWN 50 52 53 60 61 62 70 72 75 80 86 87 89 90)
+set(cuda_13_0 KNOWN 75 80 86 87 88 89 90 100 110 103 120 121)
+
+expect(75-virtual 90 ${cuda_13_0} PRESENT PACKAGE OFF WHEEL)
+expect(native "" ${cuda_13_0} PRESENT 90)
+expect(75-virtual 120 ${cuda_13_0} PRESENT 120 WHEEL 2)
+expect(70-virtual 70 ${cuda_12_4} PRESENT 70 WHEEL 2)
+expect(75-virtual 90 ${cuda_12_4} PRESENT 100)
+expect(75-virtual 80 ${cuda_12_4} PRESENT 61 80)
+expect("75-real;80-real;90" "" ${cuda_12_4} PACKAGE ON)
+expect("75-real;80-real;90;100-real;120-real" "" ${cuda_13_0} PRESENT 90 PACKAGE ON)
