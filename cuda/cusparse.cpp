@@ -21,9 +21,7 @@ bool cusparse_takes(const CsrData<T>& matrix) {
     const Index width = width_of(a.row_ptrs.type);
     const bool fits = width == 8 || std::max({a.entries, a.size.rows, a.size.columns}) <
                                         (Index{1} << 31) - (Index{1} << 16);
-    // It refuses more entries than places, which duplicates can make.
-    const bool sparse = a.entries > 0 && divide_up(a.entries, a.size.rows) <= a.size.columns;
-    return width == width_of(a.col_idxs.type) && fits && sparse && is_vendor_aligned(matrix.values);
+    return width == width_of(a.col_idxs.type) && fits && a.entries > 0 && is_vendor_aligned(matrix.values);
 }
 
 }  // namespace
@@ -105,6 +103,7 @@ template <class T>
 std::unique_ptr<Multiplier<T>> Vendors::sparse_multiplier(CsrData<T> matrix,
                                                           std::unique_ptr<Multiplier<T>> own) {
     if (!cusparse_takes(matrix)) return own;
+    const OnDevice current(device_.device());
     return std::make_unique<Sparse<T>>(*this, matrix, std::move(own));
 }
 

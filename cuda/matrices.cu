@@ -9,6 +9,14 @@
 namespace hornbeam::detail::cuda {
 namespace {
 
+/// Whether each row's columns rise. cuSPARSE assumes that there are no duplicates, and in an unsorted row it
+/// would take a sort to rule them out.
+bool is_strictly_sorted(const Grid& on, Pattern a) {
+    return a.entries == find_first(on, a.entries, [=] __device__(Index k) {
+               return k > 0 && a.col_idxs[k] <= a.col_idxs[k - 1] && a.row_ptrs[a.row_of(k)] != k;
+           });
+}
+
 template <class T>
 class DeviceCsr final : public PortableCsr<Grid, T> {
 public:
@@ -18,7 +26,7 @@ public:
                                                             Routine routine) const override {
         Device& device = this->on().device();
         std::unique_ptr<Multiplier<T>> own = std::make_unique<Balanced<T>>(device, matrix);
-        if (routine == Routine::own) return own;
+        if (routine == Routine::own || !is_strictly_sorted(this->on(), matrix.pattern)) return own;
         return device.vendors().sparse_multiplier(matrix, std::move(own));
     }
 };

@@ -18,7 +18,8 @@ public:
     template <class T>
     bool dense_product(T alpha, Strided<const T> a, Strided<const T> x, T beta, Strided<T> y);
 
-    /// By cuSPARSE, and by `own` for what that does not take. It may be `own` itself.
+    /// By cuSPARSE, and by `own` for what that does not take. It may be `own` itself. The matrix
+    /// must have no duplicate entries.
     template <class T>
     std::unique_ptr<Multiplier<T>> sparse_multiplier(CsrData<T> matrix, std::unique_ptr<Multiplier<T>> own);
 
