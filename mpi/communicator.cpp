@@ -1,9 +1,8 @@
 #include "mpi/communicator.hpp"
 
-#include <dlfcn.h>
-
 #include <array>
-#include <cstdlib>
+
+#include "mpi/cuda_support.hpp"
 
 namespace hornbeam::detail {
 namespace {
@@ -23,13 +22,6 @@ bool is_finalized() {
     int finalized = 0;
     MPI_Finalized(&finalized);
     return finalized != 0;
-}
-
-/// The standard has no way to ask. Open MPI and MPICH have this one, and the variable serves the others.
-bool is_cuda_aware() {
-    if (const char* setting = std::getenv("HORNBEAM_CUDA_AWARE_MPI")) return std::string_view(setting) == "1";
-    auto* query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
-    return query != nullptr && query() == 1;
 }
 
 class MpiCommunicator final : public Communicator {
