@@ -54,10 +54,10 @@ public:
             throw DeviceError("a dense product on the GPU needs " + name + ", which cannot be loaded");
         cublasHandle_t handle = nullptr;
         check_blas(find<decltype(cublasCreate_v2)>("cublasCreate_v2")(&handle), "starting cuBLAS");
-        handle_.reset(handle,
-                      [destroy = find<decltype(cublasDestroy_v2)>("cublasDestroy_v2")](cublasHandle_t owned) {
-                          if (runtime_is_alive()) destroy(owned);
-                      });
+        handle_.reset(handle, [destroy = find<decltype(cublasDestroy_v2)>("cublasDestroy_v2"),
+                               device = current_device()](cublasHandle_t owned) {
+            clean_up_on(device, [&] { destroy(owned); });
+        });
         check_blas(find<decltype(cublasSetStream_v2)>("cublasSetStream_v2")(handle, stream),
                    "giving cuBLAS its stream");
     }

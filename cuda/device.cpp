@@ -22,9 +22,17 @@ bool environment_allows_graphs() {
     return choice_from_environment("HORNBEAM_CUDA_GRAPHS", choices) == "1";
 }
 
+/// This starts CUDA.
+cudaError_t count_devices(int& count) {
+    require_unforked();
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    if (status == cudaSuccess) watch_for_forks();
+    return status;
+}
+
 void require_device(int device) {
     int count = 0;
-    const cudaError_t status = cudaGetDeviceCount(&count);
+    const cudaError_t status = count_devices(count);
     if (status == cudaErrorInsufficientDriver) {
         cudaGetLastError();
         int driver = 0;
@@ -37,6 +45,10 @@ void require_device(int device) {
     check(status, "looking for a CUDA GPU");
     if (device >= count)
         throw DeviceError(fmt::format("there is no GPU cuda:{}; this machine shows {}", device, count));
+}
+
+std::string name_of(const cudaDeviceProp& properties) {
+    return fmt::format("{}, sm_{}{}", &properties.name[0], properties.major, properties.minor);
 }
 
 /// A pool of its own, since the settings of the default pool belong to the application.
@@ -61,7 +73,7 @@ nvtxDomainHandle_t nvtx_domain() {
 
 int device_count() {
     int count = 0;
-    if (cudaGetDeviceCount(&count) == cudaSuccess) return count;
+    if (count_devices(count) == cudaSuccess) return count;
     cudaGetLastError();
     return 0;
 }
@@ -69,22 +81,29 @@ int device_count() {
 std::shared_ptr<Backend> make_backend(int device, const ExecutorOptions& options,
                                       std::shared_ptr<Backend> master) {
     require_device(device);
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, device), "reading the GPU's properties");
+    // Rows that wait for each other may share a warp, whose lanes advance on their own only since Volta.
+    if (properties.major < 7) {
+        throw DeviceError(fmt::format("the {}, is too old: the cuda executor needs sm_70 (Volta) or later",
+                                      name_of(properties)));
+    }
+    // The runtime then holds the context between our calls.
+    check(cudaInitDevice(device, 0, 0), "starting CUDA");
     const OnDevice current(device);
-    return std::make_shared<Device>(device, options, std::move(master));
+    return std::make_shared<Device>(device, properties, options, std::move(master));
 }
 
 }  // namespace
 
-Device::Device(int device, const ExecutorOptions& options, std::shared_ptr<Backend> master)
+Device::Device(int device, const cudaDeviceProp& properties, const ExecutorOptions& options,
+               std::shared_ptr<Backend> master)
     : Backend("cuda", options.memory_limit),
       device_(device),
       master_(std::move(master)),
       uses_graphs_(environment_allows_graphs()),
       bus_(*master_) {
-    cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, device), "reading the GPU's properties");
-    const std::string name =
-        fmt::format("{}, sm_{}{}", &properties.name[0], properties.major, properties.minor);
+    const std::string name = name_of(properties);
     if (!has_code_for_current_device()) {
         throw DeviceError(
             fmt::format("this build has no code for the {}; build with -DCMAKE_CUDA_ARCHITECTURES={}{}", name,
@@ -127,16 +146,16 @@ Device::Device(int device, const ExecutorOptions& options, std::shared_ptr<Backe
 }
 
 Device::~Device() {
-    if (!runtime_is_alive()) return;
-    const OnDevice current(device_);
-    cudaFreeAsync(scratch_.parts, stream_);
-    cudaStreamSynchronize(stream_);  // the bus may still be reading its pinned buffers
-    vendors_.reset();
+    clean_up_on(device_, [&] {
+        cudaFreeAsync(scratch_.parts, stream_);
+        cudaStreamSynchronize(stream_);  // the bus may still be reading its pinned buffers
+    });
 }
 
 cudaStream_t Device::queue() const { return recording_stream(*this).value_or(stream_); }
 
 int Device::blocks_at_once(const void* kernel) {
+    require_unforked();  // a thread of the parent may have held the lock
     const std::scoped_lock lock(occupancy_mutex_);
     int& per_multiprocessor = occupancy_[kernel];
     if (per_multiprocessor == 0) {
@@ -157,6 +176,7 @@ void Device::synchronize() {
 }
 
 void Device::release_memory() {
+    const OnDevice current(device_);
     synchronize();
     check(cudaMemPoolTrimTo(pool_.get(), 0), "releasing GPU memory");
 }
@@ -175,6 +195,7 @@ void* Device::acquire(Index bytes) {
         const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream_);
         if (status != cudaErrorMemoryAllocation) {
             check(status, "allocating on the GPU");
+            ++allocations_;
             return memory;
         }
         cudaGetLastError();
@@ -184,11 +205,23 @@ void* Device::acquire(Index bytes) {
 }
 
 void Device::release(void* memory, Index /*bytes*/) noexcept {
-    const OnDevice current(device_);
-    cudaFreeAsync(memory, stream_);
+    clean_up_on(device_, [&] {
+        cudaFreeAsync(memory, stream_);
+        if (--allocations_ == 0) shrink_idle_pool();
+    });
+}
+
+void Device::shrink_idle_pool() {
+    // Up to this much stays, so that a loop over small systems neither waits nor maps memory again.
+    constexpr std::uint64_t most_idle_bytes = std::uint64_t{64} << 20U;
+    std::uint64_t reserved = 0;
+    check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemCurrent, &reserved),
+          "asking for a CUDA memory pool's size");
+    if (reserved > most_idle_bytes) release_memory();
 }
 
 void Device::check_pointer(const void* pointer) const {
+    const OnDevice current(device_);
     cudaPointerAttributes attributes{};
     check(cudaPointerGetAttributes(&attributes, pointer), "asking where a pointer lies");
     if (attributes.type == cudaMemoryTypeManaged) return;
@@ -227,6 +260,7 @@ void Device::download(void* to_host, const void* from, Index bytes) {
 }
 
 void Device::fetch(void* result, Index bytes, const std::function<void(void*)>& produce) {
+    const OnDevice current(device_);
     const std::scoped_lock lock(result_mutex_);
     produce(result_);
     download(result, result_, bytes);

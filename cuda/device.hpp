@@ -30,7 +30,8 @@ class Vendors;
 /// One GPU, with the stream and the memory pool of one executor.
 class Device final : public Backend {
 public:
-    Device(int device, const ExecutorOptions& options, std::shared_ptr<Backend> master);
+    Device(int device, const cudaDeviceProp& properties, const ExecutorOptions& options,
+           std::shared_ptr<Backend> master);
     ~Device() override;
 
     [[nodiscard]] int device() const override { return device_; }
@@ -77,6 +78,8 @@ public:
 private:
     [[nodiscard]] void* acquire(Index bytes) override;
     void release(void* memory, Index bytes) noexcept override;
+    /// For when the last allocation has gone.
+    void shrink_idle_pool();
 
     int device_;
     std::shared_ptr<Backend> master_;
@@ -87,6 +90,7 @@ private:
     Stream own_stream_;
     cudaStream_t stream_ = nullptr;
     Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
+    std::atomic<Index> allocations_ = 0;
     SumScratch scratch_{};
     std::mutex result_mutex_;
     void* result_ = nullptr;

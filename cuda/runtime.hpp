@@ -5,38 +5,59 @@
 #include <memory>
 #include <type_traits>
 
+#include "hornbeam/errors.hpp"
+
 namespace hornbeam::detail::cuda {
 
 /// Throws OutOfMemory or DeviceError, naming `what` failed, and leaves no error behind for the application.
 void check(cudaError_t status, const char* what);
 
-/// False once the runtime has begun to unload at exit, when vendor libraries must no longer be called.
+/// From this call on, a child that the process forks is refused the GPU.
+void watch_for_forks();
+
+/// Throws DeviceError in such a child.
+void require_unforked();
+
+/// False where CUDA and the vendor's libraries must no longer be called: once the runtime has begun to unload
+/// at exit, and in a forked child.
 bool runtime_is_alive() noexcept;
 
-/// Makes a device current, and puts the caller's back. If it cannot, the call that follows fails.
+/// The calling thread's, or −1 if CUDA cannot say. Asking starts no context.
+int current_device() noexcept;
+
+/// Makes a device current, and leaves the thread as it was. Throws DeviceError, so a destructor first asks
+/// runtime_is_alive().
 class OnDevice {
 public:
-    explicit OnDevice(int device) noexcept {
-        if (cudaGetDevice(&previous_) != cudaSuccess || previous_ == device ||
-            cudaSetDevice(device) != cudaSuccess) {
-            previous_ = -1;
-        }
-    }
+    explicit OnDevice(int device);
     OnDevice(const OnDevice&) = delete;
     OnDevice& operator=(const OnDevice&) = delete;
-    ~OnDevice() {
-        if (previous_ >= 0) cudaSetDevice(previous_);
-    }
+    ~OnDevice();
 
 private:
-    int previous_ = -1;
+    int entered_ = -1;  ///< The driver's handle of the device, unless that was current already.
 };
 
+/// Runs a destructor's calls on their device, if they can still be made.
+template <class Calls>
+void clean_up_on(int device, Calls calls) noexcept {
+    if (!runtime_is_alive()) return;
+    try {
+        const OnDevice current(device);
+        calls();
+    } catch (const Error&) {
+        // The device is lost, and with it all that was to be freed.
+    }
+}
+
+/// It must be made while the handle's device is current.
 template <auto Destroy>
 struct Destroyer {
+    int device = current_device();
+
     template <class Handle>
     void operator()(Handle handle) const noexcept {
-        if (runtime_is_alive()) static_cast<void>(Destroy(handle));
+        clean_up_on(device, [&] { static_cast<void>(Destroy(handle)); });
     }
 };
 
