@@ -30,20 +30,27 @@ std::optional<hornbeam_type> find_type(Matches matches) {
     return static_cast<hornbeam_type>(HORNBEAM_INT32 + (found - elements.begin()));
 }
 
-/// Nothing if the elements are of no type that the library has. `source` has one or two dimensions.
+/// Nothing if the elements are of no type that the library has. It is read-only unless `writable` is asked
+/// for and the source allows it. Only its first two dimensions are described.
 std::optional<Array> borrow(const Executor& executor, nb::handle source, bool on_host, bool writable) {
     nb::ndarray<nb::ro> array;
-    if (!nb::try_cast(source, array, false)) return {};
+    nb::ndarray<> open;
+    writable = writable && nb::try_cast(source, open, false);
+    if (writable) {
+        array = nb::ndarray<nb::ro>(open);
+    } else if (!nb::try_cast(source, array, false)) {
+        return {};
+    }
     const auto type = find_type([&](const Element& element) {
         return static_cast<std::uint8_t>(element.code) == array.dtype().code &&
                element.bits == array.dtype().bits;
     });
     if (!type) return {};
-    hornbeam_array described =
-        hornbeam_array_of(on_host ? hornbeam_executor_master(executor) : executor, array.data(), *type,
-                          writable ? 0 : 1, static_cast<std::int64_t>(array.shape(0)));
+    hornbeam_array described = hornbeam_array_of(
+        on_host ? hornbeam_executor_master(executor) : executor, array.data(), *type, writable ? 0 : 1,
+        array.ndim() == 0 ? 1 : static_cast<std::int64_t>(array.shape(0)));
     // Along an axis of length 1, a stride may be anything.
-    if (array.shape(0) > 1) described.row_stride = array.stride(0);
+    if (described.rows > 1) described.row_stride = array.stride(0);
     if (array.ndim() > 1 && array.shape(1) != 1) {
         described.columns = static_cast<std::int64_t>(array.shape(1));
         described.column_stride = array.stride(1);
@@ -66,6 +73,14 @@ void bind_arrays(nb::module_& module) {
         .def_prop_ro(
             "shape",
             [](const Array& self) { return nb::make_tuple(self.described.rows, self.described.columns); })
+        .def_prop_ro("source_shape",
+                     [](const Array& self) {
+                         nb::list lengths;
+                         for (std::size_t axis = 0; axis < self.owner.ndim(); ++axis)
+                             lengths.append(self.owner.shape(axis));
+                         return nb::tuple(lengths);
+                     })
+        .def_prop_ro("read_only", [](const Array& self) { return self.described.read_only != 0; })
         .def_prop_ro("strides",
                      [](const Array& self) {
                          return nb::make_tuple(self.described.row_stride, self.described.column_stride);

@@ -8,25 +8,11 @@ namespace {
 
 thread_local std::exception_ptr raised_in_callback;
 
-void* adopt_stream(nb::handle stream) {
-    for (const char* name : {"ptr", "cuda_stream"}) {
-        if (!nb::hasattr(stream, name)) continue;
-        // It must outlive all that is made on the executor, and Python frees objects in any order.
-        stream.inc_ref();
-        return reinterpret_cast<void*>(nb::cast<std::uintptr_t>(stream.attr(name)));
-    }
-    PyErr_SetString(nb::module_::import_("hornbeam._errors").attr("WrongType").ptr(),
-                    "stream must be a Stream of CuPy or PyTorch; wrap an address in their ExternalStream");
-    throw nb::python_error();
-}
-
 }  // namespace
 
-hornbeam_executor_options executor_options(nb::handle stream, int threads,
+hornbeam_executor_options executor_options(std::optional<std::uintptr_t> stream, int threads,
                                            std::optional<std::int64_t> memory_limit) {
-    const bool has_stream = !stream.is_none();
-    return {has_stream ? 1 : 0, has_stream ? adopt_stream(stream) : nullptr, threads,
-            memory_limit.value_or(0)};
+    return {stream ? 1 : 0, reinterpret_cast<void*>(stream.value_or(0)), threads, memory_limit.value_or(0)};
 }
 
 void keep_for_check(std::exception_ptr raised) { raised_in_callback = std::move(raised); }

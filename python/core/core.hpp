@@ -41,7 +41,7 @@ struct Array {
 /// Of a name such as "float64".
 hornbeam_type type_named(const char* name);
 
-hornbeam_executor_options executor_options(nb::handle stream, int threads,
+hornbeam_executor_options executor_options(std::optional<std::uintptr_t> stream, int threads,
                                            std::optional<std::int64_t> memory_limit);
 
 /// Raises what a callback raised, or else the exception for this status.

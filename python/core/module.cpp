@@ -3,21 +3,29 @@
 namespace hornbeam::python {
 namespace {
 
+std::optional<std::uintptr_t> adopt_stream(nb::handle stream) {
+    if (stream.is_none()) return {};
+    for (const char* name : {"ptr", "cuda_stream"}) {
+        if (!nb::hasattr(stream, name)) continue;
+        // It must outlive all that is made on the executor, and Python frees objects in any order.
+        stream.inc_ref();
+        return nb::cast<std::uintptr_t>(stream.attr(name));
+    }
+    PyErr_SetString(nb::module_::import_("hornbeam._errors").attr("WrongType").ptr(),
+                    "stream must be a Stream of CuPy or PyTorch; wrap an address in their ExternalStream");
+    throw nb::python_error();
+}
+
 void bind_executors(nb::module_& module) {
-    const auto make = [](Executor* self, const char* name, nb::handle stream, int threads,
+    module.def("adopt_stream", adopt_stream, "stream"_a.none());
+    const auto make = [](Executor* self, const char* name, std::optional<std::uintptr_t> stream, int threads,
                          std::optional<std::int64_t> memory_limit) {
         const hornbeam_executor_options options = executor_options(stream, threads, memory_limit);
         new (self) Executor(
             Executor::create([&](auto made) { return hornbeam_executor_create(name, &options, made); }));
     };
-    nb::class_<Executor>(module, "Executor",
-                         "Where work runs: 'auto', 'reference', 'omp', 'cuda' or 'cuda:N'.")
-        .def("__init__", make, "name"_a = "auto", nb::kw_only(), "stream"_a = nb::none(), "threads"_a = 0,
-             "memory_limit"_a = nb::none())
-        .def("__repr__",
-             [](const Executor& self) {
-                 return nb::str("<Executor {}>").format(hornbeam_executor_description(self));
-             })
+    nb::class_<Executor>(module, "Executor")
+        .def("__init__", make, "name"_a, "stream"_a.none(), "threads"_a, "memory_limit"_a.none())
         .def_prop_ro("description", [](const Executor& self) { return hornbeam_executor_description(self); })
         .def_prop_ro("device",
                      [](const Executor& self) {
@@ -30,6 +38,8 @@ void bind_executors(nb::module_& module) {
                      })
         .def_prop_ro("memory_in_use",
                      [](const Executor& self) { return hornbeam_executor_memory_in_use(self); })
+        .def("release_memory",
+             [](const Executor& self) { run([&] { return hornbeam_executor_release_memory(self); }); })
         .def("synchronize",
              [](const Executor& self) { run([&] { return hornbeam_executor_synchronize(self); }); });
 }

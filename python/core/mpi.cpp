@@ -17,7 +17,7 @@ NB_MODULE(_mpi, module) {
                      [](const Partition& self) { return hornbeam_mpi_partition_global_size(self); });
     module.def(
         "executor",
-        [](const char* name, MPI_Fint comm, nb::handle stream, int threads,
+        [](const char* name, MPI_Fint comm, std::optional<std::uintptr_t> stream, int threads,
            std::optional<std::int64_t> memory_limit) {
             const hornbeam_executor_options options = executor_options(stream, threads, memory_limit);
             return Executor::create(

@@ -1,6 +1,5 @@
 """Sparse linear solvers for CPUs and NVIDIA GPUs, on SciPy, NumPy, CuPy and PyTorch data."""
 
-from ._core import Executor
 from ._core import version as __version__
 from ._errors import (
     DeviceError,
@@ -13,6 +12,7 @@ from ._errors import (
     WrongMemory,
     WrongType,
 )
+from ._executors import Executor, release_memory
 from ._modes import rigid_body_modes
 from ._preconditioner import Preconditioner
 from ._results import ColumnResult, Iteration, Result
@@ -35,6 +35,7 @@ __all__ = [
     "WrongMemory",
     "WrongType",
     "__version__",
+    "release_memory",
     "rigid_body_modes",
     "solve",
 ]

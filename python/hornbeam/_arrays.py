@@ -1,12 +1,14 @@
-"""Borrows dense arrays through DLPack, on the host or a GPU."""
+"""Borrows dense arrays through DLPack or __cuda_array_interface__, on the host or a GPU."""
 
 import sys
-from typing import Any
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, cast
 
 import numpy as np
 
-from . import _core
+from . import _core, _cuda_interface
 from ._errors import InvalidInput, WrongMemory, WrongType
+from ._executors import Executor
 from ._ranks import ALONE, Ranks
 
 VALUE_TYPES = ("float32", "float64", "complex64", "complex128")
@@ -15,6 +17,7 @@ VALUE_TYPES = ("float32", "float64", "complex64", "complex128")
 _ON_HOST = (1, 3)
 _ON_GPU = (2, 13)
 _DEFAULT_STREAM = 1
+_DLPACK_VERSION = (1, 0)  # The first that can say that an array is read-only.
 
 
 def library_of(thing: object) -> Any:
@@ -25,10 +28,27 @@ def library_of(thing: object) -> Any:
     return sys.modules["torch"] if "torch" in packages else np
 
 
+def dtype_name(dtype: object) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+def current_beside(array: Any) -> AbstractContextManager[Any]:
+    """Makes the array's GPU the current one of its library."""
+    library = library_of(array)
+    if library.__name__ == "torch" and array.is_cuda:
+        return cast(AbstractContextManager[Any], library.cuda.device(array.get_device()))
+    return array.device if library.__name__ == "cupy" else nullcontext()
+
+
 def device_of(array: Any, name: str) -> int | None:
     """The number of the array's GPU, or None for the host."""
     if not hasattr(array, "__dlpack_device__"):
-        raise WrongType(f"{name} must be a dense NumPy, CuPy or PyTorch array, but is {type(array).__name__}")
+        if hasattr(array, "__cuda_array_interface__"):
+            return _cuda_interface.device_of(array, name)
+        raise WrongType(
+            f"{name} must be a dense array with DLPack or __cuda_array_interface__, as those of NumPy, CuPy and "
+            f"PyTorch are, but is {type(array).__name__}"
+        )
     try:
         kind, number = array.__dlpack_device__()
     except (ValueError, BufferError):
@@ -39,31 +59,50 @@ def device_of(array: Any, name: str) -> int | None:
 
 
 def zeros_beside(array: Any, shape: tuple[int, ...], dtype: str) -> Any:
-    """New zeros of the same library and device, column by column."""
+    """New zeros, column by column: of the same library and device for CuPy and PyTorch, and else of NumPy."""
     library = library_of(array)
     if library.__name__ == "torch":
         return array.new_zeros(shape[::-1], dtype=getattr(library, dtype)).t()
-    if library is np:
-        return np.zeros(shape, dtype, order="F")
-    with array.device:
+    with current_beside(array):
         return library.zeros(shape, dtype, order="F")
+
+
+def _exported(array: Any, name: str, stream: int | None) -> object:
+    """What _core.borrow() takes."""
+    if isinstance(array, np.ndarray):
+        if np.ma.is_masked(array):
+            raise WrongType(f"{name} has masked entries, whose mask would be ignored; call filled() on it")
+        return array
+    if not hasattr(array, "__dlpack_device__"):
+        return _cuda_interface.described(array, name)
+    if hasattr(array, "is_neg") and array.is_neg():
+        raise WrongType(f"{name} is a negated view, whose sign DLPack would drop; call resolve_neg() on it")
+    try:
+        # PyTorch exports only from the current GPU, and CuPy would wait for that one's stream.
+        with current_beside(array):
+            try:
+                return array.__dlpack__(stream=stream, max_version=_DLPACK_VERSION)
+            except TypeError:  # How the protocol tells a library from before that version.
+                return array.__dlpack__(stream=stream)
+    except (BufferError, RuntimeError) as error:
+        raise WrongType(f"{name} cannot be shared: {error}") from None
 
 
 class Places:
     """A solver's executor, and one for each other GPU on which it has met data."""
 
-    def __init__(self, executor: _core.Executor | str | None, device: int | None, ranks: Ranks = ALONE) -> None:
+    def __init__(self, executor: Executor | str | None, device: int | None, ranks: Ranks = ALONE) -> None:
         if executor is None:
             executor = "auto" if device is None else f"cuda:{device}"
-        if not isinstance(executor, str | _core.Executor):
+        if not isinstance(executor, str | Executor):
             raise WrongType(f"executor must be a name or an Executor, but is {type(executor).__name__}")
         self.executor = ranks.executor(executor) if isinstance(executor, str) else executor
         self._by_device = {None: self.executor, self.executor.device: self.executor}
 
     def on(self, device: int | None) -> _core.Executor:
         if device not in self._by_device:
-            self._by_device[device] = _core.Executor(f"cuda:{device}")
-        return self._by_device[device]
+            self._by_device[device] = Executor(f"cuda:{device}")
+        return self._by_device[device]._handle
 
     def synchronize(self) -> None:
         for executor in self._by_device.values():
@@ -72,22 +111,16 @@ class Places:
     def borrow(self, array: Any, name: str, *, writable: bool = False) -> _core.Array:
         """On a GPU, the executor's next work waits for what the array's library has queued on its current stream."""
         device = device_of(array, name)
-        if array.ndim not in (1, 2):
-            raise InvalidInput(f"{name} must have one or two dimensions, but has the shape {tuple(array.shape)}")
-        if hasattr(array, "is_neg") and array.is_neg():
-            raise WrongType(f"{name} is a negated view, whose sign DLPack would drop; call resolve_neg() on it")
         executor = self.on(device)
-        source = array
-        if not isinstance(array, np.ndarray):
-            try:
-                source = array.__dlpack__(stream=None if device is None else executor.stream or _DEFAULT_STREAM)
-            except (BufferError, RuntimeError) as error:
-                raise WrongType(f"{name} cannot be shared: {error}") from None
-        elif writable and not array.flags.writeable:
-            raise InvalidInput(f"{name} is read-only")
+        source = _exported(array, name, None if device is None else executor.stream or _DEFAULT_STREAM)
         borrowed = _core.borrow(executor, source, device is None, writable)
         if borrowed is None:
-            raise WrongType(f"{name} is {array.dtype}, which Hornbeam does not take; convert it to float64")
+            dtype = getattr(source, "dtype", getattr(array, "dtype", "of a type"))
+            raise WrongType(f"{name} is {dtype}, which Hornbeam does not take; convert it to float64 or complex128")
+        if len(borrowed.source_shape) not in (1, 2):
+            raise InvalidInput(f"{name} must have one or two dimensions, but has the shape {borrowed.source_shape}")
+        if writable and borrowed.read_only:
+            raise InvalidInput(f"{name} is read-only")
         if min(borrowed.strides) < 0:
             raise InvalidInput(f"{name} runs backwards in memory; pass a copy")
         return borrowed
@@ -97,5 +130,5 @@ class Places:
         if borrowed.dtype != dtype:
             raise WrongType(f"{name} is {borrowed.dtype}, but the matrix is {dtype}; convert one of them")
         if borrowed.shape[0] != rows:
-            raise InvalidInput(f"{name} must have {rows} rows, but has the shape {tuple(array.shape)}")
+            raise InvalidInput(f"{name} must have {rows} rows, but has the shape {borrowed.source_shape}")
         return borrowed

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._arrays import VALUE_TYPES, Places, device_of, library_of
+from ._arrays import VALUE_TYPES, Places, device_of, dtype_name, library_of
+from ._conversions import value_type_of
 from ._errors import InvalidInput, WrongMemory, WrongType
 from ._ranks import ALONE, Ranks
 
@@ -34,14 +35,22 @@ def _torch_arrays(matrix: Any) -> Arrays | None:
     return None
 
 
+def _in_use(matrix: Any) -> tuple[Any, Any]:
+    """The indices and values, without the room that SciPy allows them past the last pointer."""
+    if not isinstance(matrix.indptr, np.ndarray) or matrix.indptr.size == 0 or matrix.indptr[-1] < 0:
+        return matrix.indices, matrix.data
+    return matrix.indices[: matrix.indptr[-1]], matrix.data[: matrix.indptr[-1]]
+
+
 def _scipy_arrays(matrix: Any) -> Arrays | None:
     """Also for CuPy's matrices."""
     if matrix.format in ("csr", "csc"):
-        return Arrays(matrix.format, matrix.indptr, matrix.indices, matrix.data)
+        return Arrays(matrix.format, matrix.indptr, *_in_use(matrix))
     if matrix.format == "coo":
         return Arrays("coo", matrix.row, matrix.col, matrix.data)
     if matrix.format == "bsr" and matrix.blocksize[0] == matrix.blocksize[1] and matrix.data.flags.c_contiguous:
-        return Arrays("bsr", matrix.indptr, matrix.indices, matrix.data.reshape(-1), matrix.blocksize[0])
+        indices, blocks = _in_use(matrix)
+        return Arrays("bsr", matrix.indptr, indices, blocks.reshape(-1), matrix.blocksize[0])
     return None
 
 
@@ -118,7 +127,7 @@ class SparseArrays:
         self._places, self._name, self._shape = places, name, tuple(source.shape)
         arrays, self.are_own = _arrays_of(source, name)
         self.format, self.block_size = arrays.format, arrays.block_size
-        self.dtype = str(arrays.values.dtype).removeprefix("torch.")
+        self.dtype = dtype_name(arrays.values.dtype)
         if self.dtype not in VALUE_TYPES:
             raise WrongType(f"{name} is {self.dtype}, but must be one of {', '.join(VALUE_TYPES)}")
         if len({device_of(array, name) for array in arrays[1:4]}) > 1:
@@ -166,8 +175,7 @@ class _Sparse(Borrowed):
 class BorrowedOperator(Borrowed):
     def __init__(self, places: Places, source: Any, name: str, ranks: Ranks = ALONE) -> None:
         super().__init__(source, name)
-        # SciPy may guess an integer type for an operator that names none.
-        dtype = self.dtype = str(source.dtype) if str(getattr(source, "dtype", "")) in VALUE_TYPES else "float64"
+        dtype = self.dtype = value_type_of(source, name)
         library = library_of(source)
 
         # The operator gets vectors of its own, which it may keep.
@@ -175,7 +183,10 @@ class BorrowedOperator(Borrowed):
             with ranks.together():
                 given, taken = library.empty(x.shape[0], dtype), library.empty(y.shape[0], dtype)
                 x.copy_to(places.borrow(given, "x", writable=True))
-                library.copyto(taken, (source.rmatvec if adjoint else source.matvec)(given).reshape(taken.shape))
+                answer = library.asarray((source.rmatvec if adjoint else source.matvec)(given))
+                if not np.can_cast(answer.dtype, dtype, "same_kind"):
+                    raise WrongType(f"{name} returned {answer.dtype} for a vector of {dtype}; set its dtype")
+                library.copyto(taken, answer.reshape(taken.shape))
                 places.borrow(taken, "y").copy_to(y)
 
         self._product = product

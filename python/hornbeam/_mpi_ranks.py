@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
-from . import _core, _errors, _mpi
+from . import _errors, _mpi
+from ._executors import Executor, adopt
 from ._ranks import Ranks
 
 _FAILED = "failing"
@@ -25,9 +26,14 @@ class MpiRanks(Ranks):
         self.number = int(comm.py2f())
         _mpi.consecutive(self.number, 0)
 
-    def executor(self, name: str) -> _core.Executor:
+    def executor(self, name: str) -> Executor:
         with self.collective("making an executor from a name"):
-            return _mpi.executor(name, self.number, None, 0, None)
+            return self.make_executor(name, None, 0, None)
+
+    def make_executor(self, name: str, stream: int | None, threads: int, memory_limit: int | None) -> Executor:
+        # All ranks must make the call, also one that then finds an executor to share.
+        handle = _mpi.executor(name, self.number, stream, threads, memory_limit)
+        return adopt(handle, (self.number, handle.device, stream, threads) if memory_limit is None else None)
 
     @contextmanager
     def together(self) -> Iterator[None]:
@@ -54,6 +60,10 @@ class MpiRanks(Ranks):
 
     def any(self, condition: bool) -> bool:
         return self._ask("comparing their arguments", condition=condition)
+
+    def largest(self, values: list[float]) -> list[float]:
+        self._ask(f"converting {len(values)} vectors")
+        return [max(each) for each in zip(*self.comm.allgather(values))]
 
     def _ask(self, step: str, failure: BaseException | None = None, *, condition: bool = False) -> bool:
         """Raises the error of the lowest rank that has failed, unless all have failed alike."""

@@ -34,8 +34,9 @@ class Options:
         self._places, self._tree = places, tree
         self._objects: dict[str, Any] = {}
         self._operators: list[tuple[Any, Borrowed]] = []
+        plain = self._plain(tree, "")
         try:
-            text = json.dumps(self._plain(tree, ""), allow_nan=False)
+            text = json.dumps(plain, allow_nan=False)
         except ValueError as error:
             raise InvalidInput(f"an option is not finite: {error}") from None
         self.handle = _core.make_options(text)
@@ -60,6 +61,8 @@ class Options:
         for key, value in tree.items():
             if isinstance(value, Mapping):
                 plain[key] = self._plain(merged(value, {}) if "method" in value else value, f"{prefix}{key}.")
+            elif isinstance(value, complex | np.complexfloating):
+                raise WrongType(f"{prefix}{key} must be real, but is {value}")
             elif isinstance(value, np.generic):
                 plain[key] = value.item()
             elif value is None or isinstance(value, str | int | float):

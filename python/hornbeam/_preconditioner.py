@@ -3,17 +3,19 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Places, zeros_beside
+from ._arrays import VALUE_TYPES, Places, dtype_name, library_of, zeros_beside
+from ._conversions import apply_across_types
+from ._executors import Executor
 from ._matrices import Borrowed, borrow_matrix, device_of_matrix, ranks_of
 from ._options import Method, Options, merged
 
 
 class _Inverse(Borrowed):
-    def __init__(self, executor: _core.Executor, matrix: Borrowed, options: Options) -> None:
+    def __init__(self, executor: Executor, matrix: Borrowed, options: Options) -> None:
         super().__init__(matrix, "the preconditioner")
         self.dtype = matrix.dtype
         with ranks_of(matrix.source).collective("making a preconditioner"):
-            self.handle = _core.make_preconditioner(executor, matrix.handle, options.handle)
+            self.handle = _core.make_preconditioner(executor._handle, matrix.handle, options.handle)
         self._options = options
 
 
@@ -24,7 +26,7 @@ class Preconditioner:
     """
 
     def __init__(
-        self, A: Any, method: Method = "amg", *, executor: _core.Executor | str | None = None, **options: Any
+        self, A: Any, method: Method = "amg", *, executor: Executor | str | None = None, **options: Any
     ) -> None:
         self._ranks = ranks_of(A)
         with self._ranks.together():
@@ -51,7 +53,7 @@ class Preconditioner:
                 self._borrowed = _Inverse(self._places.executor, matrix, self._options)
 
     def matvec(self, x: Any) -> Any:
-        """Applies it to a vector, or to each column."""
+        """Applies it to a vector, or to each column. The result has the dtype that holds both x's and its own."""
         return self._apply(x, adjoint=False)
 
     def rmatvec(self, x: Any) -> Any:
@@ -63,11 +65,19 @@ class Preconditioner:
 
     def _apply(self, x: Any, *, adjoint: bool) -> Any:
         inverse = self._borrowed
-        with self._ranks.together():
-            given = self._places.borrow_vectors(x, "x", self.shape[0], inverse.dtype)
-            y = zeros_beside(x, tuple(x.shape), inverse.dtype)
+
+        def apply(vectors: Any) -> Any:
+            given = self._places.borrow_vectors(vectors, "x", self.shape[0], inverse.dtype)
+            y = zeros_beside(vectors, given.source_shape, inverse.dtype)
             taken = self._places.borrow(y, "y", writable=True)
             with self._ranks.collective("applying a preconditioner"):
                 inverse.handle.apply(given, taken, adjoint)
-        self._places.synchronize()
-        return y
+            self._places.synchronize()
+            return y
+
+        with self._ranks.together():
+            dtype = dtype_name(x.dtype) if isinstance(x, np.ndarray) or library_of(x) is not np else None
+            if dtype == inverse.dtype or dtype not in VALUE_TYPES:
+                return apply(x)
+            self._places.borrow_vectors(x, "x", self.shape[0], dtype)  # Refuses what no conversion mends.
+            return apply_across_types(apply, inverse.dtype, x, self._ranks)

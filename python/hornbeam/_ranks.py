@@ -2,14 +2,14 @@
 
 from contextlib import AbstractContextManager, nullcontext
 
-from . import _core
+from ._executors import Executor
 
 
 class Ranks:
     """One process on its own. Of the several in an MpiRanks, none may wait for one that has raised."""
 
-    def executor(self, name: str) -> _core.Executor:
-        return _core.Executor(name)
+    def executor(self, name: str) -> Executor:
+        return Executor(name)
 
     def together(self) -> AbstractContextManager[None]:
         """What is raised inside on any rank is raised on all."""
@@ -21,6 +21,10 @@ class Ranks:
 
     def any(self, condition: bool) -> bool:
         return condition
+
+    def largest(self, values: list[float]) -> list[float]:
+        """At each position, over all ranks."""
+        return values
 
 
 ALONE = Ranks()

@@ -11,7 +11,9 @@ import numpy as np
 
 from . import _core
 from ._arrays import Places, zeros_beside
-from ._errors import InvalidInput, Unsupported
+from ._conversions import from_list
+from ._errors import InvalidInput, Unsupported, WrongType
+from ._executors import Executor
 from ._matrices import Borrowed, borrow_matrix, device_of_matrix, ranks_of
 from ._options import Method, Options, merged
 from ._results import ColumnResult, Iteration, Result
@@ -24,6 +26,8 @@ def _limits(
     tolerance: float | None, absolute_tolerance: float | None, max_iterations: int | None, time_limit: float | None
 ) -> tuple[float, float, int, float]:
     def given(name: str, value: Any) -> Any:
+        if isinstance(value, complex | np.complexfloating):
+            raise WrongType(f"{name} must be real, but is {value}")
         if value is not None and not value >= 0:
             raise InvalidInput(f"{name} must be at least 0, but is {value}")
         return -1 if value is None else value
@@ -55,7 +59,7 @@ class Solver:
         A: Any,
         method: Method = "auto",
         *,
-        executor: _core.Executor | str | None = None,
+        executor: Executor | str | None = None,
         preconditioner_matrix: Any = None,
         **options: Any,
     ) -> None:
@@ -68,7 +72,7 @@ class Solver:
             self._make(Options(self._places, tree), self._borrow(A, preconditioner_matrix))
 
     @property
-    def executor(self) -> _core.Executor:
+    def executor(self) -> Executor:
         return self._places.executor
 
     def solve(
@@ -96,9 +100,9 @@ class Solver:
             self._follow(check_pattern=self._checks_every_solve)
             b, rhs, guess = self._vectors(b, x0)
             matrix = self._matrices[0]
-            if overwrite_x0 and not hasattr(x0, "__dlpack__"):
+            if overwrite_x0 and (x0 is None or isinstance(x0, list | tuple)):
                 raise InvalidInput("overwrite_x0 needs an array x0")
-            x = x0 if overwrite_x0 else zeros_beside(b, (matrix.shape[1], *b.shape[1:]), matrix.dtype)
+            x = x0 if overwrite_x0 else zeros_beside(b, (matrix.shape[1], *rhs.source_shape[1:]), matrix.dtype)
             solution = self._places.borrow(x, "x0", writable=True)
             if guess is not None and not overwrite_x0:
                 guess.copy_to(solution)
@@ -197,7 +201,9 @@ class Solver:
 
     def _make(self, options: Options, matrices: list[Borrowed]) -> None:
         with self._ranks.collective("making a solver"):
-            self._handle = _core.make_solver(self.executor, matrices[0].handle, matrices[-1].handle, options.handle)
+            self._handle = _core.make_solver(
+                self.executor._handle, matrices[0].handle, matrices[-1].handle, options.handle
+            )
         self._options, self._matrices = options, matrices
 
     def _take(self, matrices: list[Borrowed]) -> None:
@@ -218,11 +224,12 @@ class Solver:
 
     def _vectors(self, b: Any, x0: Any) -> tuple[Any, _core.Array, _core.Array | None]:
         (rows, columns), dtype = self._matrices[0].shape, self._matrices[0].dtype
-        b, x0 = (np.array(vector, dtype) if isinstance(vector, list | tuple) else vector for vector in (b, x0))
+        b = from_list(b, "b", dtype) if isinstance(b, list | tuple) else b
+        x0 = from_list(x0, "x0", dtype) if isinstance(x0, list | tuple) else x0
         rhs = self._places.borrow_vectors(b, "b", rows, dtype)
         guess = None if x0 is None else self._places.borrow_vectors(x0, "x0", columns, dtype)
         if guess is not None and guess.shape[1] != rhs.shape[1]:
-            raise InvalidInput(f"b has the shape {tuple(b.shape)}, but x0 has {tuple(x0.shape)}")
+            raise InvalidInput(f"b has the shape {rhs.source_shape}, but x0 has {guess.source_shape}")
         return b, rhs, guess
 
 
@@ -232,7 +239,7 @@ def solve(
     x0: Any = None,
     *,
     method: Method = "auto",
-    executor: _core.Executor | str | None = None,
+    executor: Executor | str | None = None,
     callback: Callable[[Iteration], object] | None = None,
     **options: Any,
 ) -> tuple[Any, Result]:

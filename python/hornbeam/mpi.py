@@ -12,6 +12,7 @@ import numpy as np
 from . import _core
 from ._arrays import Places, zeros_beside
 from ._errors import InvalidInput, Unsupported, WrongType
+from ._executors import Executor
 from ._matrices import Borrowed, BorrowedOperator, SharedMatrix, SparseArrays, device_of_matrix
 from ._modes import modes_with
 
@@ -27,9 +28,9 @@ __all__ = ["Matrix", "executor", "rigid_body_modes"]
 
 def executor(
     comm: Any, name: str = "auto", *, stream: object = None, threads: int = 0, memory_limit: int | None = None
-) -> _core.Executor:
+) -> Executor:
     """An Executor for this rank. The ranks of a node take its GPUs in turn, and share its CPUs."""
-    return _mpi.executor(name, MpiRanks(comm).number, stream, threads, memory_limit)
+    return MpiRanks(comm).make_executor(name, _core.adopt_stream(stream), threads, memory_limit)
 
 
 def rigid_body_modes(comm: Any, coordinates: Any) -> Any:
@@ -92,7 +93,7 @@ class Matrix(SharedMatrix):
                 self._product = places, self._borrow(places, "the matrix")
             places, matrix = self._product = self._product[0], self._product[1].follow()
             given = places.borrow_vectors(x, "x", self.shape[1], matrix.dtype)
-            y = zeros_beside(x, (self.shape[0], *x.shape[1:]), matrix.dtype)
+            y = zeros_beside(x, (self.shape[0], *given.source_shape[1:]), matrix.dtype)
             taken = places.borrow(y, "y", writable=True)
             with self._ranks.collective("multiplying"):
                 matrix.handle.apply(given, taken, False)

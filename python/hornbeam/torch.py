@@ -4,8 +4,8 @@ from typing import Any
 
 import torch
 
-from . import _core
 from ._errors import NotConverged, Unsupported, WrongType
+from ._executors import Executor
 from ._options import Method
 from ._results import Result
 from ._solver import Solver
@@ -84,7 +84,7 @@ def solve(
     b: torch.Tensor,
     method: Method = "auto",
     *,
-    executor: _core.Executor | str | None = None,
+    executor: Executor | str | None = None,
     **options: Any,
 ) -> torch.Tensor:
     """x with A x = b, for a sparse CSR tensor A and a vector or columns b, on the CPU or a GPU.

@@ -58,6 +58,18 @@ class Ranks(SolverTest):
         shared.local.data *= 2
         self.assert_finds(solver.solve((A @ np.ones(400))[own]), np.full(len(own), 0.25))
 
+    def test_a_preconditioner_takes_wider_vectors(self):
+        A, x, _ = random_system("float32")
+        own = scattered(120)
+        M = hornbeam.Preconditioner(mpi.Matrix(comm, A[own], rows=own), "direct", executor=self.executor)
+        x = x * np.logspace(0, 1, 120) * (1 + 2j)
+        np.testing.assert_allclose(1e60 * (M @ (1e-60 * (A @ x))[own]), x[own], atol=1e-3)
+
+    def test_ranks_share_an_executor_on_a_gpu(self):
+        first, second = mpi.executor(comm, self.executor), mpi.executor(comm, self.executor)
+        self.assertIsInstance(first, hornbeam.Executor)
+        self.assertEqual(first is second, self.executor == "cuda")
+
     def test_an_operator_with_a_preconditioner_on_its_own(self):
         A, own = laplacian(30), stretch(900)
         rows = A[own]

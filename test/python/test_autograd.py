@@ -48,6 +48,16 @@ class Autograd(SolverTest):
         loss.backward()
         self.assertAlmostEqual(scale.grad.item() / loss.item(), -0.5, places=6)
 
+    def test_an_unrolled_loop_keeps_hundreds_of_solvers(self):
+        starts, indices, values, x = self.tensors([0, 1, 2], [0, 1], np.full(2, 1.001), np.ones(2))
+        matrix = hornbeam.torch.sparse_csr(starts, indices, values.requires_grad_(), (2, 2))
+        for _ in range(600):
+            x = self.differentiable_solve(matrix, x, method="cg", tolerance=1e-12)
+        x.sum().backward()
+        np.testing.assert_allclose(values.grad.cpu(), -600 * 1.001**-601, rtol=1e-8)
+        del x
+        hornbeam.release_memory()
+
     def test_nothing_fails_silently(self):
         A, _, b = random_system()
         dense, b = self.tensors(A.toarray(), b)

@@ -1,4 +1,6 @@
+import time
 import unittest
+from types import SimpleNamespace
 
 import hornbeam
 import numpy as np
@@ -8,6 +10,10 @@ cupy = optional("cupy")
 if cupy:
     import cupyx.scipy.sparse
     import cupyx.scipy.sparse.linalg
+
+
+def bare(array):
+    return SimpleNamespace(__cuda_array_interface__=array.__cuda_array_interface__, owner=array)
 
 
 @unittest.skipUnless(cupy, "CuPy is not installed")
@@ -54,6 +60,32 @@ class Cupy(SolverTest):
         _, info = cupyx.scipy.sparse.linalg.cg(A, cupy.ones(6400), M=hornbeam.Preconditioner(A), callback=steps.append)
         self.assertEqual(info, 0)
         self.assertLess(len(steps), 20)
+
+    def test_a_preconditioner_of_a_narrower_type(self):
+        A, x, b = random_system("float32")
+        M = hornbeam.Preconditioner(cupyx.scipy.sparse.csr_matrix(A), "direct")
+        found = M @ cupy.asarray((1e-60 + 2e-60j) * b.astype(float))
+        np.testing.assert_allclose(1e60 * found.get(), (1 + 2j) * x, atol=1e-4)
+
+    def test_the_cuda_array_interface_and_its_stream(self):
+        A, x, b = random_system()
+        solver, rhs = hornbeam.Solver(A, executor="cuda"), cupy.asarray(np.c_[b, b])
+        self.assert_finds(solver.solve(bare(rhs[:, 1])), x)
+        rhs *= 2  # This loads the kernel, which may wait for the whole device.
+        cupy.cuda.get_current_stream().synchronize()
+        with cupy.cuda.Stream(non_blocking=True) as stream:
+            stream.launch_host_func(time.sleep, 0.3)
+            rhs *= 2
+            late = bare(rhs)
+        self.assert_finds(solver.solve(late), 4 * np.c_[x, x])
+
+    def test_solvers_share_an_executor_and_streams_leave_none(self):
+        A, x, b = random_system()
+        self.assertIs(hornbeam.Solver(A).executor, hornbeam.Solver(cupyx.scipy.sparse.csr_matrix(A)).executor)
+        for _ in range(500):
+            executor = hornbeam.Executor("cuda", stream=cupy.cuda.Stream())
+        hornbeam.release_memory()
+        self.assert_finds(hornbeam.solve(A, b, executor=executor), x)
 
     def test_arrays_on_two_devices_are_refused(self):
         A = cupyx.scipy.sparse.csr_matrix(laplacian(3))

@@ -133,6 +133,13 @@ class Changes(SolverTest):
                     solver.refresh()
                 self.assert_finds(solver.solve(A @ x), x)
 
+    def test_a_sum_needs_set_matrix(self):
+        A, x, _ = random_system()
+        solver = self.solver(A)
+        A += scipy.sparse.eye(120, k=1, format="csr")
+        solver.set_matrix(A)
+        self.assert_finds(solver.solve(A @ x), x)
+
     def test_a_converted_format_is_followed_too(self):
         A, x, _ = random_system()
         A = A.tolil()
@@ -156,7 +163,7 @@ class Changes(SolverTest):
 
     def test_a_solver_holds_what_it_needs_and_no_longer(self):
         A, x, b = random_system()
-        executor = hornbeam.Executor(self.executor)
+        executor = hornbeam.Executor(self.executor, memory_limit=2**40)  # With a limit, it is not shared.
         values = weakref.ref(A.data)
         solver = hornbeam.Solver(A, "gmres", executor=executor, preconditioner=scipy.sparse.eye(120, format="csr"))
         del A

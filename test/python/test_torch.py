@@ -1,4 +1,5 @@
 import unittest
+from types import SimpleNamespace
 
 import hornbeam
 import numpy as np
@@ -40,6 +41,21 @@ class Torch(SolverTest):
         self.assertRaisesRegex(hornbeam.WrongType, "sparse", self.solver, self.tensor(A.toarray()))
         self.assertRaisesRegex(hornbeam.WrongType, "detach", self.solver, self.csr(A).requires_grad_())
         self.assert_finds(solver.solve(b.cpu()), x)
+
+    def test_an_operator_and_a_preconditioner_of_other_types(self):
+        A, x, b = random_system("float32")
+        operator = SimpleNamespace(shape=A.shape, dtype=torch.float32, matvec=A.dot)
+        self.assert_finds(self.solve(operator, self.tensor(b)), x, 1e-4)
+        M = hornbeam.Preconditioner(self.csr(A), "direct", executor=self.executor)
+        found = M @ self.tensor((1e-60 + 2e-60j) * b.astype(float))
+        np.testing.assert_allclose(1e60 * found.cpu().numpy(), (1 + 2j) * x, atol=1e-4)
+
+    def test_a_gpu_that_is_not_current(self):
+        if self.executor != "cuda" or torch.cuda.device_count() < 2:
+            self.skipTest("it needs two GPUs")
+        A, x, b = random_system()
+        self.assert_finds(hornbeam.solve(self.csr(A).to("cuda:1"), self.tensor(b).to("cuda:1")), x)
+        self.assertEqual(torch.cuda.current_device(), 0)
 
     def test_it_waits_for_the_current_stream(self):
         if self.executor != "cuda":

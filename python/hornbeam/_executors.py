@@ -1,0 +1,102 @@
+"""Executors, of which those on one GPU and stream are shared.
+
+Each CUDA executor has a memory pool, and a GPU has address space for only a few hundred of those.
+"""
+
+import os
+import weakref
+from collections.abc import Hashable
+
+from . import _core
+
+
+class Executor:
+    """Where work runs: "auto", "reference", "omp", "cuda" or "cuda:N".
+
+    On a GPU, equal arguments give the same executor, unless it has a `memory_limit`.
+
+    Args:
+        stream: A Stream of CuPy or PyTorch, on which all work goes. It is kept until the process ends.
+        threads: Of the CPU. 0 takes the default.
+        memory_limit: The most bytes that it may hold at once.
+    """
+
+    _handle: _core.Executor
+
+    def __new__(
+        cls, name: str = "auto", *, stream: object = None, threads: int = 0, memory_limit: int | None = None
+    ) -> "Executor":
+        address = _core.adopt_stream(stream)
+        key = ("cuda:0" if name in ("auto", "cuda") else name, address, threads) if memory_limit is None else None
+        executor = _shared.get(key) or adopt(_core.Executor(name, address, threads, memory_limit), key)
+        if key is not None and address is None and executor.device is not None:
+            _kept.add(executor)
+        return executor
+
+    def __copy__(self) -> "Executor":
+        # The default would call __new__, and overwrite a shared executor.
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Executor":
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Executor {self.description}>"
+
+    @property
+    def description(self) -> str:
+        return self._handle.description
+
+    @property
+    def device(self) -> int | None:
+        """The GPU's number, or None for a CPU."""
+        return self._handle.device
+
+    @property
+    def stream(self) -> int:
+        """The address of its CUDA stream."""
+        return self._handle.stream
+
+    @property
+    def memory_in_use(self) -> int:
+        """The bytes that all solvers on it hold."""
+        return self._handle.memory_in_use
+
+    def synchronize(self) -> None:
+        self._handle.synchronize()
+
+    def release_memory(self) -> None:
+        """Returns to the system the memory that was freed and is kept for reuse."""
+        self._handle.release_memory()
+
+
+_on_gpus: weakref.WeakSet[Executor] = weakref.WeakSet()
+_shared: weakref.WeakValueDictionary[Hashable, Executor] = weakref.WeakValueDictionary()
+_kept: set[Executor] = set()
+"""These outlast their solvers, to serve the next. One on a caller's stream does not, as there may be no next."""
+
+
+def adopt(handle: _core.Executor, key: Hashable) -> Executor:
+    """An Executor for the handle, or the one on a GPU that already has this key. None is no key."""
+    executor = object.__new__(Executor)
+    executor._handle = handle
+    if handle.device is None:
+        return executor
+    _on_gpus.add(executor)
+    return executor if key is None else _shared.setdefault(key, executor)
+
+
+def release_memory() -> None:
+    """Returns to the system the GPU memory that Hornbeam keeps for reuse. What live solvers hold stays theirs."""
+    _kept.clear()
+    for executor in list(_on_gpus):
+        executor.release_memory()
+
+
+def _forget_gpus() -> None:
+    _shared.clear()
+    _on_gpus.clear()
+    _kept.clear()
+
+
+os.register_at_fork(after_in_child=_forget_gpus)
