@@ -3,7 +3,7 @@ find_package(fmt 8 REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
 set(containers
-    assembly/assembler.cpp assembly/combine.cpp assembly/dirichlet.cpp
+    assembly/assembler.cpp assembly/combine.cpp assembly/dirichlet.cpp assembly/elimination.cpp
     csr/matrix.cpp csr/resident.cpp csr/structure.cpp
     dense/dense.cpp dense/geometry.cpp dense/staging.cpp
     executor/backend.cpp executor/executor.cpp executor/host_backend.cpp executor/launch.cpp executor/storage.cpp

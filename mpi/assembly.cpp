@@ -1,6 +1,7 @@
 #include "hornbeam/mpi/assembly.hpp"
 
 #include "core/assembly/checks.hpp"
+#include "core/assembly/elimination.hpp"
 #include "core/assembly/local.hpp"
 #include "core/dense/geometry.hpp"
 #include "core/instantiate.hpp"
@@ -146,6 +147,7 @@ void Assembler::assemble(const Array<V>& values, const Csr<V>& matrix) const {
         assembly_->local.assemble(values, Access::wrap<hornbeam::Csr<V>>(
                                               std::make_shared<CsrMatrix<Native<V>>>(assembly_->sums, sums)));
         require_same_type<V>(directory_of(partition()).ranks());
+        Elimination<Native<V>>::forget(*target);
         if (assembly_->merger)
             assembly_->merger->merge(native(sums.data()),
                                      {graph_of(*target), 1, 1, native(target->values().mutable_data())});

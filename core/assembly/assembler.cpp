@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "core/assembly/checks.hpp"
-#include "core/assembly/kernels.hpp"
+#include "core/assembly/elimination.hpp"
 #include "core/assembly/local.hpp"
 #include "core/csr/matrix.hpp"
 #include "core/dense/geometry.hpp"
@@ -188,6 +188,7 @@ void Assembler::assemble(const Array<V>& values, const Csr<V>& matrix) const {
     require_apart(Dense<V>(values), Dense<V>(matrix.values()), "the values and the matrix");
     const Local from(executor(), values);
     const Local to(executor(), matrix.values(), Intent::update);
+    Elimination<Native<V>>::forget(*matrix_of(matrix));
     backend_of(executor())
         .kernels<Native<V>>()
         .sum->assemble_matrix(assembly_->scatter, native(from->data()), native(to->mutable_data()));

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/assembly/kernels.hpp"
+#include "core/assembly/elimination.hpp"
 #include "core/csr/matrix.hpp"
 #include "core/dense/geometry.hpp"
 #include "core/instantiate.hpp"
@@ -64,26 +64,12 @@ void require_diagonal(const Backend& backend, const Structure& target) {
     }
 }
 
-}  // namespace
-}  // namespace detail
-
 template <Value V>
-void combine(const Csr<V>& target, const std::vector<Term<std::type_identity_t<V>>>& terms,
-             std::type_identity_t<V> shift) {
-    using namespace detail;
+void write_sum(const Csr<V>& target, const std::vector<Term<V>>& terms, const std::vector<Summand>& summands,
+               V shift) {
     using T = Native<V>;
-    const auto arrays_of = [](const auto& matrix) {
-        return Summand{matrix_of(matrix)->structure(), matrix.values().storage()};
-    };
-    const Summand whole = arrays_of(target);
     T* const values = native(target.values().mutable_data());
-    Backend& backend = backend_of(target.executor());
-    std::vector<Summand> summands;
-    summands.reserve(terms.size());
-    for (const Term<V>& term : terms)
-        summands.push_back(checked_summand(std::visit(arrays_of, term.matrix), whole, summands.size()));
-    if (shift != V{0}) require_diagonal(backend, whole.structure);
-
+    const Pattern pattern = matrix_of(target)->structure().view();
     const auto scaled = [&](std::size_t t) {
         return Scaled<T>{to_native(terms[t].factor), static_cast<const Real<T>*>(summands[t].values.data()),
                          !is_complex<V> || terms[t].matrix.index() == 1};
@@ -96,7 +82,7 @@ void combine(const Csr<V>& target, const std::vector<Term<std::type_identity_t<V
     for (std::size_t t = 0; t < terms.size(); ++t) {
         if (summands[t].is_target) pass = itself(pass.terms[0].factor + scaled(t).factor);
     }
-    const SumKernels<T>& kernels = *backend.kernels<T>().sum;
+    const SumKernels<T>& kernels = *matrix_of(target)->kernels().sum;
     for (std::size_t t = 0; t < terms.size(); ++t) {
         if (!summands[t].is_aligned || summands[t].is_target) continue;
         if (pass.count == AlignedTerms<T>::most)
@@ -105,10 +91,47 @@ void combine(const Csr<V>& target, const std::vector<Term<std::type_identity_t<V
     }
     kernels.sum(pass, target.nonzeros(), values);
     for (std::size_t t = 0; t < terms.size(); ++t) {
-        if (!summands[t].is_aligned)
-            kernels.add(scaled(t), summands[t].structure.view(), whole.structure.view(), values);
+        if (!summands[t].is_aligned) kernels.add(scaled(t), summands[t].structure.view(), pattern, values);
     }
-    if (shift != V{0}) kernels.shift(to_native(shift), whole.structure.view(), values);
+    if (shift != V{0}) kernels.shift(to_native(shift), pattern, values);
+}
+
+}  // namespace
+}  // namespace detail
+
+template <Value V>
+void combine(const Csr<V>& target, const std::vector<Term<std::type_identity_t<V>>>& terms,
+             std::type_identity_t<V> shift) {
+    using namespace detail;
+    using Record = Elimination<Native<V>>;
+    const auto arrays_of = [](const auto& matrix) {
+        return Summand{matrix_of(matrix)->structure(), matrix.values().storage()};
+    };
+    const Summand whole = arrays_of(target);
+    static_cast<void>(whole.values.mutable_data());
+    Backend& backend = backend_of(target.executor());
+    std::vector<Summand> summands;
+    summands.reserve(terms.size());
+    for (const Term<V>& term : terms)
+        summands.push_back(checked_summand(std::visit(arrays_of, term.matrix), whole, summands.size()));
+    if (shift != V{0}) require_diagonal(backend, whole.structure);
+
+    // The target's own eliminated entries are summed with the rest. Those of other matrices are not.
+    CsrMatrix<Native<V>>& matrix = *matrix_of(target);
+    bool is_a_term = std::ranges::any_of(summands, &Summand::is_target);
+    bool loses_entries = false;
+    const auto examine = [&]<Value W>(const Csr<W>& term) {
+        if (static_cast<const void*>(matrix_of(term).get()) == &matrix) {
+            is_a_term = true;  // Also on a rank that has no values to overlap.
+        } else if (Elimination<Native<W>>::lacks_entries(*matrix_of(term))) {
+            loses_entries = true;
+        }
+    };
+    for (const Term<V>& term : terms) std::visit(examine, term.matrix);
+    if (!is_a_term) Record::forget(matrix);
+    const auto write = [&] { write_sum(target, terms, summands, shift); };
+    matrix.elimination ? matrix.elimination->change_whole(write) : write();
+    if (loses_entries) Record::of(matrix).mark_lost();
     for (const Summand& summand : summands) hand_over(backend, backend_of(summand.values.executor()));
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/assembly/kernels.hpp"
-#include "core/csr/matrix.hpp"
+#include "core/assembly/elimination.hpp"
 
 namespace hornbeam::detail {
 
@@ -13,20 +12,17 @@ public:
 
     /// `unknowns` are in range for the matrix's columns, and on its executor.
     Constraints(std::shared_ptr<CsrMatrix<T>> target, Indices unknowns, Index listed)
-        : matrix(std::move(target)),
-          count(listed),
-          eliminated(matrix->backend().assembly_kernels().find_eliminated(matrix->structure().view(),
-                                                                          unknowns, listed)) {
-        static_cast<void>(matrix->values().mutable_data());
+        : matrix(std::move(target)), count(listed), condition(record().make_condition(unknowns, listed)) {
         matrix->executor().synchronize();
     }
+    Constraints(const Constraints&) = delete;
+    ~Constraints() { condition->is_abandoned = true; }
+
+    [[nodiscard]] Elimination<T>& record() const { return Elimination<T>::of(*matrix); }
 
     std::shared_ptr<CsrMatrix<T>> matrix;
     Index count;  ///< Of the caller's list.
-    Eliminated eliminated;
-    Buffer<T> saved = Buffer<T>::zeros(matrix->backend(), eliminated.entries.size());
-    Buffer<Word> scratch{matrix->backend(), 1};
-    bool has_eliminated = false;
+    std::shared_ptr<Condition<T>> condition;
 
     // For a distributed matrix.
     Ranks ranks;

@@ -50,10 +50,12 @@ Dirichlet<V>::Dirichlet(const Csr<V>& matrix, const IndexArray& unknowns, Dirich
 
 template <Value V>
 void Dirichlet<V>::eliminate() const {
-    auto& own = *constraints_;
-    own.matrix->kernels().sum->eliminate(own.eliminated, detail::native(own.matrix->values().mutable_data()),
-                                         own.saved.data(), own.scratch.data());
-    own.has_eliminated = true;
+    constraints_->record().eliminate(constraints_->condition);
+}
+
+template <Value V>
+void Dirichlet<V>::restore() const {
+    constraints_->ranks.together([&] { constraints_->record().restore(); });
 }
 
 template <Value V>
@@ -61,8 +63,6 @@ void Dirichlet<V>::apply(const Dense<V>& values, const Dense<V>& b) const {
     using namespace detail;
     const auto& own = *constraints_;
     own.ranks.together([&] {
-        if (!own.has_eliminated)
-            throw InvalidInput("call eliminate() on the assembled matrix before apply()");
         require_partition(Access::partition_key(b), own.partition, "b");
         require_size(b.size(), {own.matrix->size().rows, b.columns()}, "b");
         require_size(values.size(), {own.count, b.columns()}, "the prescribed values");
@@ -70,7 +70,7 @@ void Dirichlet<V>::apply(const Dense<V>& values, const Dense<V>& b) const {
         const Local from(own.matrix->executor(), values);
         const Local to(own.matrix->executor(), b, Intent::update);
         const Dense<V> all = own.gather ? own.gather(*from) : *from;
-        own.matrix->kernels().sum->lift(own.eliminated, own.saved.data(), read_view(all), write_view(*to));
+        own.record().apply(own.condition, own.ranks, read_view(all), write_view(*to));
         from.give_back();
         to.give_back();
     });

@@ -95,6 +95,31 @@ struct Eliminated {
 
     Buffer<Row> rows;  ///< With one more, which holds the end.
     Buffer<Entry> entries;
+
+    [[nodiscard]] Index row_count() const { return rows.size() - 1; }
+};
+
+/// A matrix, and what its Dirichlet conditions note of each row.
+template <class T>
+struct ConstrainedMatrix {
+    Pattern pattern;
+    T* values;
+    int* owners;                ///< The number of the first condition that eliminated the unknown, or 0.
+    std::uint64_t* row_hashes;  ///< Of the values that the conditions left, in the rows that they touch.
+};
+
+/// What has happened since to any of those rows. A coupled row is a free one that has lost a nonzero.
+struct RowChanges {
+    bool refilled = false;  ///< It no longer looks eliminated.
+    bool changed = false;
+    bool coupled_changed = false;
+    bool coupled_unchanged = false;
+
+    RowChanges& operator|=(const RowChanges& other) {
+        return *this = {refilled || other.refilled, changed || other.changed,
+                        coupled_changed || other.coupled_changed,
+                        coupled_unchanged || other.coupled_unchanged};
+    }
 };
 
 /// The first position in a row that holds `column`, if the row is sorted, and else any that does; or −1.
@@ -165,10 +190,20 @@ public:
     virtual void assemble_vector(const Scatter& scatter, Strided<const T> values,
                                  Strided<T> vector) const = 0;
 
-    /// `saved` has a value for each of the entries, and `fresh` is scratch.
-    virtual void eliminate(const Eliminated& eliminated, T* matrix, T* saved, Word* fresh) const = 0;
-    virtual void lift(const Eliminated& eliminated, const T* saved, Strided<const T> values,
-                      Strided<T> b) const = 0;
+    /// These two move values from the matrix to `saved`, which has one for each of the entries, and back.
+    /// `number` is the condition's.
+    virtual void eliminate(const Eliminated& places, T* saved, int number, ConstrainedMatrix<T> a) const = 0;
+    virtual void restore(const Eliminated& places, T* saved, ConstrainedMatrix<T> a) const = 0;
+    [[nodiscard]] virtual RowChanges find_changes(const Eliminated& places, const T* saved,
+                                                  ConstrainedMatrix<T> a) const = 0;
+    /// Sets the rows of `b` that the condition owns, and moves its columns to the free rows. Returns whether
+    /// that changed one of those.
+    virtual bool lift(const Eliminated& places, const T* saved, int number, ConstrainedMatrix<T> a,
+                      Strided<const T> values, Strided<T> b) const = 0;
+    /// Whether condition number `owner` owns any of these unknowns.
+    [[nodiscard]] virtual bool shares_unknowns(const Eliminated& places, int owner,
+                                               ConstrainedMatrix<T> a) const = 0;
+    [[nodiscard]] virtual std::uint64_t hash_rows(const Eliminated& places, Strided<T> b) const = 0;
 
     /// target ← Σ terms, any of which may be the target itself.
     virtual void sum(AlignedTerms<T> terms, Index count, T* target) const = 0;

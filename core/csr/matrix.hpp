@@ -9,6 +9,8 @@
 namespace hornbeam::detail {
 
 struct ValueMap;
+template <class T>
+class Elimination;
 
 /// A matrix with entries, in arrays that are known to be valid.
 template <class T>
@@ -46,6 +48,9 @@ public:
     void apply_scaled(T alpha, Block<const T> x, T beta, Block<T> y) override;
     void apply_adjoint(Block<const T> x, Block<T> y) override;
     void write_diagonal(T* diagonal) override { this->kernels().csr->diagonal(data(), diagonal); }
+
+    /// What Dirichlet conditions have taken out of the values, or null. Only core/assembly/ looks inside.
+    std::shared_ptr<Elimination<T>> elimination;
 
 private:
     struct Adjoint {

@@ -87,7 +87,11 @@ struct DirichletOptions {
 };
 
 /// Prescribes the values of some unknowns, and keeps a symmetric matrix symmetric. It works where the matrix
-/// lives. A handle: copies share one record of the eliminated entries.
+/// lives. A handle: copies are one condition.
+///
+/// The matrix keeps what is eliminated from it until it gets new values, so several conditions may share it.
+/// Each that is eliminated is applied once to each b, in any order. Of an unknown that several list, the
+/// value of the first to be eliminated counts. Making one counts as a write to the matrix, for other threads.
 template <Value V>
 class Dirichlet {
 public:
@@ -99,8 +103,14 @@ public:
     /// becomes 1 where it is zero. Call it after each assembly; calling it again does no harm.
     void eliminate() const;
 
+    /// Puts back what all conditions have eliminated from the matrix, so that its values can be changed in
+    /// place. Throws InvalidInput if they have been already.
+    void restore() const;
+
     /// Turns a freshly assembled `b` into the right-hand side that gives the unknowns these values, a row for
-    /// each in the order of the list. Throws InvalidInput for other shapes, and before the first eliminate().
+    /// each in the order of the list. Throws InvalidInput, and leaves `b` alone, for other shapes, for the
+    /// `b` that it was last applied to, without an eliminate() since the matrix got its values, and if those
+    /// were scaled or changed in part after it.
     void apply(const Dense<V>& values, const Dense<V>& b) const;
 
 private:

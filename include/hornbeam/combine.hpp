@@ -17,6 +17,9 @@ struct Term {
 /// target ← Σ factor · matrix + shift · I, in place and on the executor of `target`, which may be one of the
 /// terms. Terms that share its pattern, as the matrices of one Assembler do, take one pass together.
 ///
+/// A target that is one of the terms keeps its Dirichlet conditions, which then hold for the sum. Another
+/// term counts as it stands, so if that has been eliminated, Dirichlet::apply() refuses the target.
+///
 /// Throws InvalidInput, and changes nothing, if a term has another size or an entry that `target` lacks, or
 /// if a shift lacks a diagonal entry. add() makes a matrix with the entries of two.
 template <Value V>

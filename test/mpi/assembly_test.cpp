@@ -1,3 +1,4 @@
+#include "test/assembly/random_orders.hpp"
 #include "test/mpi/spread.hpp"
 
 namespace hornbeam::test {
@@ -14,12 +15,6 @@ std::vector<Index> indices_of_rank(int adder, Index count, Index bound, std::uin
 Array<Index> counted_from(int base, std::vector<Index> indices) {
     for (Index& index : indices) index += base;
     return {exec(), indices};
-}
-
-Block identity(Index rows) {
-    Block block(Size{rows, rows});
-    for (Index k = 0; k < rows; ++k) block(k, k) = 1;
-    return block;
 }
 
 TEST_EACH(DistributedAssembly, TripletsReachTheirOwners, dealing, dealings()) {
@@ -130,6 +125,40 @@ TEST_EACH(DistributedAssembly, ConditionsActAsOnTheWholeMatrix, dealing, dealing
                  on_last_rank(), "unknown 90");
     EXPECT_ERROR(InvalidInput, conditions.apply(Dense<double>(host(), {is_last_rank() ? 3 : 4, 2}), b),
                  on_last_rank(), "prescribed values");
+}
+
+/// The first rank adds all entries, and every rank lists all constrained unknowns.
+struct AllRanks {
+    using Sparse = mpi::Csr<double>;
+
+    template <class T>
+    static Array<T> on_first_rank(const std::vector<T>& list) {
+        return {exec(), rank() == 0 ? list : std::vector<T>()};
+    }
+
+    [[nodiscard]] Sparse matrix() const { return assembler.make_matrix<double>(); }
+    void assemble(const Matrix& model, const Sparse& target) const {
+        assembler.assemble(on_first_rank(narrow<double>(model.values)), target);
+    }
+    static Csr<double> local(const Sparse& sparse) { return sparse.local(); }
+    static Dirichlet<double> dirichlet(const Sparse& sparse, const std::vector<Index>& unknowns) {
+        return mpi::make_dirichlet(sparse, Array<Index>(exec(), unknowns));
+    }
+    [[nodiscard]] Dense<double> vector(const Block& block) const { return dense(exec(), spread.own(block)); }
+    [[nodiscard]] Block whole(const Dense<double>& x) const { return spread.whole(read(x)); }
+
+    Spread spread;
+    mpi::Assembler assembler;
+};
+
+TEST_EACH(DistributedAssembly, AnyOrderOfCallsIsRightOrRefused, dealing, dealings()) {
+    const Matrix pattern = grid(24);
+    const Triplets triplets(pattern);
+    const Spread spread(dealing, 24);
+    const AllRanks world{
+        spread, mpi::triplet_assembler(exec(), spread.partition, AllRanks::on_first_rank(triplets.rows),
+                                       AllRanks::on_first_rank(triplets.columns))};
+    expect_any_order_to_be_right(world, pattern, 12);
 }
 
 }  // namespace

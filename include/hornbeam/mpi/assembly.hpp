@@ -58,7 +58,8 @@ Assembler element_assembler(const Executor& exec, const Partition& nodes, const 
                             const IndexArray& offsets, ElementOptions options = {});
 
 /// Conditions for a distributed matrix. A rank may list any global unknown; of one that several list, the
-/// lowest rank's value counts. Collective, and so is apply(), which takes the values of this rank's list.
+/// lowest rank's value counts. Collective, and so are restore() and apply(), which takes the values of this
+/// rank's list. All ranks eliminate several conditions in the same order.
 template <Value V>
 Dirichlet<V> make_dirichlet(const Csr<V>& matrix, const IndexArray& unknowns, DirichletOptions options = {});
 

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "core/assembly/kernels.hpp"
+#include "core/csr/matrix.hpp"
+
+namespace hornbeam::detail {
+
+/// One Dirichlet's entries, and what it has taken out of them.
+template <class T>
+struct Condition {
+    Condition(Backend& backend, Eliminated found)
+        : places(std::move(found)), saved(backend, places.entries.size()) {}
+
+    Eliminated places;
+    Buffer<T> saved;
+    /// Its last handle is gone, so it will not be applied again.
+    std::atomic<bool> is_abandoned = false;
+};
+
+/// What Dirichlet conditions have taken out of one matrix, which owns this record. The matrix's values plus
+/// the saved ones are the matrix as it was assembled. An unknown belongs to the first condition that
+/// eliminates it, which then holds its whole column.
+///
+/// The library says when it overwrites the values. The caller does not, so each call first compares the rows
+/// that the conditions touch with what was left in them.
+template <class T>
+class Elimination {
+public:
+    using Handle = std::shared_ptr<Condition<T>>;
+
+    explicit Elimination(CsrMatrix<T>& matrix) : matrix_(matrix) {}
+
+    /// The matrix's record, which is made on first use.
+    static Elimination& of(CsrMatrix<T>& matrix);
+    /// Call it when all values of the matrix are overwritten.
+    static void forget(CsrMatrix<T>& matrix);
+    /// Whether conditions have taken entries out of the values that the matrix has now.
+    static bool lacks_entries(const CsrMatrix<T>& matrix);
+
+    /// `unknowns` are in range for the matrix's columns, and on its executor.
+    Handle make_condition(Indices unknowns, Index count);
+
+    /// It refuses nothing, since a rank calls it alone. apply() does.
+    void eliminate(const Handle& condition);
+    void restore();
+    /// Runs `change` on the matrix as it was assembled, and eliminates the same unknowns from the result.
+    void change_whole(const std::function<void()>& change);
+    /// The values have been formed from a matrix that lacks entries.
+    void mark_lost() { is_lost_ = true; }
+
+    /// Collective. `values` has a row for each of the condition's unknowns.
+    void apply(const Handle& condition, const Ranks& ranks, Strided<const T> values, Strided<T> b);
+
+private:
+    enum class State {
+        whole,       ///< Nothing is eliminated from these values.
+        eliminated,  ///< The saved entries belong to these values.
+        lost,        ///< Entries are missing, and the saved ones may not be those.
+    };
+
+    struct Applied {
+        Handle condition;
+        bool changed_free_rows;
+    };
+
+    [[nodiscard]] State state() const;
+    void follow_values();
+    void clear();
+    void take_out(const Handle& condition);
+    void put_back();
+    void require_fresh(const Handle& condition, const Ranks& ranks, Strided<T> b);
+    void require_owners_applied(const Handle& condition) const;
+    [[nodiscard]] std::uint64_t hash_of_applied(Strided<T> b) const;
+    /// Its place in the order of elimination, from 1, or 0.
+    [[nodiscard]] int number_of(const Handle& condition) const;
+    [[nodiscard]] ConstrainedMatrix<T> view() const;
+    [[nodiscard]] const SumKernels<T>& kernels() const { return *matrix_.kernels().sum; }
+
+    CsrMatrix<T>& matrix_;
+    std::vector<Handle> conditions_;  ///< In the order of elimination.
+    bool is_lost_ = false;
+    Buffer<int> owners_;
+    Buffer<std::uint64_t> row_hashes_;
+
+    // The last b, by which one that comes back without having been assembled again is known.
+    std::mutex applying_;
+    std::vector<Applied> applied_;
+    std::uint64_t b_hash_ = 0;
+};
+
+}  // namespace hornbeam::detail
