@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <limits>
 
 #include "core/dense/geometry.hpp"
 #include "hornbeam/amg.hpp"
@@ -39,6 +40,16 @@ const TypeFacts& facts_of(hornbeam_type type, const char* name) {
     return type_facts.at(type - HORNBEAM_INT32);
 }
 
+/// Fortran's hornbeam_view returns no status, so it gives this stride to values that make no whole columns.
+constexpr Index no_stride = -std::numeric_limits<Index>::max();
+
+void require_whole_columns(const hornbeam_array& array, const char* name) {
+    if (array.column_stride == no_stride) {
+        throw InvalidInput(fmt::format("{} has {} values, which do not make {} columns of one length", name,
+                                       array.rows, array.columns));
+    }
+}
+
 }  // namespace
 
 std::string type_name(hornbeam_type type) {
@@ -52,6 +63,7 @@ void require_type(hornbeam_type type, hornbeam_type wanted, const char* name) {
 
 detail::Storage storage_of(const hornbeam_array& array, const char* name) {
     const TypeFacts& facts = facts_of(array.type, name);
+    require_whole_columns(array, name);
     if (array.where == nullptr) throw InvalidInput(fmt::format("{} names no executor", name));
     if (std::min({array.rows, array.columns, array.row_stride, array.column_stride}) < 0) {
         throw InvalidInput(
@@ -76,6 +88,7 @@ detail::Storage storage_of(const hornbeam_array& array, const char* name) {
 }
 
 detail::Storage column_of(const hornbeam_array& array, const char* name) {
+    require_whole_columns(array, name);
     if (array.columns != 1 || (array.row_stride != 1 && array.rows > 1)) {
         throw InvalidInput(
             fmt::format("{} must be one contiguous column, but is {} x {} with a row stride of {}", name,

@@ -114,6 +114,13 @@ hornbeam_status hornbeam_dirichlet_eliminate(const hornbeam_dirichlet* dirichlet
     });
 }
 
+hornbeam_status hornbeam_dirichlet_restore(const hornbeam_dirichlet* dirichlet) {
+    return guarded([&] {
+        std::visit([](const auto& typed) { typed.restore(); },
+                   given(dirichlet, "the conditions' handle").typed);
+    });
+}
+
 hornbeam_status hornbeam_dirichlet_apply(const hornbeam_dirichlet* dirichlet, hornbeam_array values,
                                          hornbeam_array b) {
     return guarded([&] {

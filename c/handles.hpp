@@ -40,8 +40,9 @@ struct hornbeam_matrix {
     hornbeam::c::Any<hornbeam::LinOp> op;
     hornbeam_executor where;
     std::optional<hornbeam::c::Any<hornbeam::Csr>> csr;
-    std::any distributed;           ///< An mpi::Csr.
-    std::function<void()> refresh;  ///< Of a preconditioner.
+    std::any distributed;                                   ///< An mpi::Csr.
+    std::function<void()> refresh;                          ///< Of a preconditioner.
+    std::function<void(const hornbeam_array&)> set_values;  ///< Of a copy.
 };
 
 struct hornbeam_options {

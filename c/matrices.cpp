@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "c/arrays.hpp"
+#include "c/matrix_values.hpp"
 #include "c/together.hpp"
 #include "hornbeam/matrix_market.hpp"
 #include "hornbeam/sparse_view.hpp"
@@ -34,6 +34,29 @@ hornbeam_matrix view_of(const detail::SparseArrays& arrays, const Array<V>& valu
     if (arrays.outer.executor() != values.executor() || arrays.inner.executor() != values.executor())
         throw WrongMemory("the three arrays of a matrix must name one executor");
     return hornbeam_matrix(detail::sparse_view(arrays, values));
+}
+
+template <Value V>
+hornbeam_matrix copy_of(detail::SparseArrays arrays, const Array<V>& own) {
+    for (IndexArray* indices : {&arrays.outer, &arrays.inner})
+        *indices = {indices->storage().clone(indices->executor()), indices->type()};
+    hornbeam_matrix matrix = view_of(arrays, own);
+    matrix.set_values =
+        values_setter(own, matrix.csr ? std::optional(std::get<Csr<V>>(*matrix.csr)) : std::nullopt);
+    return matrix;
+}
+
+hornbeam_status create_sparse(Holding holding, Index rows, Index columns, const hornbeam_array& outer,
+                              const hornbeam_array& inner, const hornbeam_array& values,
+                              const hornbeam_view_options* options, hornbeam_matrix** matrix) {
+    return create(matrix, [&] {
+        const auto arrays =
+            sparse_arrays({rows, columns}, outer, inner, given(options, "the view's options"));
+        return with_value_type(values.type, values_name, [&]<Value V>() {
+            const Array<V> held = held_values<V>(values, holding);
+            return holding == Holding::view ? view_of(arrays, held) : copy_of(arrays, held);
+        });
+    });
 }
 
 template <Value V>
@@ -83,12 +106,31 @@ hornbeam_status hornbeam_csr_view(int64_t rows, int64_t columns, hornbeam_array 
 hornbeam_status hornbeam_sparse_view(int64_t rows, int64_t columns, hornbeam_array outer,
                                      hornbeam_array inner, hornbeam_array values,
                                      const hornbeam_view_options* options, hornbeam_matrix** matrix) {
-    return create(matrix, [&] {
-        const auto arrays =
-            sparse_arrays({rows, columns}, outer, inner, given(options, "the view's options"));
-        constexpr const char* name = "the array of values";
-        return with_value_type(values.type, name,
-                               [&]<Value V>() { return view_of(arrays, values_of<V>(values, name)); });
+    return create_sparse(Holding::view, rows, columns, outer, inner, values, options, matrix);
+}
+
+hornbeam_status hornbeam_csr_copy(int64_t rows, int64_t columns, hornbeam_array row_ptrs,
+                                  hornbeam_array col_idxs, hornbeam_array values, int base,
+                                  hornbeam_matrix** matrix) {
+    hornbeam_view_options options{};
+    options.base = base;
+    return hornbeam_sparse_copy(rows, columns, row_ptrs, col_idxs, values, &options, matrix);
+}
+
+hornbeam_status hornbeam_sparse_copy(int64_t rows, int64_t columns, hornbeam_array outer,
+                                     hornbeam_array inner, hornbeam_array values,
+                                     const hornbeam_view_options* options, hornbeam_matrix** matrix) {
+    return create_sparse(Holding::copy, rows, columns, outer, inner, values, options, matrix);
+}
+
+hornbeam_status hornbeam_matrix_set_values(const hornbeam_matrix* matrix, hornbeam_array values) {
+    return guarded([&] {
+        if (!given(matrix, "the matrix").set_values) {
+            throw Unsupported(
+                "only a copy, as from hornbeam_csr_copy, takes new values this way; a view "
+                "follows the array that it borrows");
+        }
+        matrix->set_values(values);
     });
 }
 

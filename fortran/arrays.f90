@@ -1,6 +1,7 @@
 ! hornbeam_view(where, a [, columns]) describes an array of any rank as one column, or as so many.
 !
-! The argument is a pointer, so the compiler insists on a contiguous target, and never passes a copy.
+! The argument is a pointer, so the compiler insists on a contiguous target, and never passes a copy. Without
+! `contiguous`, gfortran 12 would pass a component such as nodes%x with the wrong address and stride.
 module hornbeam_arrays
     use hornbeam_bindings
     implicit none
@@ -10,6 +11,9 @@ module hornbeam_arrays
     interface hornbeam_view
         module procedure of_int32, of_int64, of_float, of_double, of_complex_float, of_complex_double
     end interface
+
+    ! Marks values that make no whole columns. Each function that takes such an array refuses it, and says why.
+    integer(c_int64_t), parameter :: no_stride = -huge(0_c_int64_t)
 
 contains
 
@@ -22,8 +26,12 @@ contains
         array = hornbeam_array_of(where, data, type, 0, count)
         if (.not. present(columns)) return
         array%columns = columns
-        array%rows = count / max(columns, 1)
-        array%column_stride = array%rows
+        if (count / max(columns, 1) * columns == count) then
+            array%rows = count / max(columns, 1)
+            array%column_stride = array%rows
+        else
+            array%column_stride = no_stride
+        end if
     end function
 
     type(hornbeam_array) function of_int32(where, a, columns)

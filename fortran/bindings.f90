@@ -131,6 +131,11 @@ module hornbeam_bindings
             import
             type(hornbeam_array), value :: coordinates, modes
         end function
+        integer(c_int) function hornbeam_matrix_set_values(matrix, values) bind(C)
+            import
+            type(hornbeam_matrix), value :: matrix
+            type(hornbeam_array), value :: values
+        end function
         integer(c_int64_t) function hornbeam_matrix_rows(matrix) bind(C)
             import
             type(hornbeam_matrix), value :: matrix
@@ -247,6 +252,10 @@ module hornbeam_bindings
             type(hornbeam_dirichlet), intent(out) :: dirichlet
         end function
         integer(c_int) function hornbeam_dirichlet_eliminate(dirichlet) bind(C)
+            import
+            type(hornbeam_dirichlet), value :: dirichlet
+        end function
+        integer(c_int) function hornbeam_dirichlet_restore(dirichlet) bind(C)
             import
             type(hornbeam_dirichlet), value :: dirichlet
         end function

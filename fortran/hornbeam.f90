@@ -120,6 +120,33 @@ contains
         status = view_in_c(wide(rows), wide(columns), outer, inner, values, options, matrix)
     end function
 
+    integer function hornbeam_csr_copy(rows, columns, row_ptrs, col_idxs, values, matrix, base) result(status)
+        class(*), intent(in) :: rows, columns
+        type(hornbeam_array), intent(in) :: row_ptrs, col_idxs, values
+        type(hornbeam_matrix), intent(out) :: matrix
+        integer, intent(in), optional :: base
+        status = hornbeam_sparse_copy(rows, columns, row_ptrs, col_idxs, values, &
+                                      hornbeam_view_options(base=chosen(base, 1)), matrix)
+    end function
+
+    integer function hornbeam_sparse_copy(rows, columns, outer, inner, values, options, matrix) result(status)
+        class(*), intent(in) :: rows, columns
+        type(hornbeam_array), intent(in) :: outer, inner, values
+        type(hornbeam_view_options), intent(in) :: options
+        type(hornbeam_matrix), intent(out) :: matrix
+        interface
+            integer(c_int) function copy_in_c(rows, columns, outer, inner, values, options, matrix) &
+                bind(C, name='hornbeam_sparse_copy')
+                import
+                integer(c_int64_t), value :: rows, columns
+                type(hornbeam_array), value :: outer, inner, values
+                type(hornbeam_view_options), intent(in) :: options
+                type(hornbeam_matrix), intent(out) :: matrix
+            end function
+        end interface
+        status = copy_in_c(wide(rows), wide(columns), outer, inner, values, options, matrix)
+    end function
+
     integer function hornbeam_matrix_read(executor, path, type, matrix) result(status)
         type(hornbeam_executor), intent(in) :: executor
         character(*), intent(in) :: path

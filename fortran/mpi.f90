@@ -163,6 +163,42 @@ contains
         status = rows_with_in_c(rows, or_null(columns), row_ptrs, col_idxs, values, chosen(base, 1), matrix)
     end function
 
+    integer function hornbeam_mpi_csr_copy(comm, row_ptrs, col_idxs, values, matrix, base) result(status)
+        integer, intent(in) :: comm
+        type(hornbeam_array), intent(in) :: row_ptrs, col_idxs, values
+        type(hornbeam_matrix), intent(out) :: matrix
+        integer, intent(in), optional :: base
+        interface
+            integer(c_int) function copied_rows_in_c(comm, row_ptrs, col_idxs, values, base, matrix) &
+                bind(C, name='hornbeam_mpi_csr_copy_f')
+                import
+                integer(c_int), value :: comm, base
+                type(hornbeam_array), value :: row_ptrs, col_idxs, values
+                type(hornbeam_matrix), intent(out) :: matrix
+            end function
+        end interface
+        status = copied_rows_in_c(comm, row_ptrs, col_idxs, values, chosen(base, 1), matrix)
+    end function
+
+    integer function hornbeam_mpi_csr_copy_with(rows, row_ptrs, col_idxs, values, matrix, columns, base) result(status)
+        type(hornbeam_mpi_partition), intent(in) :: rows
+        type(hornbeam_array), intent(in) :: row_ptrs, col_idxs, values
+        type(hornbeam_matrix), intent(out) :: matrix
+        type(hornbeam_mpi_partition), intent(in), optional :: columns
+        integer, intent(in), optional :: base
+        interface
+            integer(c_int) function copied_with_in_c(rows, columns, row_ptrs, col_idxs, values, base, matrix) &
+                bind(C, name='hornbeam_mpi_csr_copy_with')
+                import
+                type(hornbeam_mpi_partition), value :: rows, columns
+                type(hornbeam_array), value :: row_ptrs, col_idxs, values
+                integer(c_int), value :: base
+                type(hornbeam_matrix), intent(out) :: matrix
+            end function
+        end interface
+        status = copied_with_in_c(rows, or_null(columns), row_ptrs, col_idxs, values, chosen(base, 1), matrix)
+    end function
+
     integer function hornbeam_mpi_ghosts_create(executor, partition, rows, ghosts, base) result(status)
         type(hornbeam_executor), intent(in) :: executor
         type(hornbeam_mpi_partition), intent(in) :: partition

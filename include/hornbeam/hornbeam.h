@@ -170,6 +170,17 @@ hornbeam_status hornbeam_sparse_view(int64_t rows, int64_t columns, hornbeam_arr
                                      hornbeam_array inner, hornbeam_array values,
                                      const hornbeam_view_options* options, hornbeam_matrix** matrix);
 
+/// As the two views, but the matrix owns a copy of the arrays, on their executor. The values may be strided.
+hornbeam_status hornbeam_csr_copy(int64_t rows, int64_t columns, hornbeam_array row_ptrs,
+                                  hornbeam_array col_idxs, hornbeam_array values, int base,
+                                  hornbeam_matrix** matrix);
+hornbeam_status hornbeam_sparse_copy(int64_t rows, int64_t columns, hornbeam_array outer,
+                                     hornbeam_array inner, hornbeam_array values,
+                                     const hornbeam_view_options* options, hornbeam_matrix** matrix);
+/// Gives such a copy new values, in the same order and from any executor. Its solvers see them, as they do
+/// those of a view. Over MPI it takes this rank's values, and is not collective.
+hornbeam_status hornbeam_matrix_set_values(const hornbeam_matrix* matrix, hornbeam_array values);
+
 /// Reads a Matrix Market file into a matrix that owns its arrays.
 hornbeam_status hornbeam_matrix_read(const hornbeam_executor* executor, const char* path, hornbeam_type type,
                                      hornbeam_matrix** matrix);
@@ -368,7 +379,9 @@ hornbeam_status hornbeam_dirichlet_create(const hornbeam_matrix* matrix, hornbea
                                           hornbeam_dirichlet** dirichlet);
 /// After each assembly of the matrix.
 hornbeam_status hornbeam_dirichlet_eliminate(const hornbeam_dirichlet* dirichlet);
-/// After each assembly of b.
+/// Puts back what all conditions have eliminated from the matrix, so that its values can be changed in place.
+hornbeam_status hornbeam_dirichlet_restore(const hornbeam_dirichlet* dirichlet);
+/// Once after each assembly of b.
 hornbeam_status hornbeam_dirichlet_apply(const hornbeam_dirichlet* dirichlet, hornbeam_array values,
                                          hornbeam_array b);
 void hornbeam_dirichlet_destroy(hornbeam_dirichlet* dirichlet);

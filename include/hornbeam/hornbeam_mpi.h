@@ -52,6 +52,14 @@ hornbeam_status hornbeam_mpi_csr_view_with(const hornbeam_mpi_partition* rows,
                                            hornbeam_array col_idxs, hornbeam_array values, int base,
                                            hornbeam_matrix** matrix);
 
+/// As those two, but the matrix owns a copy of the values, which hornbeam_matrix_set_values() replaces.
+hornbeam_status hornbeam_mpi_csr_copy(MPI_Comm comm, hornbeam_array row_ptrs, hornbeam_array col_idxs,
+                                      hornbeam_array values, int base, hornbeam_matrix** matrix);
+hornbeam_status hornbeam_mpi_csr_copy_with(const hornbeam_mpi_partition* rows,
+                                           const hornbeam_mpi_partition* columns, hornbeam_array row_ptrs,
+                                           hornbeam_array col_idxs, hornbeam_array values, int base,
+                                           hornbeam_matrix** matrix);
+
 /// Makes one square operator of each rank's `local`, which is usually from hornbeam_operator_create(). Its
 /// callbacks are called on all ranks alike, so they may send messages.
 hornbeam_status hornbeam_mpi_operator_create(const hornbeam_mpi_partition* rows, const hornbeam_matrix* local,
@@ -107,7 +115,7 @@ hornbeam_status hornbeam_mpi_triplet_assembler_create(const hornbeam_executor* e
                                                       int base, hornbeam_assembler** assembler);
 
 /// A rank may list any unknown; of one that several list, the lowest rank's value counts.
-/// hornbeam_dirichlet_apply() is then collective.
+/// hornbeam_dirichlet_apply() and hornbeam_dirichlet_restore() are then collective.
 hornbeam_status hornbeam_mpi_dirichlet_create(const hornbeam_matrix* matrix, hornbeam_array unknowns,
                                               int base, hornbeam_dirichlet** dirichlet);
 

@@ -34,6 +34,11 @@ hornbeam_status hornbeam_mpi_csr_view_f(MPI_Fint comm, hornbeam_array row_ptrs, 
     return hornbeam_mpi_csr_view(from_fortran(comm), row_ptrs, col_idxs, values, base, matrix);
 }
 
+hornbeam_status hornbeam_mpi_csr_copy_f(MPI_Fint comm, hornbeam_array row_ptrs, hornbeam_array col_idxs,
+                                        hornbeam_array values, int base, hornbeam_matrix** matrix) {
+    return hornbeam_mpi_csr_copy(from_fortran(comm), row_ptrs, col_idxs, values, base, matrix);
+}
+
 hornbeam_status hornbeam_mpi_rigid_body_modes_f(MPI_Fint comm, hornbeam_array coordinates,
                                                 hornbeam_array modes) {
     return hornbeam_mpi_rigid_body_modes(from_fortran(comm), coordinates, modes);

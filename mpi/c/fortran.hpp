@@ -15,6 +15,8 @@ hornbeam_status hornbeam_mpi_partition_create_with_f(MPI_Fint comm, hornbeam_arr
                                                      hornbeam_mpi_partition** partition);
 hornbeam_status hornbeam_mpi_csr_view_f(MPI_Fint comm, hornbeam_array row_ptrs, hornbeam_array col_idxs,
                                         hornbeam_array values, int base, hornbeam_matrix** matrix);
+hornbeam_status hornbeam_mpi_csr_copy_f(MPI_Fint comm, hornbeam_array row_ptrs, hornbeam_array col_idxs,
+                                        hornbeam_array values, int base, hornbeam_matrix** matrix);
 hornbeam_status hornbeam_mpi_rigid_body_modes_f(MPI_Fint comm, hornbeam_array coordinates,
                                                 hornbeam_array modes);
 }

@@ -3,20 +3,45 @@
 #include <algorithm>
 
 #include "c/assembler.hpp"
+#include "c/matrix_values.hpp"
 #include "mpi/c/handles.hpp"
 #include "mpi/handles.hpp"
 
 namespace hornbeam::c {
 namespace {
 
-hornbeam_matrix distributed_view(const mpi::Partition& rows, const mpi::Partition& columns,
-                                 const hornbeam_array& row_ptrs, const hornbeam_array& col_idxs,
-                                 const hornbeam_array& values, int base) {
-    constexpr const char* name = "the array of values";
-    return with_value_type(values.type, name, [&]<Value V>() {
-        return DistributedMatrices::to_handle(
-            mpi::Csr<V>(rows, columns, indices_of(row_ptrs, "the array of pointers"),
-                        indices_of(col_idxs, "the array of columns"), values_of<V>(values, name), {base}));
+struct LocalRows {
+    hornbeam_array row_ptrs;
+    hornbeam_array col_idxs;
+    hornbeam_array values;
+    int base;
+    Holding holding;
+};
+
+hornbeam_matrix distributed_matrix(const mpi::Partition& rows, const mpi::Partition& columns,
+                                   const LocalRows& local) {
+    return with_value_type(local.values.type, values_name, [&]<Value V>() {
+        const mpi::Csr<V> csr(rows, columns, indices_of(local.row_ptrs, "the array of pointers"),
+                              indices_of(local.col_idxs, "the array of columns"),
+                              held_values<V>(local.values, local.holding), {local.base});
+        hornbeam_matrix matrix = DistributedMatrices::to_handle(csr);
+        if (local.holding == Holding::copy) matrix.set_values = values_setter<V>(csr.values(), csr.local());
+        return matrix;
+    });
+}
+
+hornbeam_status create_in_rank_order(MPI_Comm comm, const LocalRows& local, hornbeam_matrix** matrix) {
+    return create(matrix, on_ranks_of(comm), [&] {
+        const mpi::Partition rows(comm, std::max<Index>(local.row_ptrs.rows, 1) - 1);
+        return distributed_matrix(rows, rows, local);
+    });
+}
+
+hornbeam_status create_partitioned(const hornbeam_mpi_partition* rows, const hornbeam_mpi_partition* columns,
+                                   const LocalRows& local, hornbeam_matrix** matrix) {
+    return create(matrix, on_ranks_of(rows), [&] {
+        return distributed_matrix(partition_in(rows), partition_in(columns == nullptr ? rows : columns),
+                                  local);
     });
 }
 
@@ -32,20 +57,26 @@ using namespace hornbeam::c;
 
 hornbeam_status hornbeam_mpi_csr_view(MPI_Comm comm, hornbeam_array row_ptrs, hornbeam_array col_idxs,
                                       hornbeam_array values, int base, hornbeam_matrix** matrix) {
-    return create(matrix, on_ranks_of(comm), [&] {
-        const mpi::Partition rows(comm, std::max<Index>(row_ptrs.rows, 1) - 1);
-        return distributed_view(rows, rows, row_ptrs, col_idxs, values, base);
-    });
+    return create_in_rank_order(comm, {row_ptrs, col_idxs, values, base, Holding::view}, matrix);
 }
 
 hornbeam_status hornbeam_mpi_csr_view_with(const hornbeam_mpi_partition* rows,
                                            const hornbeam_mpi_partition* columns, hornbeam_array row_ptrs,
                                            hornbeam_array col_idxs, hornbeam_array values, int base,
                                            hornbeam_matrix** matrix) {
-    return create(matrix, on_ranks_of(rows), [&] {
-        return distributed_view(partition_in(rows), partition_in(columns == nullptr ? rows : columns),
-                                row_ptrs, col_idxs, values, base);
-    });
+    return create_partitioned(rows, columns, {row_ptrs, col_idxs, values, base, Holding::view}, matrix);
+}
+
+hornbeam_status hornbeam_mpi_csr_copy(MPI_Comm comm, hornbeam_array row_ptrs, hornbeam_array col_idxs,
+                                      hornbeam_array values, int base, hornbeam_matrix** matrix) {
+    return create_in_rank_order(comm, {row_ptrs, col_idxs, values, base, Holding::copy}, matrix);
+}
+
+hornbeam_status hornbeam_mpi_csr_copy_with(const hornbeam_mpi_partition* rows,
+                                           const hornbeam_mpi_partition* columns, hornbeam_array row_ptrs,
+                                           hornbeam_array col_idxs, hornbeam_array values, int base,
+                                           hornbeam_matrix** matrix) {
+    return create_partitioned(rows, columns, {row_ptrs, col_idxs, values, base, Holding::copy}, matrix);
 }
 
 hornbeam_status hornbeam_mpi_operator_create(const hornbeam_mpi_partition* rows, const hornbeam_matrix* local,

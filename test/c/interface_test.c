@@ -55,6 +55,48 @@ static void a_failure_does_not_outlast_its_solve(void) {
     hornbeam_solver_destroy(solver);
 }
 
+static void copies_own_their_arrays(void) {
+    for (hornbeam_format format = HORNBEAM_CSR; format <= HORNBEAM_CSC; ++format) {
+        int indices[7];
+        double own[7];
+        memcpy(indices, col_idxs, sizeof indices);
+        memcpy(own, values, sizeof own);
+        const hornbeam_view_options options = {.format = format};
+        hornbeam_matrix* matrix = NULL;
+        SUCCEEDS(hornbeam_sparse_copy(3, 3, WHOLE(row_ptrs), WHOLE(indices), WHOLE(own), &options, &matrix));
+        memset(indices, 0, sizeof indices);
+        for (int k = 0; k < 7; ++k) own[k] *= 2;
+        hornbeam_solver* solver = NULL;
+        SUCCEEDS(hornbeam_solver_create(executor, matrix, "\"cg\"", &solver));
+        CHECK(finds(solver, 1));
+        SUCCEEDS(hornbeam_matrix_set_values(matrix, WHOLE(own)));
+        FAILS(hornbeam_matrix_set_values(matrix, WHOLE(indices)), HORNBEAM_INVALID_INPUT, "must be double");
+        hornbeam_matrix_destroy(matrix);
+        CHECK(finds(solver, 0.5));
+        hornbeam_solver_destroy(solver);
+    }
+}
+
+/// The new values have zeros in all cleared entries, so only the call tells that they are new.
+static void new_values_end_an_elimination(void) {
+    const int first[] = {0};
+    const double held[] = {5}, uncoupled[] = {4, 0, 0, 3, -1, -1, 4};
+    double loads[] = {1, 1, 1};
+    hornbeam_matrix* matrix = NULL;
+    hornbeam_dirichlet* conditions = NULL;
+    SUCCEEDS(hornbeam_csr_copy(3, 3, WHOLE(row_ptrs), WHOLE(col_idxs), WHOLE(values), 0, &matrix));
+    SUCCEEDS(hornbeam_dirichlet_create(matrix, WHOLE(first), 0, &conditions));
+    SUCCEEDS(hornbeam_dirichlet_eliminate(conditions));
+    SUCCEEDS(hornbeam_matrix_set_values(matrix, WHOLE(uncoupled)));
+    FAILS(hornbeam_dirichlet_apply(conditions, WHOLE(held), WHOLE(loads)), HORNBEAM_INVALID_INPUT,
+          "eliminate");
+    SUCCEEDS(hornbeam_dirichlet_eliminate(conditions));
+    SUCCEEDS(hornbeam_dirichlet_apply(conditions, WHOLE(held), WHOLE(loads)));
+    CHECK(loads[0] == 20 && loads[1] == 1);
+    hornbeam_dirichlet_destroy(conditions);
+    hornbeam_matrix_destroy(matrix);
+}
+
 static void other_types_and_formats(void) {
     const size_t rows[] = {1, 2, 2, 3, 3};
     const long long columns[] = {1, 1, 2, 2, 3};
@@ -207,6 +249,8 @@ int main(int argc, char** argv) {
     SUCCEEDS(hornbeam_executor_create(argv[1], NULL, &executor));
     host = hornbeam_executor_master(executor);
     a_failure_does_not_outlast_its_solve();
+    copies_own_their_arrays();
+    new_values_end_an_elimination();
     other_types_and_formats();
     gradients();
     callbacks();

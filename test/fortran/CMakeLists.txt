@@ -6,6 +6,10 @@ hornbeam_test_program(hornbeam_fortran_tests module_test.f90)
 target_link_libraries(hornbeam_fortran_tests PRIVATE hornbeam::fortran)
 hornbeam_add_test_on_each_executor(fortran hornbeam_fortran_tests)
 
+hornbeam_test_program(hornbeam_fortran_arrays arrays_test.f90)
+target_link_libraries(hornbeam_fortran_arrays PRIVATE hornbeam::fortran)
+hornbeam_add_test_on_each_executor(fortran.arrays hornbeam_fortran_arrays)
+
 hornbeam_test_program(hornbeam_fortran_real_matrix real_matrix_test.f90)
 target_link_libraries(hornbeam_fortran_real_matrix PRIVATE hornbeam::fortran)
 hornbeam_add_test_on_each_executor(fortran.real-matrices hornbeam_fortran_real_matrix)
@@ -14,7 +18,8 @@ if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
     get_target_property(modules hornbeam_fortran Fortran_MODULE_DIRECTORY)
     hornbeam_add_test(fortran.no-copies unit
         "${CMAKE_Fortran_COMPILER}" -fsyntax-only "-I${modules}" "${CMAKE_CURRENT_SOURCE_DIR}/refused.f90")
-    set_tests_properties(fortran.no-copies PROPERTIES PASS_REGULAR_EXPRESSION "f90:8:.*f90:9:.*f90:10:")
+    set_tests_properties(fortran.no-copies PROPERTIES
+        PASS_REGULAR_EXPRESSION "f90:12:.*f90:13:.*f90:14:.*f90:15:.*f90:16:.*f90:17:")
 endif()
 
 if(HORNBEAM_MPI)

@@ -6,7 +6,7 @@ program ring
     integer :: rank, ranks, error
     integer, target :: nodes(2), connectivity(2, 2), row_ptrs(3) = [1, 2, 3], next(1)
     real(c_double), target :: springs(2, 2, 2), loads(2, 2), b(2), x(2), copy(1), diagonal(2) = [2, 4]
-    real(c_double), target :: coordinates(1, 2), modes(2, 3)
+    real(c_double), target :: coordinates(1, 2), modes(2, 3), pairs(2, 2)
     type(hornbeam_executor) :: executor, host
     type(hornbeam_mpi_partition) :: partition
     type(hornbeam_mpi_ghosts) :: ghosts
@@ -56,6 +56,15 @@ program ring
     call succeeds(hornbeam_mpi_csr_view_with(partition, hornbeam_view(host, row_ptrs), hornbeam_view(host, nodes), &
                                              hornbeam_view(host, diagonal), A))
     call solve_to(b / diagonal)
+    pairs = reshape([1, 3, 2, 4], [2, 2])
+    call succeeds(hornbeam_mpi_csr_copy(MPI_COMM_WORLD, hornbeam_view(host, row_ptrs), hornbeam_view(host, nodes), &
+                                        hornbeam_view(host, pairs(:, 1)), A))
+    pairs(:, 1) = 7
+    call solve_to(b / [1, 3])
+    call succeeds(hornbeam_mpi_csr_copy_with(partition, hornbeam_view(host, row_ptrs), hornbeam_view(host, nodes), &
+                                             hornbeam_view(host, pairs(:, 1)), A))
+    call succeeds(hornbeam_matrix_set_values(A, hornbeam_view(host, pairs(:, 2))))
+    call solve_to(b / [2, 4])
     call succeeds(hornbeam_mpi_triplet_assembler_create(executor, partition, hornbeam_view(host, nodes), &
                                                         hornbeam_view(host, nodes), assembler))
     call succeeds(hornbeam_assembler_matrix(assembler, HORNBEAM_DOUBLE, A))
@@ -66,6 +75,10 @@ program ring
     ! Each rank prescribes the first unknown of the next.
     copy = 10 * next
     call succeeds(hornbeam_mpi_dirichlet_create(A, hornbeam_view(host, next), conditions))
+    call succeeds(hornbeam_dirichlet_eliminate(conditions))
+    call succeeds(hornbeam_dirichlet_restore(conditions))
+    call check(hornbeam_dirichlet_apply(conditions, hornbeam_view(host, copy), hornbeam_view(host, b)) &
+               == HORNBEAM_INVALID_INPUT)
     call succeeds(hornbeam_dirichlet_eliminate(conditions))
     call succeeds(hornbeam_dirichlet_apply(conditions, hornbeam_view(host, copy), hornbeam_view(host, b)))
     call hornbeam_dirichlet_destroy(conditions)
