@@ -1,15 +1,10 @@
-#include <Eigen/Sparse>
 #include <cstdlib>
 #include <filesystem>
-#include <hornbeam/eigen.hpp>
 
-#include "test/support/suite.hpp"
+#include "test/eigen/matrices.hpp"
 
 namespace hornbeam::test {
 namespace {
-
-using ByColumns = Eigen::SparseMatrix<double>;
-using ByRows = Eigen::SparseMatrix<double, Eigen::RowMajor, std::int64_t>;
 
 struct Doubling;
 
@@ -35,19 +30,8 @@ struct Doubling : Eigen::EigenBase<Doubling> {
     Eigen::VectorXd operator*(const Eigen::MatrixBase<Vector>& x) const {
         return 2 * x;
     }
+    [[nodiscard]] const Doubling& adjoint() const { return *this; }
 };
-
-/// Left uncompressed.
-template <class Sparse>
-Sparse to_eigen(const Matrix& matrix) {
-    Sparse sparse(matrix.rows(), matrix.columns);
-    sparse.reserve(Eigen::VectorXi::Constant(sparse.outerSize(), 12));
-    for (Index row = 0; row < matrix.rows(); ++row) {
-        for (Index k = matrix.row_ptrs[row]; k < matrix.row_ptrs[row + 1]; ++k)
-            sparse.coeffRef(row, matrix.col_idxs[k]) += narrow<typename Sparse::Scalar>(matrix.values[k]);
-    }
-    return sparse;
-}
 
 /// Written for any of Eigen's iterative solvers.
 template <class Derived, class Sparse>
@@ -124,6 +108,12 @@ TEST(Eigen, TakesGuessesBlocksAndExpressions) {
     const Eigen::VectorXd ones = Eigen::VectorXd::Ones(5);
     found = matrix_free.compute(doubling).solve(ones);
     EXPECT_NEAR(found.sum(), 2.5, 1e-7);
+    eigen::ConjugateGradient<Doubling, Eigen::Lower | Eigen::Upper, Eigen::IdentityPreconditioner> cg(exec());
+    found = cg.compute(doubling).solve(ones);
+    EXPECT_NEAR(found.sum(), 2.5, 1e-7);
+    eigen::LeastSquaresConjugateGradient<Doubling, Eigen::IdentityPreconditioner> fit(exec());
+    found = fit.compute(doubling).solve(ones);
+    EXPECT_NEAR(found.sum(), 2.5, 1e-7);
 }
 
 TEST(Eigen, ReportsFailures) {
@@ -147,6 +137,32 @@ TEST(Eigen, SolvesARealMatrix) {
     const Eigen::VectorXd b = matrix * Eigen::VectorXd::Ones(matrix.cols());
     const Eigen::VectorXd x = eigen::Solver<ByColumns>(exec()).compute(matrix).solve(b);
     EXPECT_LE((b - matrix * x).norm(), 1.01e-8 * b.norm());
+}
+
+TEST(Eigen, AnEntryThatMovesToAnotherColumnIsNoticed) {
+    for (const auto& [from, to] : {std::pair{0, 1}, std::pair{1, 0}}) {
+        auto matrix = to_eigen<ByColumns>(from_rows({{2, 0, 1}, {0, 0, 3}, {0, 4, 5}}));
+        // The row indices, read column by column, stay the same.
+        matrix.insert(1, from) = 7;
+        eigen::Solver<ByColumns> solver(exec());
+        solver.compute(matrix);
+        ByColumns moved = to_eigen<ByColumns>(from_rows({{2, 0, 1}, {0, 0, 3}, {0, 4, 5}}));
+        moved.insert(1, to) = 7;
+        matrix.swap(moved);
+        const Eigen::VectorXd b = matrix * Eigen::Vector3d(1, 2, 3);
+        const Eigen::VectorXd x = solver.factorize(matrix).solve(b);
+        EXPECT_EQ(solver.info(), Eigen::Success);
+        EXPECT_LT((x - Eigen::Vector3d(1, 2, 3)).norm(), 1e-6);
+    }
+}
+
+TEST(Eigen, AMatrixOfAnotherSizeIsNoticed) {
+    auto matrix = to_eigen<ByColumns>(from_rows({{2}}));
+    eigen::Solver<ByColumns> solver(exec());
+    solver.compute(matrix);
+    matrix = to_eigen<ByColumns>(small::t());
+    const Eigen::VectorXd x = solver.factorize(matrix).solve(Eigen::Vector3d(2, 4, 10));
+    EXPECT_LT((x - Eigen::Vector3d(1, 2, 3)).norm(), 1e-6);
 }
 
 TEST(Eigen, ANewPatternInTheOldArraysIsNoticed) {

@@ -1,0 +1,142 @@
+#pragma once
+
+// What stands where IterativeSolverBase keeps its preconditioner, through which it passes every set-up.
+
+#include <optional>
+
+#include "hornbeam/eigen/operator.hpp"
+#include "hornbeam/solver.hpp"
+
+namespace hornbeam::detail {
+
+/// A solver that follows a matrix of Eigen's.
+template <class Matrix, int UpLo>
+class EigenSetup {
+    using V = typename Matrix::Scalar;
+
+public:
+    /// These two hold from the next new set-up on.
+    void set_executor(std::optional<Executor> exec) { exec_ = std::move(exec); }
+    void set_options(SolverOptions options) { options_ = std::move(options); }
+
+    const Executor& executor() {
+        if (!exec_) exec_ = make_executor();
+        return *exec_;
+    }
+
+    [[nodiscard]] const std::optional<SetupFailed>& failure() const { return failure_; }
+    void fail(const std::string& cause) { failure_ = SetupFailed(cause); }
+
+    /// The values may be anything as yet, so the work waits for factorize().
+    template <class Source>
+    void analyzePattern(const Source& /*source*/) {
+        solver_.reset();
+        failure_.reset();
+    }
+
+    template <class Source>
+    void factorize(const Source& source) {
+        failure_.reset();
+        try {
+            if (solver_ && &source == source_ && matrix_->follow()) return solver_->refresh();
+            solver_.reset();
+            source_ = &source;
+            solver_ = make_solver(executor(), matrix_.emplace(executor().master(), source).op(), options_);
+        } catch (const SetupFailed& error) {
+            failure_ = error;
+        }
+    }
+
+    template <class Source>
+    void compute(const Source& source) {
+        analyzePattern(source);
+        factorize(source);
+    }
+
+    [[nodiscard]] Eigen::ComputationInfo info() const {
+        return failure_ ? Eigen::NumericalIssue : Eigen::Success;
+    }
+
+    [[nodiscard]] const Solver<V>& solver() const {
+        if (failure_) throw SetupFailed(*failure_);
+        if (!solver_) throw InvalidInput("call compute() or factorize() before a solve");
+        if (!matrix_->follow()) throw InvalidInput("the matrix's pattern has changed; call compute() again");
+        return *solver_;
+    }
+
+private:
+    std::optional<Executor> exec_;
+    SolverOptions options_;
+    const void* source_ = nullptr;
+    mutable std::optional<EigenOperator<Matrix, UpLo>> matrix_;
+    std::optional<Solver<V>> solver_;
+    std::optional<SetupFailed> failure_;
+};
+
+/// An EigenSetup for `Method`, which is also the preconditioner that the caller named, with its settings.
+template <class Matrix, int UpLo, class Method, class Named>
+class PreconditionedSetup : public Named {
+    using V = typename Matrix::Scalar;
+
+public:
+    template <class Source>
+    void analyzePattern(const Source& source) {
+        Named::analyzePattern(source);
+        hornbeam_setup.analyzePattern(source);
+    }
+
+    template <class Source>
+    void factorize(const Source& source) {
+        Named::factorize(source);
+        set_up(source);
+    }
+
+    template <class Source>
+    void compute(const Source& source) {
+        Named::compute(source);
+        hornbeam_setup.analyzePattern(source);
+        set_up(source);
+    }
+
+    [[nodiscard]] Eigen::ComputationInfo info() const { return hornbeam_setup.info(); }
+
+    EigenSetup<Matrix, UpLo> hornbeam_setup;
+
+private:
+    static constexpr bool is_diagonal = std::is_same_v<Named, Eigen::DiagonalPreconditioner<V>>;
+
+    template <class Source>
+    void set_up(const Source& source) {
+        if (Named::info() != Eigen::Success) return hornbeam_setup.fail("Eigen's preconditioner has failed");
+        Method method;
+        if constexpr (requires { method.preconditioner; } &&
+                      !std::is_same_v<Named, Eigen::IdentityPreconditioner>) {
+            const bool had_jacobi = std::exchange(has_jacobi_, jacobi_serves(source));
+            if (had_jacobi != has_jacobi_) hornbeam_setup.analyzePattern(source);
+            method.preconditioner = has_jacobi_ ? Preconditioner(Jacobi{}) : on_host(source.rows());
+        }
+        hornbeam_setup.set_options(method);
+        hornbeam_setup.factorize(source);
+    }
+
+    /// Eigen's takes 1 for a zero on the diagonal, which Jacobi refuses.
+    template <class Source>
+    static bool jacobi_serves([[maybe_unused]] const Source& source) {
+        if constexpr (is_diagonal) {
+            for (Index k = 0; k < std::min(source.rows(), source.cols()); ++k) {
+                if (source.coeff(k, k) == V{0}) return false;
+            }
+        }
+        return is_diagonal;
+    }
+
+    Preconditioner on_host(Index rows) {
+        const Named& named = *this;
+        const auto solve = [&named](const EigenVector<V>& x) { return EigenVector<V>(named.solve(x)); };
+        return make_operator<V>(hornbeam_setup.executor().master(), {rows, rows}, eigen_callback<V>(solve));
+    }
+
+    bool has_jacobi_ = false;
+};
+
+}  // namespace hornbeam::detail
