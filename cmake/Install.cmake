@@ -11,6 +11,7 @@ install(EXPORT HornbeamTargets NAMESPACE hornbeam:: DESTINATION "${package_dir}"
 
 get_target_property(HORNBEAM_LIBRARY_TYPE hornbeam TYPE)
 configure_package_config_file(cmake/HornbeamConfig.cmake.in HornbeamConfig.cmake INSTALL_DESTINATION "${package_dir}")
-write_basic_package_version_file(HornbeamConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+# As the soname, which has the major and the minor version.
+write_basic_package_version_file(HornbeamConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES "${PROJECT_BINARY_DIR}/HornbeamConfig.cmake" "${PROJECT_BINARY_DIR}/HornbeamConfigVersion.cmake"
         DESTINATION "${package_dir}")

@@ -54,6 +54,7 @@ def build_and_run_client(language, *settings):
 
 def check_prefix(prefix, *, thoroughly):
     run(prefix / "bin/hornbeam", "solve", "poisson:8")
+    run("cmake", "-S", ROOT / "test/packages/finding", "-B", new_folder(), f"-DCMAKE_PREFIX_PATH={prefix}")
     pkgconfig = next(prefix.glob("**/hornbeam.pc")).parent
     has_fortran = (pkgconfig / "hornbeam-fortran.pc").exists()
     for language in ("C", "CXX", "Fortran")[: 2 + has_fortran if thoroughly else 1]:

@@ -1,0 +1,37 @@
+# What find_package(Hornbeam) tells a project. It fails to configure if that is wrong.
+cmake_minimum_required(VERSION 3.25)
+project(Finding LANGUAGES C)
+
+find_package(Hornbeam REQUIRED)
+if(Hornbeam_MPI_FOUND)
+    message(FATAL_ERROR "Hornbeam_MPI_FOUND is set, but nobody has looked for MPI")
+endif()
+
+# A release with another minor version has another soname.
+set(major ${Hornbeam_VERSION_MAJOR})
+set(minor ${Hornbeam_VERSION_MINOR})
+set(package "${Hornbeam_DIR}")
+foreach(step IN ITEMS -1 1)
+    math(EXPR other "${minor} + ${step}")
+    if(other GREATER_EQUAL 0)
+        find_package(Hornbeam ${major}.${other} QUIET PATHS "${package}" NO_DEFAULT_PATH)
+        if(Hornbeam_FOUND)
+            message(FATAL_ERROR "version ${Hornbeam_VERSION} was taken for ${major}.${other}")
+        endif()
+    endif()
+endforeach()
+
+set(CMAKE_DISABLE_FIND_PACKAGE_MPI ON)
+find_package(Hornbeam ${major}.${minor} REQUIRED OPTIONAL_COMPONENTS MPI)
+if(Hornbeam_MPI_FOUND)
+    message(FATAL_ERROR "Hornbeam_MPI_FOUND is set in a project without MPI")
+endif()
+set(CMAKE_DISABLE_FIND_PACKAGE_MPI OFF)
+
+if(TARGET hornbeam::mpi)
+    find_package(Hornbeam REQUIRED COMPONENTS MPI)
+    find_package(Hornbeam REQUIRED)
+    if(NOT Hornbeam_MPI_FOUND OR NOT TARGET MPI::MPI_C)
+        message(FATAL_ERROR "the component MPI was asked for, and cannot be linked")
+    endif()
+endif()
