@@ -41,6 +41,9 @@ struct Stop {
     /// Asked after every iteration; true ends that column as `stopped`. A GPU then waits for the host each
     /// time.
     std::function<bool(const Iteration&)> criterion{};
+
+    /// Not inline, since it guards against a fault of g++ 12 in nested options.
+    ~Stop();
 };
 
 }  // namespace hornbeam
