@@ -4,6 +4,7 @@
 #include "c/together.hpp"
 #include "core/operator/turnstile.hpp"
 #include "hornbeam/gradient.hpp"
+#include "hornbeam/interrupt.hpp"
 #include "hornbeam/json.hpp"
 #include "hornbeam/replay.hpp"
 
@@ -83,6 +84,11 @@ hornbeam_status solve_either(hornbeam_solver* solver, const hornbeam_array& b, c
     });
 }
 
+const ColumnResult& last_result(const hornbeam_solver& solver, Index column) {
+    if (!solver.last) throw InvalidInput("there is no result, since the last solve did not run to its end");
+    return column == -1 ? *solver.last : solver.last->column(column);
+}
+
 hornbeam_status create_solver(const hornbeam_executor* executor, const hornbeam_matrix* matrix,
                               const hornbeam_matrix* preconditioner_matrix,
                               const std::function<SolverOptions()>& options, hornbeam_solver** solver) {
@@ -149,10 +155,8 @@ hornbeam_status hornbeam_values_gradient(const hornbeam_matrix* matrix, hornbeam
 
 hornbeam_status hornbeam_solver_result(hornbeam_solver* solver, int64_t column, hornbeam_result* result) {
     return with_solver(solver, [&](const auto& typed) {
-        if (!solver->last)
-            throw InvalidInput("there is no result, since the last solve did not run to its end");
+        const ColumnResult& one = last_result(*solver, column);
         const SolveResult& all = *solver->last;
-        const ColumnResult& one = column == -1 ? all : all.column(column);
         given(result, "the place for the result") = {to_string(one.status).data(),
                                                      one.iterations,
                                                      one.initial_residual,
@@ -167,6 +171,18 @@ hornbeam_status hornbeam_solver_result(hornbeam_solver* solver, int64_t column, 
                                                      all.value_check_seconds,
                                                      typed.setup_report().seconds};
     });
+}
+
+hornbeam_status hornbeam_solver_nullspace_share(hornbeam_solver* solver, int64_t column, double* share) {
+    return with_solver(solver, [&](const auto& /*typed*/) {
+        given(share, "the place for the share") = last_result(*solver, column).nullspace_share;
+    });
+}
+
+void hornbeam_set_interrupt_check(int (*check)(void* context), void* context) {
+    thread_local std::optional<InterruptCheck> held;
+    held.reset();
+    if (check != nullptr) held.emplace([=] { check_callback(check(context), "interrupt check"); });
 }
 
 hornbeam_status hornbeam_solver_refresh(hornbeam_solver* solver) {

@@ -6,7 +6,7 @@ set(containers
     assembly/assembler.cpp assembly/combine.cpp assembly/dirichlet.cpp assembly/elimination.cpp
     csr/matrix.cpp csr/resident.cpp csr/structure.cpp
     dense/dense.cpp dense/geometry.cpp dense/staging.cpp
-    executor/backend.cpp executor/executor.cpp executor/host_backend.cpp executor/launch.cpp executor/storage.cpp
+    executor/backend.cpp executor/deadline.cpp executor/executor.cpp executor/host_backend.cpp executor/launch.cpp executor/storage.cpp
     formats/sparse_view.cpp
     operator/callback.cpp operator/lin_op.cpp
     profile/profile.cpp profile/sections.cpp)
@@ -15,6 +15,8 @@ set(solvers
     pack/band.cpp pack/best_format.cpp pack/packed_matrix.cpp pack/slices.cpp pack/survey.cpp
     derivatives/element_system.cpp derivatives/gradient.cpp derivatives/kernel_adjoint.cpp derivatives/newton.cpp
     preconditioners/build.cpp
+    solver/absolute_product.cpp solver/fit_test.cpp solver/row_groups.cpp solver/row_test.cpp solver/singular_system.cpp
+    solver/verdict.cpp
     solver/driver.cpp solver/engine.cpp solver/judge.cpp solver/loggers.cpp solver/loop.cpp solver/matrices.cpp
     solver/replay.cpp solver/result.cpp solver/same_options.cpp solver/solver.cpp
     solver/solver_state.cpp solver/spectrum.cpp solver/system.cpp)

@@ -64,6 +64,8 @@ inline constexpr Real<T> epsilon = std::numeric_limits<Real<T>>::epsilon();
 template <class T>
 inline constexpr Real<T> largest = std::numeric_limits<Real<T>>::max();
 template <class T>
+inline constexpr Real<T> smallest_normal = std::numeric_limits<Real<T>>::min();
+template <class T>
 inline constexpr Real<T> not_a_number = std::numeric_limits<Real<T>>::quiet_NaN();
 inline constexpr Index largest_index = std::numeric_limits<Index>::max();
 

@@ -99,6 +99,15 @@ module hornbeam_bindings
             import
             type(hornbeam_executor), value :: executor
         end function
+        integer(c_int) function hornbeam_executor_release_memory(executor) bind(C)
+            import
+            type(hornbeam_executor), value :: executor
+        end function
+        subroutine hornbeam_set_interrupt_check(check, context) bind(C)
+            import
+            type(c_funptr), value :: check
+            type(c_ptr), value :: context
+        end subroutine
         subroutine hornbeam_executor_destroy(executor) bind(C)
             import
             type(hornbeam_executor), value :: executor

@@ -12,6 +12,7 @@ module hornbeam
         integer(c_int64_t) :: iterations = 0, transferred_bytes = 0
         real(c_double) :: initial_residual = 0, final_residual = 0, relative_residual = 0, condition_estimate = 0
         real(c_double) :: seconds = 0, transfer_seconds = 0, value_check_seconds = 0, setup_seconds = 0
+        real(c_double) :: nullspace_share = 0
     end type
 
 contains
@@ -270,6 +271,12 @@ contains
                 integer(c_int64_t), value :: column
                 type(c_result), intent(out) :: result
             end function
+            integer(c_int) function share_in_c(solver, column, share) bind(C, name='hornbeam_solver_nullspace_share')
+                import
+                type(hornbeam_solver), value :: solver
+                integer(c_int64_t), value :: column
+                real(c_double), intent(out) :: share
+            end function
         end interface
         type(c_result) :: c
         status = result_in_c(solver, wide(chosen(column, 0) - 1), c)
@@ -280,6 +287,7 @@ contains
         result%status = from_c(c%status)
         result%message = from_c(c%message)
         result%warning = from_c(c%warning)
+        status = share_in_c(solver, wide(chosen(column, 0) - 1), result%nullspace_share)
     end function
 
     integer function hornbeam_solver_describe(solver, topic, text) result(status)

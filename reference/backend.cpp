@@ -3,6 +3,7 @@
 #include "core/csr/portable.hpp"
 #include "core/dense/portable.hpp"
 #include "core/executor/host_backend.hpp"
+#include "core/solver/convergence_portable.hpp"
 #include "core/solver/portable.hpp"
 #include "reference/launcher.hpp"
 
@@ -48,6 +49,7 @@ void install(Kernels<T>& kernels, Sequential on) {
     kernels.dense = std::make_shared<PortableDense<Sequential, T>>(on);
     kernels.csr = std::make_shared<ReferenceCsr<T>>(on);
     kernels.solver = std::make_shared<PortableSolver<Sequential, T>>(on);
+    kernels.convergence = std::make_shared<PortableConvergence<Sequential, T>>(on);
 }
 
 class ReferenceBackend final : public HostBackend {

@@ -11,11 +11,9 @@ public:
     Attempts(const Request& request, Index columns, double rounding);
 
     /// For the next attempt, which is to reach its goal within `patience` iterations, if that is set.
-    [[nodiscard]] Request next(std::optional<Index> patience, bool scale_rows = false);
-    /// For an attempt that only holds x to the caller's own test, or finishes what little is left.
-    [[nodiscard]] Request check(Index most_iterations, std::optional<Index> patience = {});
+    [[nodiscard]] Request next(std::optional<Index> patience);
     /// Takes the attempt's results, and returns them with the counts of the whole solve.
-    std::vector<ColumnResult> close(std::vector<ColumnResult> results);
+    std::vector<Verdict> close(std::vector<Verdict> results);
 
     // The rest is about the last attempt.
 
@@ -24,7 +22,6 @@ public:
     [[nodiscard]] bool was_given_up() const;
     /// Whether only rounding kept it from converging.
     [[nodiscard]] bool met_rounding() const;
-    [[nodiscard]] bool has_warning() const;
     [[nodiscard]] bool converged() const;
     /// Of the worst column.
     [[nodiscard]] double relative_residual() const;
@@ -51,7 +48,7 @@ private:
     const Request& request_;
     double rounding_;
     std::vector<Column> columns_;
-    std::vector<ColumnResult> last_;
+    std::vector<Verdict> last_;
 };
 
 }  // namespace hornbeam::detail

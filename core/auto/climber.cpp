@@ -1,6 +1,8 @@
 #include "core/auto/climber.hpp"
 
 #include "core/auto/attempts.hpp"
+#include "core/auto/best_iterates.hpp"
+#include "core/executor/deadline.hpp"
 #include "core/instantiate.hpp"
 
 namespace hornbeam::detail {
@@ -8,7 +10,7 @@ namespace {
 
 template <class T>
 class Climber final : public Strategy<T> {
-    using Results = std::vector<ColumnResult>;
+    using Results = std::vector<Verdict>;
 
 public:
     Climber(Matrices<T>& matrices, Auto options) : Strategy<T>(matrices), options_(std::move(options)) {
@@ -16,24 +18,30 @@ public:
     }
 
     Results solve(Block<const T> b, Block<T> x, const Request& request) override {
-        if (has_failed_) start_over();
-        if (inspected_version_ != version() && !follow_situation()) is_settled_ = false;
+        Deadline::run_set_up(ranks(), [&] {
+            if (has_failed_) start_over();
+            if (inspected_version_ != version() && !follow_situation()) is_settled_ = false;
+        });
         if (b.size.columns == 0) return {};
-        guess_.reserve(this->engine().backend(), x.size);
-        this->engine().kernels().dense->copy(x, guess_.block());
+        Backend& backend = this->engine().backend();
+        iterates_.start(backend, x);
         Attempts attempts(request, b.size.columns, epsilon<T>);
         Best best;
-        for (bool first = true;; first = false) {
-            if (!first) restore_guess(x);
-            Results results = attempt(b, x, attempts);
-            if (attempts.leaves_hope()) {
-                if (moves_on(attempts, best)) continue;
+        Results results = attempt(b, x, attempts);
+        while (attempts.leaves_hope()) {
+            bool goes_on = false;
+            if (!Deadline::run_set_up(ranks(), [&] { goes_on = moves_on(attempts, best); })) break;
+            if (!goes_on) {
                 has_failed_ = !attempts.met_rounding();
+                break;
             }
-            if (awaits_plain_test_) results = run(b, x, attempts, attempts.check(0));
-            if (has_failed_ || (is_settled_ && !attempts.met_rounding())) concede(results, x);
-            return results;
+            if (!failure_of(ranks(), [&] { iterates_.reserve(backend); })) iterates_.keep(results, x);
+            iterates_.restore_guess(x);
+            results = attempt(b, x, attempts);
         }
+        iterates_.choose(results, x);
+        explain(results, attempts);
+        return results;
     }
 
     void refresh() override {
@@ -46,10 +54,6 @@ public:
     [[nodiscard]] Decision decision() const override {
         Decision decision{ladder_[rung_].options, ladder_[rung_].reason, abandoned_};
         if (is_settled_) decision.reason += "; no other method came closer";
-        if (scales_rows_) {
-            decision.options.stop().scale_rows = true;
-            decision.reason += "; large rows hid the others, so the test scales rows too";
-        }
         if (last_limit_) decision.options.stop().max_iterations = last_limit_;
         return decision;
     }
@@ -65,8 +69,6 @@ private:
     [[nodiscard]] Situation situation() const {
         return situation_of(*this->matrices().system(), *this->matrices().preconditioner_system());
     }
-
-    void restore_guess(Block<T> x) const { this->engine().kernels().dense->copy(guess_.block(), x); }
 
     /// Returns whether it had to start over.
     bool follow_situation() {
@@ -88,7 +90,7 @@ private:
         abandoned_ = std::move(abandoned);
         rung_ = rung;
         inspected_version_ = set_up_version_ = version();
-        is_settled_ = has_failed_ = scales_rows_ = false;
+        is_settled_ = has_failed_ = false;
     }
 
     bool takes_up(const Rung& rung, std::vector<Attempt>& abandoned) {
@@ -104,8 +106,9 @@ private:
         return true;
     }
 
-    Results run(Block<const T> b, Block<T> x, Attempts& attempts, const Request& request) {
-        awaits_plain_test_ = request.rule.scale_rows && scales_rows_;
+    Results attempt(Block<const T> b, Block<T> x, Attempts& attempts) {
+        const Request request =
+            attempts.next(is_settled_ ? std::nullopt : std::optional(ladder_[rung_].patience));
         Results results = attempts.close(Strategy<T>::solve(b, x, request));
         const bool exhausted = attempts.iterations() == request.rule.max_iterations && !attempts.converged();
         const bool is_own_limit = attempts.limit() == options_.stop.max_iterations;
@@ -113,41 +116,25 @@ private:
         return results;
     }
 
-    /// Penalty rows let a wrong x pass the plain test. Where the driver suspects that, x must pass the scaled
-    /// test first, and a method that does not get there has failed.
-    Results attempt(Block<const T> b, Block<T> x, Attempts& attempts) {
-        const auto patience = is_settled_ ? std::nullopt : std::optional(ladder_[rung_].patience);
-        if (scales_rows_) {
-            // So that the initial residual is reported in the caller's norm.
-            run(b, x, attempts, attempts.check(0));
-        } else {
-            Results results = run(b, x, attempts, attempts.next(patience));
-            if (!attempts.converged() || !attempts.has_warning() || attempts.iterations_left() == 0)
-                return results;
-            scales_rows_ = true;
-        }
-        restore_guess(x);
-        Results scaled = run(b, x, attempts, attempts.next(patience, true));
-        if (!attempts.converged() && !(attempts.met_rounding() && attempts.leaves_hope())) return scaled;
-        return run(b, x, attempts, attempts.check(largest_index, patience));
-    }
-
-    /// After every method has failed, a column is at least no worse than its guess.
-    void concede(Results& results, Block<T> x) const {
-        for (Index j = 0; j < std::ssize(results); ++j) {
-            ColumnResult& result = results[j];
-            if (result.converged() || result.status == Status::stopped || result.status == Status::time_limit)
+    /// The last method's message tells only of that method.
+    void explain(Results& results, const Attempts& attempts) const {
+        if (attempts.converged()) return;
+        const bool all_failed = has_failed_ || (is_settled_ && !attempts.met_rounding());
+        const bool is_late = !all_failed && attempts.iterations_left() > 0 && Deadline::has_passed(ranks());
+        for (Verdict& result : results) {
+            if (result.converged() || result.is_hopeless || !is_finite(result.initial_residual) ||
+                result.status == Status::stopped || result.status == Status::time_limit)
                 continue;
-            result.message =
-                "every method failed, so the matrix may be singular, or too ill-conditioned for its "
-                "precision; the "
-                "solver's decision says why each did. For the last, " +
-                result.message;
-            if (!(result.final_residual > result.initial_residual && is_finite(result.final_residual)))
-                continue;
-            this->engine().kernels().dense->copy(guess_.block().columns(j, 1), x.columns(j, 1));
-            result.relative_residual *= result.initial_residual / result.final_residual;
-            result.final_residual = result.initial_residual;
+            if (is_late) {
+                result.status = Status::time_limit;
+                result.indefinite = false;
+                result.message = message_for(result, {});
+            } else if (all_failed) {
+                result.message =
+                    "every method failed, so the matrix may be singular, or too ill-conditioned for its "
+                    "precision; the solver's decision says why each did. For the last, " +
+                    result.message;
+            }
         }
     }
 
@@ -187,10 +174,8 @@ private:
     bool is_settled_ = false;
     /// Even that failed. The fault may have lain in b, so the next solve begins at the bottom.
     bool has_failed_ = false;
-    bool scales_rows_ = false;
-    bool awaits_plain_test_ = false;   ///< The last results are in the scaled norm.
     std::optional<Index> last_limit_;  ///< The iterations of the last attempt, if they ran out.
-    Vectors<T> guess_;
+    BestIterates<T> iterates_;
 };
 
 }  // namespace
@@ -201,6 +186,7 @@ std::optional<std::string> failure_of(const Ranks& ranks, const std::function<vo
         ranks.together(set_up);
         return {};
     } catch (const SetupFailed& error) {
+        if (Deadline::ends_set_ups(ranks)) throw;
         return error.what();
     } catch (const Unsupported& error) {
         return error.what();

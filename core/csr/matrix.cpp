@@ -55,6 +55,7 @@ std::shared_ptr<CsrMatrix<Native<V>>> checked_matrix(Structure structure, const 
         hand_over(backend_of(indices->executor()), backend_of(structure.executor()));
     }
     validate(structure, values.size());
+    structure.lent = std::make_shared<LentIndices>(structure.row_ptrs, structure.col_idxs);
     return std::make_shared<CsrMatrix<Native<V>>>(std::move(structure), values);
 }
 

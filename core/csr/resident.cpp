@@ -8,7 +8,8 @@ namespace hornbeam::detail {
 template <class T>
 Resident<T>::Resident(const Executor& exec, std::shared_ptr<StoredMatrix<T>> source,
                       const TransferListener& listener)
-    : source_(std::move(source)), ordered_(source_->values()) {
+    : exec_(exec), source_(std::move(source)), ordered_(source_->values()) {
+    require_same_pattern();
     const bool shares = exec.shares_memory_with(source_->executor());
     const Structure& structure = source_->structure();
     const Index entries = structure.col_idxs.size();
@@ -41,10 +42,19 @@ void Resident<T>::fetch_values(const TransferListener& listener) const {
 }
 
 template <class T>
+const Backend& Resident<T>::reader() const {
+    return source_->backend().is_host() && exec_.is_host() ? backend_of(exec_) : source_->backend();
+}
+
+template <class T>
 std::uint64_t Resident<T>::fingerprint() const {
-    const bool on_host = source_->backend().is_host() && local_->backend().is_host();
-    const Kernels<T>& kernels = on_host ? local_->kernels() : source_->kernels();
-    return kernels.dense->fingerprint(native(source_->values().data()), source_->values().size());
+    return reader().template kernels<T>().dense->fingerprint(native(source_->values().data()),
+                                                             source_->values().size());
+}
+
+template <class T>
+void Resident<T>::require_same_pattern() const {
+    if (const auto& lent = source_->structure().lent) lent->require_unchanged(reader());
 }
 
 template <class T>

@@ -18,8 +18,14 @@ public:
 
     /// Of the source's values, taken where they live.
     [[nodiscard]] std::uint64_t fingerprint() const;
+    /// Throws InvalidInput if the caller has changed the source's indices.
+    void require_same_pattern() const;
 
 private:
+    /// The backend that reads the source best.
+    [[nodiscard]] const Backend& reader() const;
+
+    Executor exec_;
     std::shared_ptr<StoredMatrix<T>> source_;
     /// In the order of CSR, and in the source's memory. They are the source's own, unless that has a map.
     Array<Public<T>> ordered_;

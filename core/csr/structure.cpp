@@ -49,6 +49,20 @@ void IndexArray::check_type(IndexType wanted) const {
 namespace detail {
 namespace {
 
+/// Where they are aligned for it, narrow indices are hashed two at a time.
+std::uint64_t fingerprint_of(const Backend& backend, const Storage& indices) {
+    const Index words = indices.bytes() / 4;
+    const Index pairs = reinterpret_cast<std::uintptr_t>(indices.data()) % 8 == 0 ? words / 2 : 0;
+    const auto* first = static_cast<const float*>(indices.data());
+    std::uint64_t hash = 0;
+    if (pairs > 0)
+        hash =
+            backend.kernels<double>().dense->fingerprint(static_cast<const double*>(indices.data()), pairs);
+    if (words > 2 * pairs)
+        hash = mix(hash, backend.kernels<float>().dense->fingerprint(first + 2 * pairs, words - 2 * pairs));
+    return hash;
+}
+
 void check_lengths(const Structure& a, Index value_count, Nouns nouns) {
     require_base(a.base);
     if (a.size.rows < 0 || a.size.columns < 0 || a.row_ptrs.size() - 1 != a.size.rows) {
@@ -74,6 +88,22 @@ void check_lengths(const Structure& a, Index value_count, Nouns nouns) {
 }
 
 }  // namespace
+
+LentIndices::LentIndices(IndexArray outer, IndexArray inner)
+    : outer_(std::move(outer)),
+      inner_(std::move(inner)),
+      fingerprint_(fingerprint(backend_of(outer_.executor()))) {}
+
+std::uint64_t LentIndices::fingerprint(const Backend& backend) const {
+    return mix(fingerprint_of(backend, outer_.storage()), fingerprint_of(backend, inner_.storage()));
+}
+
+void LentIndices::require_unchanged(const Backend& backend) const {
+    if (fingerprint(backend) == fingerprint_) return;
+    throw InvalidInput(
+        "the matrix's indices have changed since its view was made; make a new view, and give it to "
+        "set_matrix");
+}
 
 Index read_index(const IndexArray& indices, Index position) {
     const Index width = width_of(indices.type());

@@ -5,12 +5,30 @@
 
 namespace hornbeam::detail {
 
+/// Index arrays that the caller can still write to, as they were when they were checked.
+class LentIndices {
+public:
+    LentIndices(IndexArray outer, IndexArray inner);
+
+    /// Throws InvalidInput if they have changed. `backend` must reach their memory.
+    void require_unchanged(const Backend& backend) const;
+
+private:
+    [[nodiscard]] std::uint64_t fingerprint(const Backend& backend) const;
+
+    IndexArray outer_;
+    IndexArray inner_;
+    std::uint64_t fingerprint_;
+};
+
 /// The pattern of a Csr, with a share in its arrays.
 struct Structure {
     Size size;
     IndexArray row_ptrs;
     IndexArray col_idxs;
     int base = 0;
+    /// Set if the pattern is, or was made from, the arrays of a caller.
+    std::shared_ptr<const LentIndices> lent{};
 
     [[nodiscard]] const Executor& executor() const { return row_ptrs.executor(); }
     [[nodiscard]] Index bytes() const { return row_ptrs.storage().bytes() + col_idxs.storage().bytes(); }

@@ -6,6 +6,7 @@
 #include <ostream>
 
 #include "core/dense/geometry.hpp"
+#include "core/derivatives/linearised_test.hpp"
 #include "core/instantiate.hpp"
 #include "core/operator/turnstile.hpp"
 #include "core/options/validate.hpp"
@@ -49,7 +50,10 @@ template <Value V>
 class NewtonState {
 public:
     NewtonState(Executor exec, NonlinearSystem<V> system, Newton options)
-        : exec_(std::move(exec)), system_(std::move(system)), options_(std::move(options)) {
+        : exec_(std::move(exec)),
+          system_(std::move(system)),
+          options_(std::move(options)),
+          rule_(StopRule::of<Native<V>>({options_.tolerance, options_.absolute_tolerance})) {
         if (!system_.residual || !system_.update_jacobian)
             throw InvalidInput("a nonlinear system needs both residual and update_jacobian");
         if (Access::implementation(system_.jacobian)->communicator() != nullptr)
@@ -73,45 +77,9 @@ public:
             work_.emplace(u.executor(), Size{rows(), Index{vectors}});
 
         NewtonResult result;
-        double& norm = result.final_residual;
-        work(trial).copy_from(u);
-        result.initial_residual = norm = norm_at_trial();
-        const double goal =
-            std::max(options_.tolerance.value_or(StopRule::defaults<Native<V>>().tolerance) * norm,
-                     options_.absolute_tolerance);
-        const auto end = [&](Status status, std::string message) {
-            result.status = status;
-            result.message = std::move(message);
-            u.executor().synchronize();
-            return result;
-        };
-        if (!is_finite(norm))
-            return end(Status::non_finite, "the residual of the guess has a NaN or an infinity");
-
-        for (double previous = 0; norm > goal;) {
-            if (std::ssize(result.steps) == options_.max_iterations)
-                return end(Status::max_iterations,
-                           "the steps ran out; check the Jacobian, or start from a closer guess");
-            NewtonStep step{.linear_tolerance = forcing(norm, previous, goal)};
-            work(residual).copy_from(work(trial_residual));
-            const SolveResult linear = find_direction(u, step);
-            if (!linear.converged() && !(linear.relative_residual < 0.9)) {
-                return end(linear.status == Status::non_finite ? linear.status : Status::breakdown,
-                           "a linear solve failed: " + linear.message);
-            }
-            if (!search_line(u, norm, std::min(linear.relative_residual, 0.9), step)) {
-                return end(
-                    options_.line_search ? Status::stagnated : Status::non_finite,
-                    options_.line_search
-                        ? "no share of the step lowers the residual; if that is near rounding, set "
-                          "absolute_tolerance, and otherwise check the Jacobian or start from a closer guess"
-                        : "a whole step makes the residual a NaN or an infinity; use the line search");
-            }
-            u.copy_from(work(trial));
-            previous = std::exchange(norm, step.residual_norm);
-            result.steps.push_back(step);
-        }
-        return end(Status::converged, "");
+        result.status = iterate(u, result);
+        u.executor().synchronize();
+        return result;
     }
 
     Solver<V> linearized(const Dense<V>& u) {
@@ -128,6 +96,88 @@ private:
 
     [[nodiscard]] Index rows() const { return system_.jacobian.rows(); }
     [[nodiscard]] Dense<V> work(Vector which) const { return work_->column(which); }
+
+    /// Returns the status, and writes the rest of the result.
+    Status iterate(const Dense<V>& u, NewtonResult& result) {
+        const auto fail = [&](Status status, std::string message) {
+            result.message = std::move(message);
+            return status;
+        };
+        double& norm = result.final_residual;
+        work(trial).copy_from(u);
+        result.initial_residual = norm = norm_at_trial();
+        if (!is_finite(norm))
+            return fail(Status::non_finite, "the residual of the guess has a NaN or an infinity");
+        if (norm <= rule_.absolute_tolerance) return Status::converged;
+        const double goal = std::max(rule_.tolerance * norm, rule_.absolute_tolerance);
+        const double guess_norm = u.norm();
+        work(residual).copy_from(work(trial_residual));
+        update_jacobian(u);
+        test_->start(work(residual));
+
+        for (double previous = 0, last_move = largest<double>;;) {
+            // The Jacobian is that of the last step, which is near enough for the rows' sizes.
+            const Assessment found = test_->assess(
+                u, work(residual),
+                {rule_.tolerance, rule_.absolute_tolerance, !rule_.is_strict, result.initial_residual});
+            const bool at_guess = result.steps.empty();
+            // A solution of zero has no size to compare with, so there the steps must have become small.
+            const bool has_settled =
+                norm <= goal && found.rows_are_alike && last_move <= rule_.tolerance * guess_norm;
+            const bool norm_passes = norm <= goal || (is_at_floor(found) && (!at_guess || found.is_exact));
+            if ((norm_passes && found.excess <= 1) || has_settled) return Status::converged;
+            if (std::ssize(result.steps) == options_.max_iterations)
+                return fail(Status::max_iterations,
+                            "the steps ran out; check the Jacobian, or start from a closer guess");
+            if (norm_passes && !found.rows_are_alike) test_->show_all_rows();
+
+            if (!at_guess) update_jacobian(u);
+            NewtonStep step{.linear_tolerance =
+                                forcing(norm, previous, norm_passes ? norm / found.excess : goal)};
+            const SolveResult linear = find_direction(u, step);
+            if (!linear.converged() && !(linear.relative_residual < 0.9)) {
+                return fail(linear.status == Status::non_finite ? linear.status : Status::breakdown,
+                            "a linear solve failed: " + linear.message);
+            }
+            const double move = work(direction).norm();
+            if (!search_line(u, std::min(linear.relative_residual, 0.9), step,
+                             found.loose_excess <= 1 && is_small(found))) {
+                if (!options_.line_search)
+                    return fail(Status::non_finite,
+                                "a whole step makes the residual a NaN or an infinity; use the line search");
+                // Terms of F that cancel raise its rounding above what the Jacobian shows.
+                const bool step_is_noise =
+                    found.rows_are_alike && move <= rule_.tolerance * std::max<double>(guess_norm, u.norm());
+                if ((norm <= goal || is_small(found)) && (found.loose_excess <= 1 || step_is_noise))
+                    return Status::converged;
+                return fail(
+                    Status::stagnated,
+                    "no share of the step lowers the residual; if that is near rounding, ask for less, and "
+                    "otherwise check the Jacobian or start from a closer guess");
+            }
+            u.copy_from(work(trial));
+            work(residual).copy_from(work(trial_residual));
+            previous = std::exchange(norm, step.residual_norm);
+            last_move = move;
+            result.steps.push_back(step);
+        }
+    }
+
+    /// Whether ‖F‖ meets the tolerance as a linear solve's residual would. A guess that is near the solution
+    /// leaves rounding no room to fall by the tolerance.
+    [[nodiscard]] bool is_small(const Assessment& found) const {
+        return found.residual <= rule_.tolerance * found.load ||
+               (!rule_.is_strict && found.residual <= stalled_floors * found.floor);
+    }
+    [[nodiscard]] bool is_at_floor(const Assessment& found) const {
+        return found.residual <= found.floor && is_small(found);
+    }
+
+    void update_jacobian(const Dense<V>& u) {
+        system_.update_jacobian(u);
+        if (test_) return test_->update();
+        test_.emplace(system_.jacobian);
+    }
 
     /// An entry that the caller leaves unwritten shows as a NaN.
     [[nodiscard]] double norm_at_trial() const {
@@ -170,7 +220,6 @@ private:
         const auto pace = [&](const SolveResult& result) {
             return static_cast<double>(result.iterations) / digits(result.relative_residual);
         };
-        system_.update_jacobian(u);
         if (solver_ && !is_worn_) {
             const double allowed =
                 10 + 2 * options_.refresh_ratio * fresh_pace_ * digits(step.linear_tolerance);
@@ -187,16 +236,19 @@ private:
         return result;
     }
 
-    /// Leaves the accepted iterate in `trial`, and its residual in `trial_residual`.
-    bool search_line(const Dense<V>& u, double norm, double linear_residual, NewtonStep& step) const {
-        for (; step.length >= shortest_step;
-             step.length = shortened(step.length, step.residual_norm / norm)) {
+    /// Leaves the accepted iterate in `trial`, and its residual in `trial_residual`. Near the solution, only
+    /// rounding can make a whole step fail, and a shorter one is not tried.
+    bool search_line(const Dense<V>& u, double linear_residual, NewtonStep& step, bool is_near) const {
+        const double norm = test_->norm(work(residual));
+        while (step.length >= shortest_step) {
             work(trial).copy_from(u);
             work(trial).add(static_cast<Real<V>>(-step.length), work(direction));
             step.residual_norm = norm_at_trial();
             if (!options_.line_search) return is_finite(step.residual_norm);
-            if (step.residual_norm < (1 - sufficient_decrease * step.length * (1 - linear_residual)) * norm)
-                return true;
+            const double ratio = test_->norm(work(trial_residual)) / norm;
+            if (ratio < 1 - sufficient_decrease * step.length * (1 - linear_residual)) return true;
+            if (is_near) return false;
+            step.length = shortened(step.length, ratio);
         }
         return false;
     }
@@ -204,6 +256,8 @@ private:
     Executor exec_;
     NonlinearSystem<V> system_;
     Newton options_;
+    StopRule rule_;
+    std::optional<LinearisedTest<V>> test_;
     Turnstile in_use_;
     std::optional<Dense<V>> work_;
     std::optional<Solver<V>> solver_;

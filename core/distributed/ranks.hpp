@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <functional>
 #include <string_view>
 
@@ -46,6 +47,10 @@ public:
     void add_up(std::span<double> on_host) const;
     [[nodiscard]] Index total(Index count) const;
     [[nodiscard]] Index largest(Index value) const;
+    /// Of numbers that are not negative, whose bits are in the same order as they.
+    [[nodiscard]] double largest_of(double value) const {
+        return std::bit_cast<double>(largest(std::bit_cast<Index>(value)));
+    }
     [[nodiscard]] bool any(bool condition) const { return largest(condition ? 1 : 0) > 0; }
     [[nodiscard]] std::vector<Index> gather(Index value) const;
     [[nodiscard]] Mail deliver(const Mail& outgoing) const;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/executor/deadline.hpp"
+
 namespace hornbeam::detail {
 
 Backend::Backend(std::string name, std::optional<Index> memory_limit)
@@ -9,6 +11,8 @@ Backend::Backend(std::string name, std::optional<Index> memory_limit)
 
 std::shared_ptr<void> Backend::allocate(Index count, Index element_size) {
     if (count == 0) return {};
+    // Every step of a set-up takes memory, so this is where one can be cut short.
+    Deadline::checkpoint();
     // Far above any machine, and low enough that sums of sizes cannot wrap.
     constexpr Index most_bytes = Index{1} << 56;
     if (count > most_bytes / element_size) {

@@ -30,6 +30,8 @@ class PackedKernels;
 template <class T>
 class SolverKernels;
 template <class T>
+class ConvergenceKernels;
+template <class T>
 class BlockKernels;
 template <class T>
 class InterpolationKernels;
@@ -50,6 +52,7 @@ struct Kernels {
     std::shared_ptr<const DenseKernels<T>> dense;
     std::shared_ptr<const CsrKernels<T>> csr;
     std::shared_ptr<const SolverKernels<T>> solver;
+    std::shared_ptr<const ConvergenceKernels<T>> convergence;
     std::shared_ptr<const BlockKernels<T>> block;
     std::shared_ptr<const InterpolationKernels<T>> interpolation;
     std::shared_ptr<const CycleKernels<T>> cycle;

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <queue>
 
+#include "core/executor/deadline.hpp"
 #include "core/factors/host_factors.hpp"
 
 namespace hornbeam::detail {
@@ -30,6 +31,7 @@ public:
 
     std::optional<HostFactors<W>> run() && {
         for (row_ = 0; row_ < a_.rows(); ++row_) {
+            if (row_ % 16 == 0) Deadline::checkpoint();
             load();
             eliminate();
             const W inverse = 1.0 / take_pivot();

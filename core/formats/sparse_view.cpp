@@ -106,7 +106,8 @@ std::pair<Structure, ValueMap> map_to_csr(const SparseArrays& a, Index value_cou
     csr.map.conjugates = a.options.symmetry == Symmetry::hermitian;
     const int base = a.options.base;
     return {Structure{a.size, narrowed(exec, csr.row_ptrs, csr.map.entries + 1, base),
-                      narrowed(exec, csr.col_idxs, a.size.columns, base), base},
+                      narrowed(exec, csr.col_idxs, a.size.columns, base), base,
+                      std::make_shared<LentIndices>(a.outer, a.inner)},
             std::move(csr.map)};
 }
 

@@ -43,4 +43,15 @@ HB_KERNEL inline void atomic_min(Word& word, Word value) {
     while (value < seen) seen = compare_and_swap(word, seen, value);
 }
 
+/// It looks first, since most calls change nothing, and a store would take the cache line from all other
+/// threads. On a GPU that look may see an older, smaller value.
+HB_KERNEL inline void atomic_max(Word& word, Word value) {
+#ifdef __CUDACC__
+    if (__ldca(&word) < value) atomicMax(&word, value);
+#else
+    Word seen = atomic_load(word);
+    while (seen < value) seen = compare_and_swap(word, seen, value);
+#endif
+}
+
 }  // namespace hornbeam::detail

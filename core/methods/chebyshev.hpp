@@ -61,7 +61,7 @@ struct Workspace<Chebyshev, T> : WorkspaceDefaults {
         const Watch nobody;
         round.loop->start(start, nobody);
         iterate(launcher, round, cg);
-        round.loop->start_unwatched();
+        round.loop->start_nested(false);
 
         const std::optional<Extremes> ritz = cg.extremes(round, 0);
         const bool overflowed = round.loop->any_in(Phase::non_finite);

@@ -33,7 +33,7 @@ void iterate(On launcher, const Round<T>& round, Workspace<Ir, T>& work) {
     T *r = round.r.data, *d = round.d.data, *z = work.z.block().data, *q = work.q.block().data;
     const Diagonal<T> diagonal = round.diagonal;
     const bool folded = round.folded();
-    const bool watched = round.loop->watched();
+    const bool is_outer = round.loop->is_outer();
 
     on.template reduce<Square>(
         [=] HB_KERNEL(Entry i, const Scalars&) {
@@ -42,7 +42,7 @@ void iterate(On launcher, const Round<T>& round, Workspace<Ir, T>& work) {
             return Square{squared(r[i])};
         },
         [=] HB_KERNEL(Scalars & s, Progress&, const Square& rr) {
-            s = {{}, watched ? std::sqrt(rr[0]) : 0, 0};
+            s = {{}, is_outer ? std::sqrt(rr[0]) : 0, 0};
         });
 
     on.repeat([&] {

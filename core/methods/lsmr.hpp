@@ -1,13 +1,35 @@
 #pragma once
 
 // LSMR (Fong and Saunders, 2011), in three vector passes, a product and an adjoint product. It works on A
-// times the power of two that stands in for a preconditioner. The vectors u and v of the bidiagonalisation
+// times the power of two that stands in for a preconditioner, and times the round's weights, if there are
+// any, on its columns. The vectors u and v of the bidiagonalisation
 // are kept without their normalisation, and u takes the place of r.
 
 #include "core/solver/passes.hpp"
 #include "hornbeam/options.hpp"
 
 namespace hornbeam::detail {
+
+/// The running figure for ‖r‖, from section 3.2 of the paper and in its names.
+template <class R>
+struct LsmrResidual {
+    R beta_two_dots, beta_dot, rho_dot, tau_tilde, theta_tilde, zeta;
+
+    /// Takes a step's first rotation, and θ̄, ρ̄ and ζ of its second.
+    HB_INLINE R after_step(R cosine, R sine, R theta_bar, R rho_bar, R next_zeta) {
+        const R beta_hat = cosine * beta_two_dots;
+        const R rho_tilde = std::hypot(rho_dot, theta_bar);
+        const R cosine_tilde = rho_dot / rho_tilde;
+        const R sine_tilde = theta_bar / rho_tilde;
+        beta_two_dots *= -sine;
+        beta_dot = cosine_tilde * beta_hat - sine_tilde * beta_dot;
+        tau_tilde = (zeta - theta_tilde * tau_tilde) / rho_tilde;
+        theta_tilde = sine_tilde * rho_bar;
+        rho_dot = cosine_tilde * rho_bar;
+        zeta = next_zeta;
+        return std::hypot(beta_dot - (zeta - theta_tilde * tau_tilde) / rho_dot, beta_two_dots);
+    }
+};
 
 template <class T>
 struct LsmrScalars {
@@ -19,6 +41,11 @@ struct LsmrScalars {
     R alpha_bar, zeta_bar, rho, rho_bar, cosine_bar, sine_bar;
     /// The update that is yet to be made: h̄ ← h − of_h_bar h̄, d ← d + step h̄, h ← v / α − of_h h.
     R of_h_bar, step, of_h;
+    LsmrResidual<R> recurrence;
+    R residual;
+    /// ‖Aᴴr‖ as the round began: with the weights, and what that is to be multiplied by for the figure
+    /// without.
+    R first_gradient, gain;
 
     /// Takes the norm of the new u, or of the new v, and prepares the other.
     HB_INLINE void turn(R norm, R other_norm, R scale) {
@@ -26,9 +53,11 @@ struct LsmrScalars {
         of_old = finite_or_zero(norm / other_norm);
     }
 
-    HB_INLINE void begin() {
+    HB_INLINE void begin(double unweighted_gradient) {
         alpha_bar = alpha;
-        zeta_bar = alpha * beta;
+        first_gradient = zeta_bar = alpha * beta;
+        gain = static_cast<R>(unweighted_gradient / zeta_bar);
+        recurrence = {beta, 0, 1, 0, 0, 0};
         rho = rho_bar = cosine_bar = 1;
     }
 
@@ -37,6 +66,8 @@ struct LsmrScalars {
         const R next_rho = std::hypot(alpha_bar, beta);
         const R theta = beta / next_rho * alpha;
         const R next_rho_bar = std::hypot(cosine_bar * next_rho, theta);
+        residual = recurrence.after_step(alpha_bar / next_rho, beta / next_rho, sine_bar * next_rho,
+                                         next_rho_bar, cosine_bar * next_rho / next_rho_bar * zeta_bar);
         alpha_bar = alpha_bar / next_rho * alpha;
         of_h_bar = sine_bar * (next_rho / rho) * (next_rho / rho_bar);
         cosine_bar = cosine_bar * next_rho / next_rho_bar;
@@ -46,6 +77,13 @@ struct LsmrScalars {
         zeta_bar *= -sine_bar;
         rho = next_rho;
         rho_bar = next_rho_bar;
+    }
+
+    /// A recurrence that has fallen by all its digits has done what it can.
+    [[nodiscard]] HB_INLINE bool meets(const FitTarget& fit) const {
+        const double goal = smaller(fit.cosine * residual, fit.reduction * first_gradient);
+        return fit.reduction == 0 || residual <= fit.residual ||
+               std::abs(zeta_bar) <= larger<double>(goal, epsilon<T> * first_gradient);
     }
 };
 
@@ -58,34 +96,34 @@ Round<T> over_unknowns(Round<T> round) {
 
 template <class T>
 struct Workspace<Lsmr, T> : WorkspaceDefaults {
-    static constexpr MethodTraits traits{.matrix = MatrixKind::any_shape,
-                                         .minimises_residual = true,
-                                         .needs_adjoint = true,
-                                         .unit_residual = true};
+    static constexpr MethodTraits traits{
+        .matrix = MatrixKind::any_shape, .needs_adjoint = true, .unit_residual = true};
 
     Vectors<T> av;
-    Vectors<T> au, v, h, h_bar;
+    Vectors<T> au, v, h, h_bar, weighted_v;
     ScalarStore<T, LsmrScalars<T>> store;
 
     void reserve(const Round<T>& round, const Lsmr& /*options*/) {
         round.reserve(av);
         over_unknowns(round).reserve(au, v, h, h_bar);
+        if (round.weights != nullptr) over_unknowns(round).reserve(weighted_v);
         store.reserve(round);
     }
 };
 
 enum class LsmrPass { first_u, first_v, u, v };
 
-/// Renews u or v from its product.
+/// Renews u or v from its product, which the weights multiply if there are any.
 template <class On, class T>
-void bidiagonalise(const Passes<On, T, LsmrScalars<T>>& on, const T* product, T* vector, Real<T> scale,
-                   LsmrPass pass) {
+void bidiagonalise(const Passes<On, T, LsmrScalars<T>>& on, const T* product, const Real<T>* weights,
+                   T* vector, Real<T> scale, LsmrPass pass) {
     using Scalars = LsmrScalars<T>;
     using Square = Sums<Real<T>, 1>;
     const Real<T> as_it_is = pass == LsmrPass::first_u ? 1 : 0;
     on.template reduce<Square>(
         [=] HB_KERNEL(Entry i, const Scalars& s) {
-            const T next = s.of_product * product[i] + (as_it_is - s.of_old) * vector[i];
+            const T next = s.of_product * (weights == nullptr ? product[i] : weights[i.row] * product[i]) +
+                           (as_it_is - s.of_old) * vector[i];
             vector[i] = next;
             return Square{squared(next)};
         },
@@ -100,13 +138,16 @@ void bidiagonalise(const Passes<On, T, LsmrScalars<T>>& on, const T* product, T*
             s.alpha = norm;
             s.turn(norm, s.beta, scale);
             if (pass == LsmrPass::first_v) {
-                s.begin();
+                s.begin(progress.norm);
                 if (norm == 0) progress.end(Phase::breakdown);
                 return;
             }
             s.rotate(scale);
             if (!is_finite(s.step)) return progress.end(Phase::breakdown);
-            progress.record(std::abs(s.zeta_bar));
+            const double target = progress.target;
+            if (!s.meets(progress.fit)) progress.target = -1;
+            progress.record(s.gain * std::abs(s.zeta_bar));
+            progress.target = target;
         });
 }
 
@@ -119,27 +160,30 @@ void iterate(On launcher, const Round<T>& round, Workspace<Lsmr, T>& work) {
     T *u = round.r.data, *d = round.d.data, *v = work.v.block().data;
     T *h = work.h.block().data, *h_bar = work.h_bar.block().data;
     const Real<T> scale = round.diagonal.scale;
+    const Real<T>* weights = round.weights;
+    const Block<T> weighted_v = (weights == nullptr ? work.v : work.weighted_v).block();
 
     const auto renew_v = [&](LsmrPass pass) {
         round.adjoint->apply(round.r, work.au.block());
-        bidiagonalise<On, T>(on_unknowns, work.au.block().data, v, scale, pass);
+        bidiagonalise<On, T>(on_unknowns, work.au.block().data, weights, v, scale, pass);
     };
     // It follows the stop test, so a column that has ended gets its last update after the loop.
     const auto update = [=] HB_KERNEL(Entry i, const Scalars& s) {
         const T old = h[i];
         const T direction = old - s.of_h_bar * h_bar[i];
-        d[i] += finite_or_zero(s.step * direction);
+        d[i] += finite_or_zero((weights == nullptr ? s.step : s.step * weights[i.row]) * direction);
         h_bar[i] = direction;
         h[i] = 1 / s.alpha * v[i] - s.of_h * old;
     };
 
     on_unknowns.clear(round.d, work.v.block(), work.h.block(), work.h_bar.block());
-    bidiagonalise<On, T>(on_rows, u, u, scale, LsmrPass::first_u);
+    bidiagonalise<On, T>(on_rows, u, nullptr, u, scale, LsmrPass::first_u);
     renew_v(LsmrPass::first_v);
     on_rows.repeat([&] {
         on_unknowns.map(update);
-        round.matrix->apply(work.v.block(), work.av.block());
-        bidiagonalise<On, T>(on_rows, work.av.block().data, u, scale, LsmrPass::u);
+        if (weights != nullptr) round.dense().weigh_rows(weights, false, work.v.block(), weighted_v);
+        round.matrix->apply(weighted_v, work.av.block());
+        bidiagonalise<On, T>(on_rows, work.av.block().data, nullptr, u, scale, LsmrPass::u);
         renew_v(LsmrPass::v);
     });
     on_unknowns.map_all(update);

@@ -1,7 +1,10 @@
 #include "core/solver/driver.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "core/executor/deadline.hpp"
 #include "core/instantiate.hpp"
 #include "core/options/visit.hpp"
 #include "core/profile/sections.hpp"
@@ -22,111 +25,105 @@ Index guess_history_of(const SolverOptions& options) {
 
 template <class T>
 Driver<T>::Driver(Engine<T>& engine, const SolverOptions& options)
-    : engine_(engine), sums_(Buffer<SquareSum>::zeros(engine.backend(), slots * Loop::most_columns)) {
+    : engine_(engine),
+      rows_(engine.system(), !engine.is_least_squares()),
+      sums_(Buffer<SquareSum>::zeros(engine.backend(), slots * Loop::most_columns)) {
+    if (engine.is_least_squares()) fit_.emplace(engine, rows_);
+    if (engine.nullspace() != nullptr) singular_.emplace(engine.system(), *engine.nullspace()).check(rows_);
     if (const Index length = guess_history_of(options); length > 0)
         history_.emplace(engine.system(), length, engine.nullspace());
 }
 
 template <class T>
-std::vector<ColumnResult> Driver<T>::solve(Block<const T> b, Block<T> x, const Request& request) {
-    std::vector<ColumnResult> results;
+std::vector<Verdict> Driver<T>::solve(Block<const T> b, Block<T> x, const Request& request) {
+    std::vector<Verdict> verdicts;
+    if (singular_) singular_->check(rows_);
     if (history_) history_->follow_matrix();
     for (Index first = 0; first < b.size.columns; first += Loop::most_columns) {
         const Index count = std::min(Loop::most_columns, b.size.columns - first);
-        in_section(engine_.backend(), "workspace", [&] { engine_.configure(count, request.rule); });
-        // The judges work in the engine's unit.
-        const int unit = engine_.norm_unit();
-        StopRule rule = request.rule;
-        rule.absolute_tolerance = std::ldexp(rule.absolute_tolerance, -unit);
-        const Block<const T> rhs = without_nullspace(b.columns(first, count));
-        std::vector<Judge> judges;
-        engine_.ranks().steadily(
-            [&] { judges = solve_batch(rhs, x.columns(first, count), first, rule, request); });
-        for (const Judge& judge : judges) {
-            ColumnResult& result = results.emplace_back(judge.result());
-            result.initial_residual = std::ldexp(result.initial_residual, unit);
-            result.final_residual = std::ldexp(result.final_residual, unit);
-            if (history_ && result.converged() && result.iterations > 0)
-                history_->remember(x.columns(std::ssize(results) - 1, 1));
-        }
+        solve_batch(b.columns(first, count), x.columns(first, count), first, request, verdicts);
     }
-    return results;
+    return verdicts;
 }
 
 template <class T>
-Block<const T> Driver<T>::without_nullspace(Block<const T> b) {
-    const OrthonormalSet<T>* nullspace = engine_.nullspace();
-    if (nullspace == nullptr) return b;
-    projected_b_.reserve(engine_.backend(), b.size);
-    const Block<T> projected = projected_b_.block();
-    // Once leaves a part in the nullspace that is small beside b, but perhaps not beside the rest of b.
-    nullspace->remove(b, projected);
-    nullspace->remove(projected, projected);
-    take_sums(b, nullptr, right_hand_sides);
-    take_sums(projected, nullptr, residuals);
-    sums_.download(seen_);
-    for (Index j = 0; j < b.size.columns; ++j) {
-        const double whole = norm(right_hand_sides, j);
-        if (is_finite(whole) && norm(residuals, j) <= 4 * epsilon<T> * whole)
-            engine_.kernels().dense->fill(projected.columns(j, 1), T{0});
-    }
-    return projected;
-}
-
-template <class T>
-std::vector<Judge> Driver<T>::solve_batch(Block<const T> b, Block<T> x, Index first_column,
-                                          const StopRule& rule, const Request& request) {
+void Driver<T>::solve_batch(Block<const T> b, Block<T> x, Index first_column, const Request& request,
+                            std::vector<Verdict>& verdicts) {
+    const Index count = b.size.columns;
+    in_section(engine_.backend(), "workspace", [&] {
+        engine_.configure(count, request.rule, fit_ ? fit_->column_weights(request.rule) : nullptr);
+    });
+    // The judges work in the engine's unit.
+    const int unit = engine_.norm_unit();
+    StopRule rule = request.rule;
+    rule.absolute_tolerance = std::ldexp(rule.absolute_tolerance, -unit);
+    if (singular_) b = singular_->project(b);
     in_section(engine_.backend(), "true residuals", [&] { take_first_residual(b, x); });
     if (history_ && !history_->empty()) improve_guess(b, x);
 
     std::vector<Judge> judges;
-    const auto tell = [&](Index column, Index number, double residual) {
-        const Iteration iteration{first_column + column, number, std::ldexp(residual, engine_.norm_unit()),
-                                  judges[column].relative(residual), request.clock.seconds()};
-        if (request.on_iteration) request.on_iteration(iteration);
-        const bool gives_up = request.gives_up && request.gives_up(iteration);
-        return (number > 0 && rule.criterion && rule.criterion(iteration)) || gives_up;
-    };
-    Watch watch{
-        .decides = static_cast<bool>(rule.criterion), .clock = request.clock, .time_limit = rule.time_limit};
-    if (request.on_iteration || rule.criterion || request.gives_up) watch.on_iteration = tell;
-    for (Index j = 0; j < b.size.columns; ++j) {
-        judges.emplace_back(rule, epsilon<T>, norm(right_hand_sides, j), norm(residuals, j));
-        tell(j, 0, norm(residuals, j));
-    }
+    for (Index j = 0; j < count; ++j)
+        judges.emplace_back(rule, epsilon<T>, norm(right_hand_sides, j), norm(residuals, j),
+                            fit_.has_value());
+    const Batch batch{b, x, keep_first_residual(rule), first_column, judges, rule, request};
+    for (Index j = 0; j < count; ++j) tell(batch, j, 0, judges[j].verdict().initial_residual);
+    end_if_unsolvable(batch);
+    conclude(batch);
+    iterate(batch);
+    for (Index j = 0; j < count; ++j) resolve_hidden_rows(batch.column(j));
+    explain(batch);
 
-    while (!std::ranges::all_of(judges, &Judge::done)) {
-        if (rule.time_limit && engine_.ranks().any(request.clock.seconds() >= *rule.time_limit)) {
-            for (Judge& judge : judges) judge.end(Status::time_limit);
-        } else {
-            run_round(b, x, judges, watch);
-        }
+    for (Index j = 0; j < count; ++j) {
+        Verdict& verdict = verdicts.emplace_back(judges[j].verdict());
+        verdict.initial_residual = std::ldexp(verdict.initial_residual, unit);
+        verdict.final_residual = std::ldexp(verdict.final_residual, unit);
+        if (history_ && verdict.converged() && verdict.iterations > 0) history_->remember(x.columns(j, 1));
     }
-    explain(b, x, judges);
-    return judges;
 }
 
 template <class T>
-void Driver<T>::take_sums(Block<const T> vectors, const Real<T>* weights, Slot which) {
-    engine_.kernels().dense->square_sums(vectors, weights, slot(which));
+void Driver<T>::take_sums(Block<const T> vectors, Slot which) {
+    engine_.kernels().dense->square_sums(vectors, nullptr, slot(which));
     engine_.ranks().sum(slot(which), vectors.size.columns);
 }
 
 template <class T>
-void Driver<T>::take_first_residual(Block<const T> b, Block<T> x) {
-    engine_.measure(b, slot(right_hand_sides));
-    engine_.take_residual(b, x, slot(residuals));
+void Driver<T>::take_residual(Block<const T> b, Block<const T> x) {
+    engine_.ranks().steadily([&] { engine_.take_residual(b, x, slot(residuals)); });
     sums_.download(seen_);
-    // No iteration reaches a tolerance that is relative to zero, but the solution is known.
-    bool cleared = false;
+}
+
+template <class T>
+T Driver<T>::dot(Block<const T> u, Block<const T> v) {
+    auto* result = reinterpret_cast<ProductDots<T>*>(slot(overflows));
+    engine_.kernels().dense->dots(u, v, result);
+    engine_.ranks().sum(result, 1);
+    ProductDots<T> dots{};
+    engine_.backend().download(&dots, result, sizeof(dots));
+    return dots[0];
+}
+
+template <class T>
+void Driver<T>::take_first_residual(Block<const T> b, Block<T> x) {
+    engine_.ranks().steadily([&] {
+        engine_.measure(b, slot(right_hand_sides));
+        engine_.take_residual(b, x, slot(residuals));
+    });
+    sums_.download(seen_);
+    if (fit_) return;
+    // No iteration reaches a tolerance that is relative to zero, but the solution is known: it is the guess's
+    // part in the nullspace.
     for (Index j = 0; j < b.size.columns; ++j) {
         if (norm(right_hand_sides, j) != 0 || norm(residuals, j) == 0) continue;
-        engine_.kernels().dense->fill(x.columns(j, 1), T{0});
-        cleared = true;
+        const Block<T> column = x.columns(j, 1);
+        if (singular_ && is_finite(norm(residuals, j))) {
+            engine_.nullspace()->keep(column, column);
+        } else {
+            engine_.kernels().dense->fill(column, T{0});
+        }
+        engine_.kernels().dense->fill(engine_.r().columns(j, 1), T{0});
+        seen_[residuals * Loop::most_columns + j] = {};
     }
-    if (!cleared) return;
-    engine_.take_residual(b, x, slot(residuals));
-    sums_.download(seen_);
 }
 
 /// Rounding, or an operator that changed unseen, could make a projected guess the worse one.
@@ -134,8 +131,7 @@ template <class T>
 void Driver<T>::improve_guess(Block<const T> b, Block<T> x) {
     history_->improve(x, engine_.r(), engine_.d());
     const auto before = seen_;
-    engine_.take_residual(b, engine_.d(), slot(residuals));
-    sums_.download(seen_);
+    take_residual(b, engine_.d());
     bool all_better = true;
     for (Index j = 0; j < b.size.columns; ++j) {
         if (norm(residuals, j) < norm_of(before[residuals * Loop::most_columns + j])) {
@@ -145,66 +141,219 @@ void Driver<T>::improve_guess(Block<const T> b, Block<T> x) {
         }
     }
     if (all_better) return;
-    engine_.take_residual(b, x, slot(residuals));
-    sums_.download(seen_);
+    take_residual(b, x);
+    for (Index j = 0; j < b.size.columns; ++j) {
+        if (norm(right_hand_sides, j) == 0)
+            seen_[residuals * Loop::most_columns + j] = before[residuals * Loop::most_columns + j];
+    }
+}
+
+/// Each group of rows is compared with its own residual at the guess.
+template <class T>
+Block<const T> Driver<T>::keep_first_residual(const StopRule& rule) {
+    const Block<T> r = engine_.r();
+    bool has_guess = false;
+    for (Index j = 0; j < r.size.columns; ++j)
+        has_guess = has_guess || norm(residuals, j) != norm(right_hand_sides, j);
+    if (!has_guess || fit_ || rule.scale_rows) return {};
+    first_r_.reserve(engine_.backend(), r.size);
+    engine_.kernels().dense->copy(r, first_r_.block());
+    return first_r_.block();
 }
 
 template <class T>
-void Driver<T>::run_round(Block<const T> b, Block<T> x, std::vector<Judge>& judges, const Watch& watch) {
-    const SolverKernels<T>& kernels = *engine_.kernels().solver;
+void Driver<T>::end_if_unsolvable(const Batch& batch) {
+    for (Index j = 0; j < batch.b.size.columns && !fit_; ++j) {
+        Judge& judge = batch.judges[j];
+        // A projection leaves its rounding in every row.
+        const double negligible =
+            std::max(batch.rule.absolute_tolerance, singular_ ? epsilon<T> * judge.rhs_norm() : 0);
+        const auto row =
+            judge.done() ? std::nullopt : engine_.system().find_empty_row(batch.b.column(j), negligible);
+        if (!row) continue;
+        judge.end(Status::breakdown);
+        judge.verdict().is_hopeless = true;
+        judge.verdict().message = fmt::format(
+            "{} of the matrix is all zeros, and b is not zero there, so there is no solution; check the "
+            "assembly, or "
+            "use Lsmr for the least squares",
+            *row);
+    }
+}
+
+/// Returns whether the column is to stop.
+template <class T>
+bool Driver<T>::tell(const Batch& batch, Index column, Index number, double norm) const {
+    const Judge& judge = batch.judges[column];
+    const Request& request = batch.request;
+    const double residual = judge.as_plain(norm);
+    const Iteration iteration{batch.first_column + column, number, std::ldexp(residual, engine_.norm_unit()),
+                              judge.relative(residual), request.clock.seconds()};
+    if (request.on_iteration) request.on_iteration(iteration);
+    const bool gives_up = request.gives_up && request.gives_up(iteration);
+    return (number > 0 && batch.rule.criterion && batch.rule.criterion(iteration)) || gives_up;
+}
+
+template <class T>
+void Driver<T>::iterate(const Batch& batch) {
+    Watch watch{.decides = static_cast<bool>(batch.rule.criterion), .heeds_deadline = true};
+    if (batch.request.on_iteration || batch.rule.criterion || batch.request.gives_up)
+        watch.on_iteration = std::bind_front(&Driver::tell, this, std::cref(batch));
+    while (std::ranges::any_of(batch.judges, &Judge::iterates)) {
+        if (Deadline::has_passed(engine_.ranks())) {
+            for (Judge& judge : batch.judges) judge.end(Status::time_limit);
+            return;
+        }
+        engine_.ranks().steadily([&] { run_round(batch, watch); });
+        conclude(batch);
+    }
+}
+
+/// Leaves the residual of x in the engine.
+template <class T>
+void Driver<T>::run_round(const Batch& batch, const Watch& watch) {
+    const Index columns = batch.b.size.columns;
     Loop& loop = engine_.loop();
-    std::vector<Progress> start(judges.size());
-    std::ranges::transform(judges, start.begin(),
-                           [&](const Judge& judge) { return judge.next_round(engine_.magnitude()); });
+    std::vector<Progress> start(columns);
+    for (Index j = 0; j < columns; ++j) {
+        start[j] = batch.judges[j].next_round(engine_.magnitude());
+        if (fit_) fit_->aim(start[j], j);
+    }
     loop.start(start, watch);
     in_section(engine_.backend(), "iterations", [&] { engine_.run_round(engine_.r()); });
 
-    kernels.form_trial(x, loop.progress(), engine_.d(), slot(overflows));
-    engine_.ranks().sum(slot(overflows), b.size.columns);
-    in_section(engine_.backend(), "true residuals",
-               [&] { engine_.take_residual(b, engine_.d(), slot(residuals)); });
+    engine_.kernels().solver->form_trial(batch.x, loop.progress(), engine_.d(), slot(overflows));
+    engine_.ranks().sum(slot(overflows), columns);
+    const bool has_own_norm = engine_.norm_weights() != nullptr && !batch.rule.scale_rows;
+    in_section(engine_.backend(), "true residuals", [&] {
+        engine_.take_residual(batch.b, engine_.d(), slot(residuals));
+        if (has_own_norm) take_sums(engine_.r(), plain_residuals);
+    });
     sums_.download(seen_);
-    for (Index j = 0; j < b.size.columns; ++j) {
-        const Trial trial{norm(residuals, j), seen(overflows, j)[0] == 0,
-                          engine_.traits().minimises_residual};
-        if (!judges[j].done()) judges[j].note(engine_.extremes(j));
-        if (judges[j].accepts(loop.seen()[j], trial))
-            engine_.kernels().dense->copy(engine_.d().columns(j, 1), x.columns(j, 1));
+    bool all_accepted = true;
+    for (Index j = 0; j < columns; ++j) {
+        Judge& judge = batch.judges[j];
+        if (!judge.iterates()) continue;
+        judge.note(engine_.extremes(j));
+        const Trial trial{norm(has_own_norm ? plain_residuals : residuals, j), norm(residuals, j),
+                          seen(overflows, j)[0] == 0, engine_.traits().minimises_residual};
+        if (judge.accepts(loop.seen()[j], trial)) {
+            engine_.kernels().dense->copy(engine_.d().columns(j, 1), batch.x.columns(j, 1));
+        } else {
+            all_accepted = false;
+        }
+    }
+    if (!all_accepted) engine_.take_residual(batch.b, batch.x, slot(residuals));
+}
+
+template <class T>
+void Driver<T>::conclude(const Batch& batch) {
+    for (Index j = 0; j < batch.b.size.columns; ++j) {
+        Judge& judge = batch.judges[j];
+        if (!judge.iterates()) continue;
+        if (!judge.wants_assessment()) {
+            judge.conclude({});
+            continue;
+        }
+        judge.conclude(in_section(engine_.backend(), "convergence check", [&] { return assess(batch, j); }));
+        // The sizes of a callback's rows come from products with one column.
+        if (engine_.system().stored() == nullptr) engine_.prepare_products();
     }
 }
 
 template <class T>
-void Driver<T>::explain(Block<const T> b, Block<const T> x, std::vector<Judge>& judges) {
-    const auto any_is = [&](Status status) {
-        return std::ranges::any_of(judges,
-                                   [=](const Judge& judge) { return judge.result().status == status; });
-    };
-    const Real<T>* weights = engine_.system().weights();
-    if (any_is(Status::converged) && weights != nullptr && engine_.norm_weights() == nullptr &&
-        !engine_.is_least_squares()) {
-        take_sums(engine_.r(), weights, residuals);
-        take_sums(b, weights, right_hand_sides);
-        sums_.download(seen_);
-        for (Index j = 0; j < b.size.columns; ++j)
-            judges[j].check_scaled(norm(residuals, j), norm(right_hand_sides, j),
-                                   engine_.system().magnitude());
+Assessment Driver<T>::assess(const Batch& batch, Index column) {
+    const Judge& judge = batch.judges[column];
+    const StopRule& rule = batch.rule;
+    const Batch own = batch.column(column);
+    const Block<const T> r = engine_.r().columns(column, 1);
+    const Iterate<T> iterate{own.b.data, own.x.data, r.data, own.first_r.data};
+    if (fit_) return fit_->assess(iterate, column, rule, judge.is_at_guess(), judge.reached_rounds());
+    if (judge.rhs_norm() == 0) return {};
+
+    const double base = rule.base(judge.rhs_norm(), judge.verdict().initial_residual);
+    const RowDemand demand{rule.tolerance * (base / judge.rhs_norm()), rule.absolute_tolerance,
+                           !rule.is_strict, judge.rhs_norm()};
+    // A norm that the caller names is the whole test.
+    Assessment assessment = rule.scale_rows
+                                ? Assessment{.floor = rows_.floor_in(engine_.norm_weights(), iterate)}
+                                : rows_.assess(iterate, demand, singular_.has_value());
+    // Along a null vector, r keeps all that b has. Near a true solution, xᴴr is only rounding beside xᴴb.
+    if (judge.verdict().final_residual > judge.threshold() &&
+        judge.verdict().relative_residual > rule.tolerance && !singular_)
+        assessment.may_be_singular = modulus(dot(own.x, r)) > modulus(dot(own.x, own.b)) / 16;
+    return assessment;
+}
+
+/// Goes on with a column whose plain norm has passed, in norms that weigh each group of rows by its own size.
+template <class T>
+void Driver<T>::resolve_hidden_rows(const Batch& single) {
+    Judge& judge = single.judges[0];
+    if (!judge.needs_weights()) return;
+    engine_.configure(1, single.rule);
+    take_residual(single.b, single.x);
+    static_cast<void>(assess(single, 0));
+    while (judge.needs_weights()) {
+        const auto [weights, goal] = rows_.norm_that_shows_all(judge.threshold());
+        in_section(engine_.backend(), "workspace", [&] { engine_.configure(1, single.rule, weights); });
+        take_residual(single.b, single.x);
+        judge.change_norm(norm(residuals, 0), goal);
+        iterate(single);
     }
-    if (any_is(Status::non_finite)) {
-        take_sums(x, nullptr, residuals);
-        sums_.download(seen_);
-    }
-    for (Index j = 0; j < b.size.columns; ++j) {
-        const Status status = judges[j].result().status;
-        if (status == Status::non_finite) {
-            judges[j].explain({.guess_not_finite = !is_finite(norm(residuals, j))});
-        } else if (status != Status::converged) {
-            const MatrixKind kind = engine_.traits().matrix;
-            const bool suspect = status != Status::stopped && status != Status::time_limit;
-            const bool needs_symmetry = kind != MatrixKind::square && kind != MatrixKind::any_shape;
-            judges[j].explain({.not_symmetric = suspect && needs_symmetry && !matrix_is_symmetric(),
-                               .doubts_nullspace = suspect && engine_.nullspace() != nullptr,
-                               .needed = kind});
+}
+
+template <class T>
+bool Driver<T>::solves_adjoint_too(Block<const T> b, Block<const T> x, const StopRule& rule) {
+    // For a random v, (A v)ᴴx − vᴴ(A x) is about as large as Aᴴx − A x. The weights let no row hide.
+    constexpr Index probes = 4;
+    constexpr double slack = 32;
+    const DenseKernels<T>& dense = *engine_.kernels().dense;
+    engine_.configure(1, rule);
+    if (singular_) b = singular_->project(b);
+    take_residual(b, x);
+    const Assessment found =
+        rows_.assess({b.data, x.data, engine_.r().data, nullptr}, {.tolerance = rule.tolerance});
+    const auto [weights, goal] = rows_.norm_that_shows_all(rule.tolerance * found.load);
+    Operator<T>& matrix = *engine_.system().product();
+    const Block<T> v = engine_.d();
+    const Block<T> image = engine_.r();
+    bool agrees = true;
+    engine_.ranks().steadily([&] {
+        for (Index probe = 0; probe < probes && agrees; ++probe) {
+            dense.fill_with_noise(v, engine_.ranks().seed(probe), 0);
+            dense.weigh_rows(weights, false, v, v);
+            matrix.apply(v, image);
+            const T mirrored = dot(image, x);
+            matrix.apply(x, image);
+            agrees = modulus(mirrored - dot(v, image)) <= slack * goal;
         }
+    });
+    return agrees;
+}
+
+template <class T>
+void Driver<T>::explain(const Batch& batch) {
+    for (Index j = 0; j < batch.b.size.columns; ++j) {
+        Verdict& verdict = batch.judges[j].verdict();
+        if (singular_) verdict.nullspace_share = singular_->removed_share(j);
+        if (verdict.nullspace_share > std::max<double>(batch.rule.tolerance, 64 * epsilon<T>)) {
+            verdict.warning =
+                fmt::format("b is inconsistent: {:.2g} of its norm lies in the nullspace, and was removed",
+                            verdict.nullspace_share);
+        }
+        if (verdict.converged() || verdict.is_hopeless) continue;
+        Diagnosis diagnosis{.max_iterations = batch.rule.max_iterations, .needed = engine_.traits().matrix};
+        if (verdict.status == Status::non_finite) {
+            take_sums(batch.x.columns(j, 1), residuals);
+            sums_.download(seen_);
+            diagnosis.rhs_not_finite = !is_finite(batch.judges[j].rhs_norm());
+            diagnosis.guess_not_finite = !is_finite(norm(residuals, 0));
+        } else if (verdict.status != Status::stopped && verdict.status != Status::time_limit) {
+            const bool needs_symmetry = diagnosis.needed != MatrixKind::square && !fit_;
+            diagnosis.not_symmetric = needs_symmetry && !matrix_is_symmetric();
+            diagnosis.doubts_nullspace = singular_.has_value();
+        }
+        verdict.message = message_for(verdict, diagnosis);
     }
 }
 
@@ -216,7 +365,8 @@ bool Driver<T>::matrix_is_symmetric() {
     // The overflow counts are spent, and their place holds two results of any type.
     static_assert(2 * sizeof(ProductDots<T>) <= Loop::most_columns * sizeof(SquareSum));
     auto* results = reinterpret_cast<ProductDots<T>*>(slot(overflows));
-    const Symmetries found = system.probe_symmetry(engine_.d(), engine_.r(), results);
+    Symmetries found{};
+    engine_.ranks().steadily([&] { found = system.probe_symmetry(engine_.d(), engine_.r(), results); });
     symmetry_ = {system.version(),
                  engine_.traits().matrix == MatrixKind::symmetric ? found.symmetric : found.hermitian};
     return symmetry_->second;

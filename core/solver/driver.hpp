@@ -1,8 +1,9 @@
 #pragma once
 
-#include "core/solver/engine.hpp"
+#include "core/solver/fit_test.hpp"
 #include "core/solver/guess_history.hpp"
 #include "core/solver/judge.hpp"
+#include "core/solver/singular_system.hpp"
 
 namespace hornbeam::detail {
 
@@ -22,33 +23,69 @@ struct Request {
 template <class T>
 class Driver {
 public:
+    /// Throws InvalidInput if the matrix does not annihilate a declared nullspace.
     Driver(Engine<T>& engine, const SolverOptions& options);
 
-    std::vector<ColumnResult> solve(Block<const T> b, Block<T> x, const Request& request);
+    std::vector<Verdict> solve(Block<const T> b, Block<T> x, const Request& request);
+
+    /// Whether a column that has converged solves the adjoint system too, which it tests with random vectors.
+    [[nodiscard]] bool solves_adjoint_too(Block<const T> b, Block<const T> x, const StopRule& rule);
 
 private:
+    /// Some columns that are solved together.
+    struct Batch {
+        Block<const T> b;
+        Block<T> x;
+        Block<const T> first_r;  ///< Empty if every guess is zero.
+        Index first_column;
+        std::span<Judge> judges;
+        const StopRule& rule;
+        const Request& request;
+
+        [[nodiscard]] Batch column(Index j) const {
+            return {b.columns(j, 1),
+                    x.columns(j, 1),
+                    first_r.data == nullptr ? first_r : first_r.columns(j, 1),
+                    first_column + j,
+                    judges.subspan(j, 1),
+                    rule,
+                    request};
+        }
+    };
+
     /// The parts of sums_, which one copy brings to the host.
-    enum Slot : Index { residuals, right_hand_sides, overflows, slots };
+    enum Slot : Index { residuals, right_hand_sides, overflows, plain_residuals, slots };
 
     [[nodiscard]] SquareSum* slot(Slot which) const { return sums_.data() + which * Loop::most_columns; }
     [[nodiscard]] const SquareSum& seen(Slot which, Index column) const {
         return seen_[which * Loop::most_columns + column];
     }
     [[nodiscard]] double norm(Slot which, Index column) const { return norm_of(seen(which, column)); }
-    void take_sums(Block<const T> vectors, const Real<T>* weights, Slot which);
+    void take_sums(Block<const T> vectors, Slot which);
+    void take_residual(Block<const T> b, Block<const T> x);
+    [[nodiscard]] T dot(Block<const T> u, Block<const T> v);
 
-    std::vector<Judge> solve_batch(Block<const T> b, Block<T> x, Index first_column, const StopRule& rule,
-                                   const Request& request);
-    [[nodiscard]] Block<const T> without_nullspace(Block<const T> b);
+    void solve_batch(Block<const T> b, Block<T> x, Index first_column, const Request& request,
+                     std::vector<Verdict>& verdicts);
     void take_first_residual(Block<const T> b, Block<T> x);
     void improve_guess(Block<const T> b, Block<T> x);
-    void run_round(Block<const T> b, Block<T> x, std::vector<Judge>& judges, const Watch& watch);
-    void explain(Block<const T> b, Block<const T> x, std::vector<Judge>& judges);
+    [[nodiscard]] Block<const T> keep_first_residual(const StopRule& rule);
+    void end_if_unsolvable(const Batch& batch);
+    bool tell(const Batch& batch, Index column, Index number, double norm) const;
+    void iterate(const Batch& batch);
+    void run_round(const Batch& batch, const Watch& watch);
+    void conclude(const Batch& batch);
+    [[nodiscard]] Assessment assess(const Batch& batch, Index column);
+    void resolve_hidden_rows(const Batch& single);
+    void explain(const Batch& batch);
     [[nodiscard]] bool matrix_is_symmetric();
 
     Engine<T>& engine_;
+    RowTest<T> rows_;
+    std::optional<FitTest<T>> fit_;
+    std::optional<SingularSystem<T>> singular_;
     std::optional<GuessHistory<T>> history_;
-    Vectors<T> projected_b_;
+    Vectors<T> first_r_;
     Buffer<SquareSum> sums_;
     std::array<SquareSum, slots * Loop::most_columns> seen_{};
     std::optional<std::pair<Index, bool>> symmetry_;  ///< With the version of the values that it is true of.

@@ -1,5 +1,6 @@
 #include "core/solver/engine.hpp"
 
+#include "core/executor/deadline.hpp"
 #include "core/instantiate.hpp"
 #include "core/operator/adapters.hpp"
 #include "core/options/visit.hpp"
@@ -16,6 +17,11 @@ namespace {
 /// Below so many rows a recorded loop's own test costs as much as a pass, so several passes share one test.
 constexpr Index unrolled_rows = 400'000;
 constexpr int unrolled_passes = 4;
+
+/// A nested solver that may run for long must let the host look at the clock.
+bool heeds_deadline(Index max_iterations) {
+    return max_iterations > nested_burst && Deadline::current() != nullptr;
+}
 
 Precision precision_of(const SolverOptions& options) {
     const auto* refinement = options.get_if<Ir>();
@@ -83,7 +89,7 @@ Engine<T>::Engine(std::shared_ptr<System<T>> system, Preconditioning<T> precondi
     : Operator<T>(system->executor(), {system->size().columns, system->size().rows}),
       system_(std::move(system)),
       options_(options),
-      rule_(StopRule::defaults<T>().with(options.stop())),
+      rule_(StopRule::of<T>(options.stop())),
       chooses_row_scaling_(options.stop().scale_rows.has_value()),
       refines_(options.get_if<Ir>() != nullptr),
       borrows_preconditioner_(holds_operator(options.preconditioner())),
@@ -105,11 +111,7 @@ bool Engine<T>::has_adjoint() const {
 template <class T>
 Engine<T>& Engine<T>::adjoint() {
     if (adjoint_engine_) return *adjoint_engine_;
-    if (!system_->adjoint_system()) {
-        throw Unsupported(
-            "this operator is not symmetric or Hermitian, and has no adjoint; pass {.apply_adjoint = ...} to "
-            "make_operator");
-    }
+    if (!system_->adjoint_system()) throw Unsupported(no_adjoint_message);
     Preconditioning<T> adjoint{.inverse = nullptr,
                                .inherit_row_scaling = preconditioning_.inherit_row_scaling};
     if (preconditioning_.inverse) {
@@ -186,20 +188,21 @@ bool Engine<T>::parts_can_be_recorded() const {
 
 template <class T>
 bool Engine<T>::can_be_recorded() const {
-    return parts_can_be_recorded() && !loop_.ranks() && !algorithm_->needs_host(rule_.max_iterations);
+    return parts_can_be_recorded() && !loop_.ranks() && !algorithm_->needs_host(rule_.max_iterations) &&
+           !heeds_deadline(rule_.max_iterations);
 }
 
 template <class T>
-void Engine<T>::configure(Index columns, const StopRule& rule) {
-    const std::pair now{system_->version(), rule.scale_rows};
+void Engine<T>::configure(Index columns, const StopRule& rule, const Real<T>* weights) {
+    const std::pair now{system_->version(), rule.scale_rows ? system_->weights() : weights};
     if (algorithm_->calibrates() && loop_.ranks().any(calibrated_for_ != now)) {
         // On one column, so that the outcome does not depend on which solve came first.
         calibrated_for_.reset();
-        arrange(1, rule);
+        arrange(1, rule, weights);
         calibrate();
         calibrated_for_ = now;
     }
-    arrange(columns, rule);
+    arrange(columns, rule, weights);
 }
 
 template <class T>
@@ -213,7 +216,8 @@ void Engine<T>::calibrate() {
 }
 
 template <class T>
-void Engine<T>::arrange(Index columns, const StopRule& rule) {
+void Engine<T>::arrange(Index columns, const StopRule& rule, const Real<T>* weights) {
+    if (rule.scale_rows) weights = weights_of_scale_rows();
     const auto reserve = [&](Vectors<T>& vectors, Index rows) {
         if (vectors.block().size != Size{rows, columns}) loop_.forget_recording();
         vectors.reserve(this->backend(), {rows, columns});
@@ -244,8 +248,12 @@ void Engine<T>::arrange(Index columns, const StopRule& rule) {
               preconditioner_adjoint_.get()};
     magnitude_ = traits().unit_residual ? 0 : magnitude;
     norm_weights_ = nullptr;
-    preconditioning_.inherit_row_scaling(rule.scale_rows);
-    if (rule.scale_rows) scale_rows();
+    preconditioning_.inherit_row_scaling(weights != nullptr);
+    if (is_least_squares()) {
+        round_.weights = weights;
+    } else if (weights != nullptr) {
+        weigh_rows(weights);
+    }
 
     round_.matrix->prepare(columns);
     if (!round_.folded()) round_.preconditioner->prepare(columns);
@@ -259,13 +267,12 @@ void Engine<T>::arrange(Index columns, const StopRule& rule) {
     algorithm_->reserve(round_);
 
     const std::tuple now{round_.matrix->revision() + (adjoint_ ? adjoint_->revision() : 0),
-                         round_.folded() ? 0 : round_.preconditioner->revision(), magnitude, rule.scale_rows};
+                         round_.folded() ? 0 : round_.preconditioner->revision(), magnitude, weights};
     if (std::exchange(recorded_for_, now) != now) loop_.forget_recording();
 }
 
-/// Most methods then work on W A d = W r. A symmetric one keeps its system, and weighs only the norm.
 template <class T>
-void Engine<T>::scale_rows() {
+const Real<T>* Engine<T>::weights_of_scale_rows() const {
     if (system_->stored() == nullptr) {
         throw Unsupported(
             "stop.scale_rows needs each row's largest entry, and this operator stores no matrix");
@@ -273,36 +280,45 @@ void Engine<T>::scale_rows() {
     if (is_least_squares())
         throw Unsupported(
             "stop.scale_rows would change which x has the least squares; weigh the rows of A and b yourself");
+    return system_->weights();
+}
+
+/// Most methods then work on W A d = W r. A symmetric one keeps its system, and weighs only the norm. Without
+/// a preconditioner, dividing each row by its largest entry serves as one.
+template <class T>
+void Engine<T>::weigh_rows(const Real<T>* weights) {
     const DenseKernels<T>& kernels = *this->kernels().dense;
     const Size size{this->size().rows, 1};
     const auto scaled_diagonal = [&] {
         return Block<T>{scaled_diagonal_.reserve(this->backend(), size.rows), size};
     };
-    norm_weights_ = system_->weights();
-    if (traits().weighs_norm) {
-        round_.weights = norm_weights_;
-        magnitude_ = -magnitude_;
-        if (preconditioning_.inverse) return;
+    norm_weights_ = weights;
+    if (!preconditioning_.inverse) {
         const Block<T> diagonal = scaled_diagonal();
-        kernels.fill(diagonal, T{1});
-        kernels.weigh_rows(norm_weights_, false, diagonal, diagonal);
+        const Real<T>* row_weights = system_->weights();
+        kernels.fill(diagonal, T{row_weights == nullptr ? round_.diagonal.scale : 1});
+        if (row_weights != nullptr) kernels.weigh_rows(row_weights, false, diagonal, diagonal);
         round_.diagonal.entries = diagonal.data;
+    }
+    if (traits().weighs_norm) {
+        round_.weights = weights;
+        magnitude_ = -magnitude_;
         return;
     }
-    if (!scaled_matrix_)
-        scaled_matrix_ = std::make_shared<WeightedRows<T>>(system_->product(), norm_weights_);
+    if (scaled_with_ != weights) {
+        scaled_matrix_ = std::make_shared<WeightedRows<T>>(system_->product(), weights);
+        if (!round_.folded())
+            scaled_preconditioner_ = std::make_shared<UnweightedInput<T>>(preconditioning_.inverse, weights);
+        scaled_with_ = weights;
+    }
     round_.matrix = scaled_matrix_.get();
     round_.diagonal.scale = 1;
     magnitude_ = 0;
     if (!round_.folded()) {
-        if (!scaled_preconditioner_) {
-            scaled_preconditioner_ =
-                std::make_shared<UnweightedInput<T>>(preconditioning_.inverse, norm_weights_);
-        }
         round_.preconditioner = scaled_preconditioner_.get();
     } else if (round_.diagonal.entries != nullptr) {
         const Block<T> diagonal = scaled_diagonal();
-        kernels.weigh_rows(norm_weights_, true, {round_.diagonal.entries, size}, diagonal);
+        kernels.weigh_rows(weights, true, {round_.diagonal.entries, size}, diagonal);
         round_.diagonal.entries = diagonal.data;
     }
 }
@@ -357,8 +373,14 @@ void Engine<T>::apply(Block<const T> b, Block<T> x) {
     if (columns > Loop::most_columns) {
         return in_batches(*this, b, x, [&](Block<const T> some, Block<T> into) { apply(some, into); });
     }
+    approximate(b, x, rule_.tolerance, rule_.max_iterations);
+}
+
+template <class T>
+void Engine<T>::approximate(Block<const T> b, Block<T> x, double tolerance, Index max_iterations) {
+    const Index columns = b.size.columns;
     const SolverKernels<T>& kernels = *this->kernels().solver;
-    const InnerStop stop{rule_.tolerance, rule_.max_iterations, magnitude_};
+    const InnerStop stop{tolerance, max_iterations, magnitude_, heeds_deadline(max_iterations)};
     // The stop test is relative to the part of b that the method can reach.
     const auto measure_reachable = [&](Block<const T> residual) {
         if (nullspace_) nullspace_->remove(residual, r());
@@ -366,11 +388,11 @@ void Engine<T>::apply(Block<const T> b, Block<T> x) {
     };
     measure_reachable(b);
     kernels.arm(sums_.data(), stop, true, loop_.progress(), columns);
-    loop_.start_unwatched();
+    loop_.start_nested(stop.pauses);
     run_round(b);
     kernels.set_correction(d(), loop_.progress(), x);
 
-    while (algorithm_->needs_host(rule_.max_iterations) && !loop_.goes_on() && loop_.any_in(Phase::restart)) {
+    while (algorithm_->needs_host(max_iterations) && !loop_.goes_on() && loop_.any_in(Phase::restart)) {
         take_residual(b, x, sums_.data());
         if (nullspace_) measure_reachable(r());
         kernels.arm(sums_.data(), stop, false, loop_.progress(), columns);

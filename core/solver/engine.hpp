@@ -6,6 +6,10 @@
 
 namespace hornbeam::detail {
 
+inline constexpr const char* no_adjoint_message =
+    "this operator is not symmetric or Hermitian, and has no adjoint; pass {.apply_adjoint = ...} to "
+    "make_operator";
+
 /// The options as a method that iterates: a preconditioner that serves as a solver does so by refinement.
 SolverOptions as_iteration(const SolverOptions& options);
 
@@ -36,14 +40,17 @@ public:
             rule_.scale_rows = outer && system_->stored() != nullptr && !is_least_squares();
     }
 
-    /// Readies the workspace for up to Loop::most_columns columns.
-    void configure(Index columns, const StopRule& rule);
+    /// Readies the workspace for up to Loop::most_columns columns. The `weights` of the rows replace those of
+    /// the rule's norm; for least squares they scale the columns instead. Call it again when they change.
+    void configure(Index columns, const StopRule& rule, const Real<T>* weights = nullptr);
 
     // The rest of this group holds from one configure() to the next.
     [[nodiscard]] Loop& loop() { return loop_; }
     [[nodiscard]] Block<T> r() const { return round_.r; }
     [[nodiscard]] Block<T> d() const { return round_.d; }
-    /// Null unless the rule scales rows.
+    /// For least squares: Aᴴ times the last residual that was measured, in norm_unit().
+    [[nodiscard]] Block<const T> gradient() const { return normal_.block(); }
+    /// Null for the plain norm.
     [[nodiscard]] const Real<T>* norm_weights() const { return norm_weights_; }
     /// What round_exponent() is to take.
     [[nodiscard]] int magnitude() const { return magnitude_; }
@@ -52,10 +59,17 @@ public:
     [[nodiscard]] int norm_unit() const { return is_least_squares() ? system_->magnitude() : 0; }
     /// The square sums, over all ranks, of what the stop test sees of a residual.
     void measure(Block<const T> residual, SquareSum* sums);
+    /// For after the matrix or its adjoint has been prepared for another number of columns.
+    void prepare_products() {
+        system_->product()->prepare(loop_.columns());
+        if (adjoint_) adjoint_->prepare(loop_.columns());
+    }
     /// r ← b − A x, measured.
     void take_residual(Block<const T> b, Block<const T> x, SquareSum* sums);
     /// Leaves in d() the correction for `residual`. The loop must have been started.
     void run_round(Block<const T> residual);
+    /// x ← an approximation to A⁻¹b, as far as the recurrence shows it.
+    void approximate(Block<const T> b, Block<T> x, double tolerance, Index max_iterations);
     /// After a round that was watched.
     [[nodiscard]] std::optional<Extremes> extremes(Index column) const {
         return algorithm_->extremes(round_, column);
@@ -87,10 +101,11 @@ private:
 
     void forget_calibration();
     void take_adjoints();
-    void arrange(Index columns, const StopRule& rule);
+    void arrange(Index columns, const StopRule& rule, const Real<T>* weights = nullptr);
     void calibrate();
     void run_timed();
-    void scale_rows();
+    [[nodiscard]] const Real<T>* weights_of_scale_rows() const;
+    void weigh_rows(const Real<T>* weights);
     [[nodiscard]] Index parts_revision() const;
     [[nodiscard]] bool parts_can_be_recorded() const;
 
@@ -107,8 +122,8 @@ private:
     std::shared_ptr<Operator<T>> adjoint_;
     std::shared_ptr<Operator<T>> preconditioner_adjoint_;
     std::unique_ptr<Engine> adjoint_engine_;
-    /// The version of the values, and whether rows were scaled.
-    std::optional<std::pair<Index, bool>> calibrated_for_;
+    /// The version of the values, and the weights of the rows.
+    std::optional<std::pair<Index, const Real<T>*>> calibrated_for_;
     Turnstile in_use_;
 
     Vectors<T> r_;
@@ -124,10 +139,11 @@ private:
     // The system with scaled rows, made when a rule first asks for it.
     std::shared_ptr<Operator<T>> scaled_matrix_;
     std::shared_ptr<Operator<T>> scaled_preconditioner_;
+    const Real<T>* scaled_with_ = nullptr;
     Buffer<T> scaled_diagonal_;
 
     /// Besides the workspace, all that a recording of the loop depends on.
-    std::tuple<Index, Index, int, bool> recorded_for_;
+    std::tuple<Index, Index, int, const Real<T>*> recorded_for_;
     Loop loop_;
 };
 

@@ -1,11 +1,14 @@
 #include "core/solver/judge.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace hornbeam::detail {
 namespace {
+
+/// With a floor of this share of ‖b‖, rounding could have made any residual.
+constexpr double vanishing_share = 0.1;
+/// Each change of norm gains up to all digits, so no system needs more.
+constexpr int most_changes_of_norm = 12;
 
 /// What a round must gain on the best residual, and how many rounds in a row may fail to.
 struct Patience {
@@ -21,178 +24,165 @@ Patience patience_after(Phase phase) {
 
 }  // namespace
 
-std::string iteration_limit_message(Index limit) {
-    return fmt::format(
-        "the limit of {} iterations was reached; raise max_iterations, or use a stronger preconditioner",
-        limit);
-}
-
-Judge::Judge(const StopRule& rule, double rounding, double rhs_norm, double residual)
+Judge::Judge(const StopRule& rule, double rounding, double rhs_norm, double residual, bool is_least_squares)
     : rule_(rule),
       rounding_(rounding),
       rhs_norm_(rhs_norm),
-      threshold_(std::max(
-          rule.absolute_tolerance,
-          rule.tolerance * (rule.relative_to == RelativeTo::initial_residual ? residual : rhs_norm))),
+      threshold_(rule.threshold(rhs_norm, residual)),
+      is_least_squares_(is_least_squares),
+      norm_(residual),
+      goal_(threshold_),
+      ceiling_(residual / rounding),
       best_(residual) {
-    result_.initial_residual = residual;
-    if (!passes(residual) && rule.max_iterations == 0) end(Status::max_iterations);
+    verdict_.initial_residual = verdict_.final_residual = residual;
+    verdict_.relative_residual = relative(residual);
+    if (!is_finite(residual) || !is_finite(rhs_norm)) end(Status::non_finite);
+    if (rule.max_iterations == 0) fail(Status::max_iterations);
 }
 
-/// Notes a true residual, and returns whether that ends the solve.
-bool Judge::passes(double residual) {
-    result_.final_residual = residual;
-    result_.relative_residual = relative(residual);
-    if (!is_finite(residual) || !is_finite(rhs_norm_)) {
-        end(Status::non_finite);
-    } else if (residual <= threshold_) {
-        end(Status::converged);
-    }
-    return done_;
+double Judge::relative(double residual) const {
+    return residual == 0 ? 0 : residual / (rhs_norm_ == 0 ? verdict_.initial_residual : rhs_norm_);
+}
+
+double Judge::as_plain(double norm) const {
+    return changes_of_norm_ == 0 ? norm : norm / norm_ * verdict_.final_residual;
 }
 
 void Judge::end(Status status) {
-    if (!done_) result_.status = status;
-    done_ = true;
+    if (!done()) verdict_.status = status;
+    state_ = State::done;
 }
 
+void Judge::fail(Status status) { failure_ = failure_.value_or(status); }
+
 void Judge::note(const std::optional<Extremes>& seen) {
-    if (!seen) return;
+    // In another norm, the method may work on another matrix.
+    if (!seen || changes_of_norm_ > 0) return;
     const Extremes sizes = seen->smallest > 0 ? *seen : Extremes{-seen->largest, -seen->smallest};
     const Extremes known = spectrum_.value_or(sizes);
     spectrum_ = {std::min(known.smallest, sizes.smallest), std::max(known.largest, sizes.largest)};
-    result_.condition_estimate = spectrum_->largest / spectrum_->smallest;
+    verdict_.condition_estimate = spectrum_->largest / spectrum_->smallest;
 }
 
 Progress Judge::next_round(int magnitude) const {
     Progress progress{};
-    progress.iteration = progress.first_iteration = result_.iterations;
-    if (done_) return progress;
-    const double residual = result_.final_residual;
+    progress.iteration = progress.first_iteration = verdict_.iterations;
+    if (!iterates()) return progress;
     progress.phase = Phase::running;
-    progress.exponent = round_exponent(residual, magnitude);
-    progress.norm = std::ldexp(residual, progress.exponent);
+    progress.exponent = round_exponent(norm_, magnitude);
+    progress.norm = std::ldexp(norm_, progress.exponent);
     // A recurrence that has drifted once must aim lower. One that has fallen by all its digits says nothing.
-    progress.target = std::max(std::ldexp(threshold_, progress.exponent) * (recurrence_reached_ ? 0.5 : 1),
+    progress.target = std::max(std::ldexp(goal_, progress.exponent) * (reached_rounds_ > 0 ? 0.5 : 1),
                                progress.norm * rounding_);
-    progress.ceiling = std::ldexp(result_.initial_residual, progress.exponent) / rounding_;
+    progress.ceiling = std::ldexp(ceiling_, progress.exponent);
     progress.last_iteration = rule_.max_iterations;
     return progress;
 }
 
 bool Judge::accepts(const Progress& progress, const Trial& trial) {
-    if (done_) return false;
-    const bool moved = progress.iteration > result_.iterations;
-    result_.iterations = progress.iteration;
-    indefinite_ = indefinite_ || progress.indefinite;
-    recurrence_reached_ = recurrence_reached_ || progress.phase == Phase::reached;
+    const bool moved = progress.iteration > verdict_.iterations;
+    verdict_.iterations = progress.iteration;
+    verdict_.indefinite = verdict_.indefinite || progress.indefinite;
+    last_phase_ = progress.phase;
+    if (progress.phase == Phase::reached) ++reached_rounds_;
+    verdict_.recurrence_reached = reached_rounds_ > 0;
     if (!trial.finite || !is_finite(trial.residual)) {
-        end(Status::non_finite);
+        fail(Status::non_finite);
         return false;
     }
     // The same round would come again, so the solve ends with the better x. Near the rounding floor, a little
-    // worse is only noise.
-    if (trial.is_least_residual && trial.residual > 4 * result_.final_residual) {
-        went_uphill_ = trial.residual > std::sqrt(rounding_) * rhs_norm_;
-        end(Status::stagnated);
+    // worse is only noise. An x whose plain norm has passed is not given up for a worse one either.
+    if ((trial.is_least_residual || changes_of_norm_ > 0) && !(trial.round_residual <= 4 * norm_)) {
+        verdict_.went_uphill = changes_of_norm_ == 0 && trial.residual > std::sqrt(rounding_) * rhs_norm_;
+        if (changes_of_norm_ > 0) judge_progress(progress, false);
+        fail(Status::stagnated);
         return false;
     }
-    if (!passes(trial.residual)) judge_progress(progress, moved);
+    norm_ = trial.round_residual;
+    verdict_.final_residual = trial.residual;
+    verdict_.relative_residual = relative(trial.residual);
+    judge_progress(progress, moved);
     return true;
 }
 
 void Judge::judge_progress(const Progress& progress, bool moved) {
-    const double residual = result_.final_residual;
-    if (progress.phase == Phase::non_finite) end(Status::non_finite);
-    if (progress.phase == Phase::stopped) end(Status::stopped);
-    if (progress.phase == Phase::diverged) end(Status::diverged);
-    if (progress.phase == Phase::out_of_time) end(Status::time_limit);
-    if (progress.iteration >= rule_.max_iterations) end(Status::max_iterations);
+    if (progress.phase == Phase::non_finite) fail(Status::non_finite);
+    if (progress.phase == Phase::stopped) fail(Status::stopped);
+    if (progress.phase == Phase::diverged) fail(Status::diverged);
+    if (progress.phase == Phase::out_of_time) fail(Status::time_limit);
+    if (progress.iteration >= rule_.max_iterations) fail(Status::max_iterations);
 
     const Patience patience = patience_after(progress.phase);
-    if (residual < patience.gain * best_) {
-        best_ = residual;
+    if (norm_ < patience.gain * best_) {
+        best_ = norm_;
         idle_rounds_ = 0;
     } else if (++idle_rounds_ >= patience.rounds || !moved) {
-        end(progress.phase == Phase::breakdown ? Status::breakdown : Status::stagnated);
+        fail(progress.phase == Phase::breakdown ? Status::breakdown : Status::stagnated);
     }
+    if (changes_of_norm_ >= most_changes_of_norm && progress.phase != Phase::restart) fail(Status::stagnated);
 }
 
-void Judge::check_scaled(double scaled_residual, double scaled_rhs_norm, int magnitude) {
-    if (!result_.converged() || scaled_residual == 0) return;
-    const double asked = std::max(threshold_ / rhs_norm_, rounding_);
-    const double scaled = scaled_residual / scaled_rhs_norm;
-    // Coefficients that jump may part the two by some orders of magnitude, but only penalties by so many.
-    const bool worlds_apart = scaled > result_.relative_residual / std::sqrt(rounding_);
-    // A method may also leave both of a like size, where b lies in rows that dwarf the typical one.
-    const bool b_is_penalised = std::ldexp(rhs_norm_, -magnitude) * rounding_ > scaled_rhs_norm;
-    if (scaled > 100 * asked && (worlds_apart || b_is_penalised || scaled > std::sqrt(asked))) {
-        result_.warning = fmt::format(
-            "with each row divided by its largest entry, the relative residual is {:.2g}: large rows, such "
-            "as penalty "
-            "rows, hide the others and x may be wrong; set stop.scale_rows",
-            scaled);
-    }
+/// Whether the method itself can do no better, as opposed to a limit that ended it.
+bool Judge::has_stalled() const {
+    return failure_ && failure_ != Status::max_iterations && failure_ != Status::time_limit &&
+           failure_ != Status::stopped;
 }
 
-void Judge::explain(const Diagnosis& diagnosis) {
-    if (result_.converged()) return;
-    result_.message = cause(diagnosis);
-    const bool indefinite = indefinite_ && result_.status != Status::stopped;
-    if (diagnosis.not_symmetric) {
-        result_.message = fmt::format(
-            "the matrix is not symmetric ({}), which this method needs; use GMRES or BiCGSTAB",
-            diagnosis.needed == MatrixKind::symmetric ? "equal to its transpose" : "or Hermitian");
-    } else if (indefinite && diagnosis.needed == MatrixKind::hermitian) {
-        result_.message =
-            "the preconditioner is not definite, which this method needs; choose another, or use GMRES";
-    } else if (indefinite) {
-        result_.message =
-            "the matrix or the preconditioner is not definite, which this method needs; use MINRES or "
-            "GMRES, or if the matrix is singular, declare its nullspace";
-    }
-    if (diagnosis.doubts_nullspace)
-        result_.message += "; check too that nullspace spans what the matrix and its adjoint both annihilate";
+/// The floor is an excuse for missing the default tolerance, while the residual is still far below ‖b‖.
+bool Judge::floor_may_excuse() const {
+    if (is_least_squares_) return rule_.tolerance >= rounding_;
+    return !rule_.is_strict && verdict_.relative_residual <= std::pow(rounding_, 0.25);
 }
 
-std::string Judge::cause(const Diagnosis& diagnosis) const {
-    switch (result_.status) {
-        case Status::max_iterations:
-            return iteration_limit_message(rule_.max_iterations);
-        case Status::time_limit:
-            return "the time ran out; raise time_limit, or call solve again to go on from this x";
-        case Status::stagnated:
-            if (went_uphill_) {
-                return "a cycle raised the true residual, and was undone; check that the matrix is not "
-                       "singular with an "
-                       "inconsistent b, and if the preconditioner varies, set flexible";
-            }
-            return recurrence_reached_
-                       ? rounding_message
-                       : "the residual has stopped falling; use a stronger preconditioner (or, for GMRES, a "
-                         "longer restart), and check that the matrix is not singular";
-        case Status::breakdown:
-            return "the method met a zero divisor, and starting again did not help; try another method or a "
-                   "preconditioner, and check that the matrix is not singular or badly scaled";
-        case Status::diverged:
-            return "the residual grew without bound; use GMRES or another preconditioner, and check that the "
-                   "matrix is not singular with an inconsistent b";
-        case Status::stopped:
-            return "the criterion ended the solve; call solve again to go on from this x";
-        default:
-            break;
+bool Judge::wants_assessment() const {
+    if (done()) return false;
+    if (is_least_squares_) return true;
+    if (changes_of_norm_ > 0) return norm_ <= goal_ || last_phase_ != Phase::restart || failure_;
+    if (verdict_.final_residual <= threshold_) return true;
+    if (!floor_may_excuse()) return false;
+    if (is_at_guess()) return verdict_.relative_residual <= rule_.tolerance;
+    return last_phase_ != Phase::restart || failure_;
+}
+
+bool Judge::norm_passes(const Assessment& assessment) const {
+    const double residual = verdict_.final_residual;
+    if (residual <= threshold_) return true;
+    if (!floor_may_excuse() || assessment.may_be_singular) return false;
+    // Beneath the floor of the norm, a guess may still be wrong in a few rows.
+    if (is_at_guess() && !is_least_squares_) return assessment.is_exact && residual <= assessment.floor / 2;
+    return residual <= assessment.floor * (has_stalled() ? stalled_floors : 1);
+}
+
+void Judge::conclude(const std::optional<Assessment>& assessment) {
+    if (done()) return;
+    if (assessment) {
+        const bool passes = norm_passes(*assessment);
+        verdict_.b_has_vanished = !is_least_squares_ && rhs_norm_ > 0 &&
+                                  assessment->floor >= vanishing_share * rhs_norm_ &&
+                                  assessment->floor > rule_.absolute_tolerance;
+        if (passes && verdict_.b_has_vanished) return end(Status::stagnated);
+        const bool rows_pass = (has_stalled() ? assessment->loose_excess : assessment->excess) <= 1 ||
+                               verdict_.final_residual <= rule_.absolute_tolerance;
+        verdict_.hides_rows = passes && !rows_pass;
+        if (passes && rows_pass) return end(Status::converged);
+        if (!is_least_squares_ && (passes || changes_of_norm_ > 0)) {
+            // What stalled in the plain norm may go on in one that shows the small rows.
+            if (has_stalled() && changes_of_norm_ == 0 && verdict_.iterations < rule_.max_iterations)
+                failure_.reset();
+            state_ = State::needs_weights;
+        } else if (floor_may_excuse() && (is_least_squares_ || !is_at_guess())) {
+            goal_ = std::max(threshold_, assessment->floor / 8);
+        }
     }
-    if (!is_finite(rhs_norm_))
-        return "the right-hand side b holds a NaN or an infinity, or its norm overflows; check how it was "
-               "made";
-    if (diagnosis.guess_not_finite) return "the guess in x holds a NaN or an infinity; set x to zero first";
-    if (!is_finite(result_.initial_residual)) {
-        return "the matrix holds a NaN or an infinity, or its product with the guess overflows; check how it "
-               "was assembled";
-    }
-    return "the matrix or the preconditioner gave a NaN or an infinity, or the solution is too large for its "
-           "type; check "
-           "the preconditioner and the scale of the system";
+    if (failure_) end(*failure_);
+}
+
+void Judge::change_norm(double norm, double goal) {
+    if (changes_of_norm_++ == 0) idle_rounds_ = 0;
+    best_ = norm_ = norm;
+    goal_ = std::min(goal, norm) / 2;
+    ceiling_ = norm / rounding_;
+    state_ = State::iterating;
 }
 
 }  // namespace hornbeam::detail

@@ -1,70 +1,83 @@
 #pragma once
 
+#include "core/solver/assessment.hpp"
 #include "core/solver/round.hpp"
 #include "core/solver/stop_rule.hpp"
-#include "hornbeam/result.hpp"
+#include "core/solver/verdict.hpp"
 
 namespace hornbeam::detail {
-
-std::string iteration_limit_message(Index limit);
-inline constexpr const char* rounding_message =
-    "rounding keeps the true residual above the tolerance; ask for less, scale the system, or use a higher "
-    "precision";
-
-/// What the driver found out about a failure, beyond its status.
-struct Diagnosis {
-    bool guess_not_finite = false;
-    bool not_symmetric = false;
-    bool doubts_nullspace = false;
-    MatrixKind needed = MatrixKind::square;
-};
 
 /// The iterate that a round proposes.
 struct Trial {
     double residual;
+    /// In the norm that the round worked in.
+    double round_residual;
     bool finite;
     bool is_least_residual;  ///< In exact arithmetic, it would be no worse than the last.
 };
 
 /// Decides, from true residuals alone, how one column's solve ends and whether it gets another round.
+///
+/// After the guess and after each round, call conclude(), with an Assessment if it wants_assessment(). Once
+/// the norm passes while some rows do not, it needs_weights() before its next round.
 class Judge {
 public:
-    /// `rounding` is the machine epsilon of the values.
-    Judge(const StopRule& rule, double rounding, double rhs_norm, double residual);
+    /// `rounding` is the machine epsilon of the values. For least squares, the norms are of Aᴴb and Aᴴr.
+    Judge(const StopRule& rule, double rounding, double rhs_norm, double residual, bool is_least_squares);
 
-    [[nodiscard]] bool done() const { return done_; }
-    [[nodiscard]] const ColumnResult& result() const { return result_; }
-    [[nodiscard]] double relative(double residual) const { return residual == 0 ? 0 : residual / rhs_norm_; }
+    [[nodiscard]] bool done() const { return state_ == State::done; }
+    [[nodiscard]] bool iterates() const { return state_ == State::iterating; }
+    [[nodiscard]] bool needs_weights() const { return state_ == State::needs_weights; }
+    [[nodiscard]] const Verdict& verdict() const { return verdict_; }
+    [[nodiscard]] Verdict& verdict() { return verdict_; }
+    [[nodiscard]] double rhs_norm() const { return rhs_norm_; }
+    [[nodiscard]] double threshold() const { return threshold_; }
+    [[nodiscard]] bool is_at_guess() const { return last_phase_ == Phase::idle; }
+    [[nodiscard]] int reached_rounds() const { return reached_rounds_; }
+    [[nodiscard]] double relative(double residual) const;
+    /// What a norm from the round in progress says of ‖b − Ax‖.
+    [[nodiscard]] double as_plain(double norm) const;
 
     [[nodiscard]] Progress next_round(int magnitude) const;
     /// Closes a round, and returns whether its trial is to become x.
     [[nodiscard]] bool accepts(const Progress& progress, const Trial& trial);
+    [[nodiscard]] bool wants_assessment() const;
+    void conclude(const std::optional<Assessment>& assessment);
+    /// The next rounds work in another norm, in which the residual is `norm` and is to fall to `goal`.
+    void change_norm(double norm, double goal);
     void end(Status status);
     /// Widens the estimate of the condition number by what a round has seen.
     void note(const std::optional<Extremes>& seen);
 
-    /// Warns if the solve converged, but is far from it once every row is divided by its largest entry.
-    void check_scaled(double scaled_residual, double scaled_rhs_norm, int magnitude);
-    /// Writes the message of a solve that did not converge.
-    void explain(const Diagnosis& diagnosis);
-
 private:
-    [[nodiscard]] bool passes(double residual);
+    enum class State { iterating, needs_weights, done };
+
     void judge_progress(const Progress& progress, bool moved);
-    [[nodiscard]] std::string cause(const Diagnosis& diagnosis) const;
+    void fail(Status status);
+    [[nodiscard]] bool has_stalled() const;
+    [[nodiscard]] bool floor_may_excuse() const;
+    [[nodiscard]] bool norm_passes(const Assessment& assessment) const;
 
     const StopRule& rule_;
     double rounding_;
     double rhs_norm_;
     double threshold_;
+    bool is_least_squares_;
+    State state_ = State::iterating;
+
+    // In the norm that the rounds work in.
+    double norm_;
+    double goal_;
+    double ceiling_;
     double best_;
-    std::optional<Extremes> spectrum_;  ///< In absolute values.
+
+    Phase last_phase_ = Phase::idle;
+    std::optional<Status> failure_;  ///< How the solve ends, unless the assessment shows that x will do.
     int idle_rounds_ = 0;
-    bool recurrence_reached_ = false;  ///< In some round, though the true residual did not.
-    bool indefinite_ = false;
-    bool went_uphill_ = false;  ///< A round that should have minimised the residual raised it.
-    bool done_ = false;
-    ColumnResult result_;
+    int reached_rounds_ = 0;
+    int changes_of_norm_ = 0;
+    std::optional<Extremes> spectrum_;  ///< In absolute values.
+    Verdict verdict_;
 };
 
 }  // namespace hornbeam::detail

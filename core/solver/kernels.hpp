@@ -10,9 +10,10 @@ namespace hornbeam::detail {
 /// rescales what it hands in.
 struct InnerStop {
     double tolerance;
-
     Index max_iterations;
     int magnitude;
+    /// Whether the loop returns to the host now and then, for a look at the Deadline.
+    bool pauses = false;
 };
 
 /// A Span for each column.

@@ -3,7 +3,17 @@
 #include <algorithm>
 #include <array>
 
+#include "core/executor/deadline.hpp"
+
 namespace hornbeam::detail {
+namespace {
+
+std::optional<double> seconds_left() {
+    const Deadline* deadline = Deadline::current();
+    return deadline == nullptr ? std::nullopt : deadline->seconds_left();
+}
+
+}  // namespace
 
 Loop::Loop(const Ranks& ranks)
     : ranks_(ranks),
@@ -20,6 +30,7 @@ void Loop::configure(Index columns, bool can_be_recorded, int unroll) {
 
 void Loop::start(std::span<const Progress> columns, const Watch& watch) {
     watch_ = &watch;
+    heeds_deadline_ = watch.heeds_deadline;
     for (Index j = 0; j < this->columns(); ++j) {
         seen_[j] = columns[j];
         seen_[j].column = static_cast<int>(j);
@@ -33,13 +44,15 @@ void Loop::start(std::span<const Progress> columns, const Watch& watch) {
 
 /// Under a time limit, a burst is as long as the last one's pace allows.
 void Loop::schedule_pause() {
-    if (!watch_->time_limit) {
+    const std::optional<double> left = heeds_deadline_ ? seconds_left() : std::nullopt;
+    if (!is_outer()) {
+        burst_ = nested_burst;
+    } else if (!left) {
         burst_ = longest_burst;
     } else if (burst_ == 0) {
         burst_ = 1;
     } else {
-        const double left = *watch_->time_limit - watch_->clock.seconds();
-        const double fitting = static_cast<double>(burst_) * left / std::max(burst_clock_.seconds(), 1e-9);
+        const double fitting = static_cast<double>(burst_) * *left / std::max(burst_clock_.seconds(), 1e-9);
         burst_ = static_cast<Index>(std::clamp<double>(fitting / 2, 1, longest_burst));
     }
     burst_clock_ = {};
@@ -68,9 +81,11 @@ bool Loop::report() {
     return stopped;
 }
 
-/// Returns whether the time is up.
-bool Loop::check_clock() {
-    if (!watch_->time_limit || !ranks_.any(watch_->clock.seconds() >= *watch_->time_limit)) return false;
+/// Returns whether the call must end. Asking all ranks costs a message, so without a time limit that waits
+/// for a pause.
+bool Loop::check_deadline(bool paused) {
+    if (!heeds_deadline_ || (ranks_ && !paused && !seconds_left()) || !Deadline::has_passed(ranks_))
+        return false;
     for (Progress& column : seen_) column.end(Phase::out_of_time);
     return true;
 }
@@ -78,11 +93,11 @@ bool Loop::check_clock() {
 bool Loop::goes_on() {
     progress_.download(seen_);
     if (watched()) {
-        const bool stopped = watch_->on_iteration && report();
-        const bool late = check_clock();
+        const bool stopped = is_outer() && watch_->on_iteration && report();
         const bool paused = std::ranges::any_of(seen_, [](const Progress& column) {
             return column.running() && column.iteration >= column.pause_at;
         });
+        const bool late = check_deadline(paused);
         if (paused) schedule_pause();
         if (stopped || late || paused) progress_.upload(seen_);
     }

@@ -19,8 +19,7 @@ struct Watch {
     std::function<bool(Index, Index, double)> on_iteration{};
     /// Whether on_iteration may return true, so that the loop must wait for it each time.
     bool decides = false;
-    Stopwatch clock{};
-    std::optional<double> time_limit{};
+    bool heeds_deadline = false;
 };
 
 /// The state of a method's loop, on the executor and as the host last saw it.
@@ -40,8 +39,11 @@ public:
 
     /// Starts a round whose progress the host sets. `watch` must outlive the round.
     void start(std::span<const Progress> columns, const Watch& watch);
-    /// Starts a round whose progress a kernel has set, and that nobody watches.
-    void start_unwatched() { watch_ = nullptr; }
+    /// Starts a round whose progress a kernel has set, and that no logger hears of.
+    void start_nested(bool heeds_deadline) {
+        watch_ = nullptr;
+        heeds_deadline_ = heeds_deadline;
+    }
 
     /// Looks at the executor's progress, tells the watch, and returns whether a column is still running.
     bool goes_on();
@@ -51,8 +53,12 @@ public:
     /// Lets the columns in `phase` run again.
     void resume(Phase phase);
 
-    [[nodiscard]] bool can_be_recorded() const { return can_be_recorded_ && !(watched() && watch_->decides); }
-    [[nodiscard]] bool watched() const { return watch_ != nullptr; }
+    [[nodiscard]] bool can_be_recorded() const {
+        return can_be_recorded_ && !(is_outer() && watch_->decides);
+    }
+    [[nodiscard]] bool is_outer() const { return watch_ != nullptr; }
+    /// Whether the host looks at the loop between its bursts.
+    [[nodiscard]] bool watched() const { return is_outer() || heeds_deadline_; }
     [[nodiscard]] int unroll() const { return unroll_; }
 
     /// The backend's to fill.
@@ -66,7 +72,7 @@ public:
 
 private:
     [[nodiscard]] bool report();
-    [[nodiscard]] bool check_clock();
+    [[nodiscard]] bool check_deadline(bool paused);
     void schedule_pause();
 
     Ranks ranks_;
@@ -75,6 +81,7 @@ private:
     std::vector<Progress> seen_;
     std::vector<Index> reported_;
     const Watch* watch_ = nullptr;
+    bool heeds_deadline_ = false;
     Index burst_ = 0;
     Stopwatch burst_clock_;
     bool can_be_recorded_ = false;

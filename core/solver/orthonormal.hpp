@@ -19,6 +19,7 @@ public:
     }
 
     [[nodiscard]] Index count() const { return count_; }
+    [[nodiscard]] Block<const T> vectors() const { return vectors_.block().columns(0, count_); }
     [[nodiscard]] bool full() const { return count_ == vectors_.block().size.columns; }
     [[nodiscard]] Block<T> candidate() const { return vectors_.block().columns(count_, 1); }
     void accept_candidate() { ++count_; }
@@ -40,6 +41,13 @@ public:
     void remove(Block<const T> x, Block<T> y) const {
         measure(x);
         combine(x, -1, vectors_.block(), y);
+    }
+
+    /// y ← the part of x that lies in the set. They may be the same.
+    void keep(Block<const T> x, Block<T> y) const {
+        measure(x);
+        kernels().dense->fill(y, T{0});
+        combine(y, 1, vectors_.block(), y);
     }
 
     /// Of one column, for the host.

@@ -115,8 +115,8 @@ public:
                 own.target = ldexp(norm, own.exponent) * larger<double>(stop.tolerance, epsilon<T>);
                 own.ceiling = ldexp(norm, own.exponent) / epsilon<T>;
                 own.last_iteration = stop.max_iterations;
-                own.pause_at = largest_index;
             }
+            own.pause_at = stop.pauses ? own.iteration + nested_burst : largest_index;
             own.norm = ldexp(norm, own.exponent);
             own.first_iteration = own.iteration;
             const bool runs =

@@ -21,8 +21,18 @@ enum class Phase : int {
 
 /// A recorded loop returns to the host after at most this many iterations.
 inline constexpr Index longest_burst = 256;
+/// The same for a nested solver under a Deadline. One with no more iterations than this runs to its end.
+inline constexpr Index nested_burst = 32;
 /// Holds a burst, and the few iterations by which an unrolled loop overshoots it.
 inline constexpr Index history_length = 2 * longest_burst;
+
+/// Besides reaching its target, a least-squares round must bring ‖r‖ down to `residual`, or ‖Aᴴr‖ down to
+/// both `cosine` · ‖r‖ and `reduction` times its first value. All zeros ask for nothing.
+struct FitTarget {
+    double residual;
+    double cosine;
+    double reduction;
+};
 
 /// One column's stop test. It lives on the executor, so that a loop needs no word from the host.
 struct Progress {
@@ -32,6 +42,7 @@ struct Progress {
     double norm;
     double target;
     double ceiling;
+    FitTarget fit;
     Index iteration;
     Index first_iteration;  ///< Of this round.
     Index last_iteration;

@@ -115,7 +115,8 @@ void write_replay(const std::string& folder, const Solver<V>& solver, const Dens
     const auto [matrix, preconditioner_matrix] =
         static_cast<SolverState<Native<V>>&>(*Access::implementation<V>(solver)).sources();
     SolverOptions options = solver.options();
-    options.stop() = StopRule::defaults<V>().with(options.stop()).with(stop).as_stop();
+    options.stop() = merged(
+        static_cast<SolverState<Native<V>>&>(*Access::implementation<V>(solver)).options().stop(), stop);
     ReplayFolder replay = replay_of(matrix, options, b);
     if (preconditioner_matrix != matrix) replay.add_operator("preconditioner-matrix", preconditioner_matrix);
     if (guess) {

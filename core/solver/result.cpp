@@ -66,6 +66,7 @@ void detail::summarise(SolveResult& result) {
         keep_worse(result.initial_residual, column.initial_residual);
         keep_worse(result.final_residual, column.final_residual);
         keep_worse(result.relative_residual, column.relative_residual);
+        keep_worse(result.nullspace_share, column.nullspace_share);
         result.condition_estimate = std::max(result.condition_estimate, column.condition_estimate);
     }
 }

@@ -34,7 +34,8 @@ struct Round {
     /// Null if the preconditioner is `diagonal`, which the method folds into its own passes.
     Operator<T>* preconditioner;
     Diagonal<T> diagonal;
-    /// Row weights for the residual's norm, or null. Only for a method that weighs_norm.
+    /// Row weights for the residual's norm, or null. Only for a method that weighs_norm. For least squares
+    /// they scale the columns.
     const Real<T>* weights;
     Block<T> r;
     Block<T> d;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/executor/deadline.hpp"
 #include "hornbeam/json.hpp"
 #include "hornbeam/solver.hpp"
 
@@ -26,8 +27,10 @@ void require_same_options(const Ranks& ranks, const Executor& exec, const Solver
 
 void require_same_solve(const Ranks& ranks, const Stop& stop, Index columns, bool adjoint) {
     if (!ranks) return;
-    ranks.require_same(fmt::format("{} {} {}", comparable_text(Lsmr{stop}), columns, adjoint),
-                       "their calls of a solver, the Stop or the number of columns");
+    ranks.require_same(
+        fmt::format("{} {} {} {}", comparable_text(Lsmr{stop}), columns, adjoint,
+                    Deadline::current() != nullptr),
+        "their calls of a solver, the Stop, the number of columns, or having an InterruptCheck");
 }
 
 }  // namespace hornbeam::detail

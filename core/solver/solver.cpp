@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "core/executor/deadline.hpp"
 #include "core/instantiate.hpp"
 #include "core/options/validate.hpp"
 #include "core/solver/same_options.hpp"
@@ -82,7 +83,7 @@ void Solver<V>::remove_logger(LoggerId id) const {
 
 template <Value V>
 const SolverOptions& Solver<V>::options() const {
-    return state_of(*this).options();
+    return state_of(*this).settled_options();
 }
 
 template <Value V>
@@ -147,12 +148,14 @@ ApproximateInverse<V> make_preconditioner(const Executor& exec, const LinOp<V>& 
         detail::require_same_options(ranks, exec, Cg{.preconditioner = options});
         system = std::make_shared<detail::System<T>>(exec, Access::implementation(matrix), Packing::automatic,
                                                      Values::on_refresh, detail::TransferListener{});
-        built = detail::build_preconditioner(system, options);
+        const detail::Deadline no_limit;
+        detail::Deadline::run_set_up(ranks, [&] { built = detail::build_preconditioner(system, options); });
     });
     const auto inverse = built.or_identity(*system);
     if (ranks) inverse->set_partitions(Access::implementation(matrix)->partitions());
     return Access::with_refresh(Access::wrap<ApproximateInverse<V>>(inverse), [=] {
-        system->ranks().together([&] {
+        const detail::Deadline no_limit;
+        detail::Deadline::run_set_up(system->ranks(), [&] {
             system->update();
             built.refresh();
         });

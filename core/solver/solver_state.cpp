@@ -2,6 +2,7 @@
 
 #include "core/auto/climber.hpp"
 #include "core/dense/geometry.hpp"
+#include "core/executor/deadline.hpp"
 #include "core/instantiate.hpp"
 #include "core/options/validate.hpp"
 #include "core/options/visit.hpp"
@@ -22,11 +23,7 @@ template <class T>
 SolverState<T>::Setup::Setup(SolverState& owner, const Source& a, const Source& p)
     : matrix(a),
       preconditioner_matrix(p),
-      matrices(owner.executor(), a, p, owner.options_, owner.listener()) {
-    const Auto* automatic = owner.options_.template get_if<Auto>();
-    strategy = automatic != nullptr ? make_climber(matrices, *automatic)
-                                    : std::make_unique<Strategy<T>>(matrices, owner.options_);
-}
+      matrices(owner.executor(), a, p, owner.options_, owner.listener()) {}
 
 template <class T>
 SolverState<T>::SolverState(const Executor& exec, const Source& matrix, const Source& preconditioner_matrix,
@@ -37,7 +34,8 @@ SolverState<T>::SolverState(const Executor& exec, const Source& matrix, const So
     this->set_partitions(matrix->partitions().transposed());
     validate(options_);
     require_same_options(this->ranks(), exec, options_);
-    options_.stop() = StopRule::defaults<T>().with(options_.stop()).as_stop();
+    settled_options_ = options_;
+    settled_options_.stop() = StopRule::of<T>(options_.stop()).as_stop();
     set_up(matrix, preconditioner_matrix);
 }
 
@@ -91,14 +89,14 @@ Decision SolverState<T>::decision() {
 
 template <class T>
 void SolverState<T>::time_setup(const char* name, const std::function<void()>& work) {
-    const Stopwatch stopwatch;
+    const Deadline deadline(options_.stop().time_limit);
     const bool is_first = !setup_;
     Recorder recorder(this->backend(), is_first || any_listens(&Logger::on_section));
     traffic_ = {};
     in_section(this->backend(), name, work);
     this->backend().synchronize();
     setup_report_ = traffic_;
-    setup_report_.seconds = stopwatch.seconds();
+    setup_report_.seconds = deadline.clock().seconds();
     for (const Section& section : recorder.sections()) tell(&Logger::on_section, section);
     if (is_first) first_sections_ = std::move(recorder.sections());
 }
@@ -135,6 +133,7 @@ void SolverState<T>::set_up(const Source& matrix, const Source& preconditioner_m
 template <class T>
 void SolverState<T>::replace_setup(const Source& a, const Source& p) {
     auto fresh = std::make_unique<Setup>(*this, a, p);
+    build_strategy(*fresh);
     this->ranks().check();
     if (setup_) past_revisions_ = revision() + 1;
     setup_ = std::move(fresh);
@@ -153,14 +152,50 @@ void SolverState<T>::change(const std::function<void()>& work) {
 
 template <class T>
 void SolverState<T>::mend() {
-    if (is_torn_) replace_setup(setup_->matrix, setup_->preconditioner_matrix);
+    if (is_torn_) return replace_setup(setup_->matrix, setup_->preconditioner_matrix);
+    if (setup_->readiness != Readiness::placeholder) return;
+    setup_->matrices.update();
+    setup_->matrices.update_preconditioner_system();
+    build_strategy(*setup_);
+}
+
+template <class T>
+void SolverState<T>::replace_strategy(Setup& setup, std::unique_ptr<Strategy<T>> strategy) {
+    if (setup.strategy) past_revisions_ += setup.strategy->revision() + 1;
+    setup.strategy = std::move(strategy);
+}
+
+template <class T>
+void SolverState<T>::build_strategy(Setup& setup) {
+    const Auto* automatic = options_.get_if<Auto>();
+    std::unique_ptr<Strategy<T>> strategy;
+    const bool in_time = Deadline::run_set_up(this->ranks(), [&] {
+        strategy = automatic != nullptr ? make_climber(setup.matrices, *automatic)
+                                        : std::make_unique<Strategy<T>>(setup.matrices, options_);
+    });
+    if (!in_time) return use_placeholder(setup);
+    replace_strategy(setup, std::move(strategy));
+    setup.readiness = Readiness::ready;
+}
+
+/// A method without a set-up. It holds next to no memory, and lets a solve that is out of time report its
+/// residual.
+template <class T>
+void SolverState<T>::use_placeholder(Setup& setup) {
+    const SolverOptions plain = options_.get_if<Lsmr>() != nullptr ? options_ : Bicgstab{options_.stop()};
+    std::unique_ptr<Strategy<T>> strategy;
+    this->ranks().together([&] { strategy = std::make_unique<Strategy<T>>(setup.matrices, plain); });
+    replace_strategy(setup, std::move(strategy));
+    setup.readiness = Readiness::placeholder;
 }
 
 template <class T>
 void SolverState<T>::refresh_preconditioner() {
-    setup_->preconditioner_is_behind = true;
-    in_section(this->backend(), "preconditioner", [&] { setup_->strategy->refresh(); });
-    setup_->preconditioner_is_behind = false;
+    setup_->readiness = Readiness::refresh_failed;
+    const bool in_time = Deadline::run_set_up(this->ranks(), [&] {
+        in_section(this->backend(), "preconditioner", [&] { setup_->strategy->refresh(); });
+    });
+    setup_->readiness = in_time ? Readiness::ready : Readiness::refresh_cut_short;
 }
 
 template <class T>
@@ -170,7 +205,7 @@ void SolverState<T>::refresh() {
     this->ranks().require_same("refresh", "their calls of a solver");
     change([&] {
         time_setup("refresh", [&] {
-            if (is_torn_) return mend();
+            if (is_torn_ || setup_->readiness == Readiness::placeholder) return mend();
             distrust_callbacks();
             in_section(this->backend(), "new values", [&] { setup_->matrices.update(); });
             static_cast<void>(setup_->matrices.system()->weights());
@@ -189,15 +224,23 @@ double SolverState<T>::follow_values() {
     if (stale) in_section(this->backend(), "new values", [&] { matrices.update(); });
     if (matrices.given().values() == Values::checked) distrust_callbacks();
     // Refinement has only its preconditioner to solve with, so that may not lag.
-    if ((stale || setup_->preconditioner_is_behind) && refines(options_)) refresh_preconditioner();
+    const Readiness readiness = setup_->readiness;
+    const bool lags = readiness == Readiness::refresh_failed || (stale && readiness == Readiness::ready);
+    if (readiness != Readiness::refresh_cut_short && !(lags && refines(options_))) return seconds;
+    try {
+        refresh_preconditioner();
+    } catch (const OutOfMemory&) {
+        // A refresh may hold the old factors beside the new. A set-up from nothing has fitted before.
+        use_placeholder(*setup_);
+        build_strategy(*setup_);
+    }
     return seconds;
 }
 
 template <class T>
 Request SolverState<T>::request_for(const Stop& stop, bool adjoint, const Stopwatch& clock) {
     const Ranks ranks = this->ranks();
-    Request request{
-        .rule = engine().rule().with(stop), .clock = clock, .is_adjoint = adjoint, .ranks = ranks};
+    Request request{.rule = StopRule::of<T>(stop), .clock = clock, .is_adjoint = adjoint, .ranks = ranks};
     if (any_listens(&Logger::on_iteration)) {
         request.on_iteration = [this](const Iteration& iteration) { tell(&Logger::on_iteration, iteration); };
     }
@@ -214,7 +257,9 @@ Request SolverState<T>::request_for(const Stop& stop, bool adjoint, const Stopwa
 template <class T>
 SolveResult SolverState<T>::solve(const Dense<Public<T>>& b, const Dense<Public<T>>& x, const Stop& stop,
                                   bool adjoint) {
-    const Stopwatch clock;
+    const Stop whole_stop = merged(options_.stop(), stop);
+    const Deadline deadline(whole_stop.time_limit);
+    const Stopwatch& clock = deadline.clock();
     Lease lease;
     this->ranks().together([&] {
         validate(stop);
@@ -234,7 +279,7 @@ SolveResult SolverState<T>::solve(const Dense<Public<T>>& b, const Dense<Public<
     SolveResult result;
     change([&] {
         mend();
-        const Request request = request_for(stop, adjoint, clock);
+        const Request request = request_for(whole_stop, adjoint, clock);
         traffic_ = {};
         tell(&Logger::on_start, b.size());
         Recorder recorder(this->backend(), any_listens(&Logger::on_section));
@@ -263,7 +308,9 @@ std::vector<ColumnResult> SolverState<T>::solve_here(const Dense<Public<T>>& b, 
     std::vector<ColumnResult> results;
     setup_->matrices.in_order(local_b, x_.write(backend, x, true, "x", listener()), true,
                               [&](Block<const T> rhs, Block<T> solution) {
-                                  results = setup_->strategy->solve(rhs, solution, request);
+                                  const std::vector<Verdict> verdicts =
+                                      setup_->strategy->solve(rhs, solution, request);
+                                  results.assign(verdicts.begin(), verdicts.end());
                               });
     x_.write_back(backend, x, "x", listener());
     x.executor().synchronize();

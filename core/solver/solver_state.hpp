@@ -23,7 +23,9 @@ public:
 
     LoggerId add_logger(Logger logger);
     void remove_logger(LoggerId id);
+    /// As the caller gave them, and with the defaults of their Stop filled in.
     [[nodiscard]] const SolverOptions& options() const { return options_; }
+    [[nodiscard]] const SolverOptions& settled_options() const { return settled_options_; }
     [[nodiscard]] SetupReport setup_report() const { return setup_report_; }
     [[nodiscard]] Decision decision();
     /// The matrix, and the preconditioner's.
@@ -48,6 +50,14 @@ public:
     void lease(Lease& lease) override;
 
 private:
+    /// How the strategy stands to the matrix's values.
+    enum class Readiness {
+        ready,
+        refresh_failed,  ///< The old preconditioner still serves a Krylov method.
+        refresh_cut_short,
+        placeholder,  ///< The set-up has yet to be done.
+    };
+
     struct Setup {
         Setup(SolverState& owner, const Source& a, const Source& p);
 
@@ -55,7 +65,7 @@ private:
         Source preconditioner_matrix;
         Matrices<T> matrices;
         std::unique_ptr<Strategy<T>> strategy;
-        bool preconditioner_is_behind = false;  ///< Its last refresh threw.
+        Readiness readiness = Readiness::placeholder;
     };
 
     [[nodiscard]] Engine<T>& engine() const { return setup_->strategy->engine(); }
@@ -64,6 +74,9 @@ private:
     /// Runs work that changes the set-up, on all ranks together.
     void change(const std::function<void()>& work);
     void mend();
+    void build_strategy(Setup& setup);
+    void use_placeholder(Setup& setup);
+    void replace_strategy(Setup& setup, std::unique_ptr<Strategy<T>> strategy);
     [[nodiscard]] Request request_for(const Stop& stop, bool adjoint, const Stopwatch& clock);
     [[nodiscard]] double follow_values();
     void refresh_preconditioner();
@@ -86,6 +99,7 @@ private:
 
     Communicator* communicator_;
     SolverOptions options_;
+    SolverOptions settled_options_;
     Turnstile in_use_;
     std::map<LoggerId, Logger> loggers_;
     Index next_logger_ = 0;

@@ -15,9 +15,11 @@ public:
     [[nodiscard]] Engine<T>& engine() const { return method_->engine; }
     [[nodiscard]] Index revision() const { return past_revisions_ + engine().revision(); }
 
-    virtual std::vector<ColumnResult> solve(Block<const T> b, Block<T> x, const Request& request) {
-        if (!request.is_adjoint || engine().system().stands_for_its_adjoint())
-            return method_->driver.solve(b, x, request);
+    virtual std::vector<Verdict> solve(Block<const T> b, Block<T> x, const Request& request) {
+        System<T>& system = engine().system();
+        if (!request.is_adjoint || system.is_own_adjoint()) return method_->driver.solve(b, x, request);
+        if (!system.product()->has_adjoint() && system.facts().hermitian)
+            return solve_as_if_hermitian(b, x, request);
         if (!method_->adjoint_driver) method_->adjoint_driver.emplace(engine().adjoint(), method_->options);
         return method_->adjoint_driver->solve(b, x, request);
     }
@@ -44,6 +46,17 @@ protected:
     }
 
 private:
+    /// Two products can only suggest that a callback is Hermitian, so each solution is checked.
+    std::vector<Verdict> solve_as_if_hermitian(Block<const T> b, Block<T> x, const Request& request) {
+        std::vector<Verdict> verdicts = method_->driver.solve(b, x, request);
+        for (Index j = 0; j < b.size.columns; ++j) {
+            if (verdicts[j].converged() &&
+                !method_->driver.solves_adjoint_too(b.columns(j, 1), x.columns(j, 1), request.rule))
+                throw Unsupported(no_adjoint_message);
+        }
+        return verdicts;
+    }
+
     struct Running {
         Running(Matrices<T>& matrices, const SolverOptions& given)
             : options(given),

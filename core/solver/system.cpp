@@ -8,6 +8,7 @@
 #include "core/instantiate.hpp"
 #include "core/operator/adapters.hpp"
 #include "core/profile/sections.hpp"
+#include "core/solver/convergence_kernels.hpp"
 #include "core/sparse/patterns.hpp"
 
 namespace hornbeam::detail {
@@ -159,9 +160,8 @@ const std::shared_ptr<System<T>>& System<T>::adjoint_system() {
 }
 
 template <class T>
-bool System<T>::stands_for_its_adjoint() {
-    if (!resident_) return !product_->has_adjoint() && facts().hermitian;
-    return !is_complex<T> && !distribution_ &&
+bool System<T>::is_own_adjoint() {
+    return resident_ && !is_complex<T> && !distribution_ &&
            static_cast<PackedMatrix<T>&>(*product()).layout() == Layout::mirrored;
 }
 
@@ -192,9 +192,24 @@ void System<T>::weigh_rows() {
     // Even a rank without rows has weights, since others go by whether there are any.
     Real<T>* weights =
         weights_.reserve(backend_of(exec_), std::max<Index>(size_.rows, communicator_ ? 1 : 0));
-    ExponentSum sum = stored()->kernels().csr->row_weights(stored()->data(), weights);
-    ranks().add_up(sum.terms);
-    magnitude_ = sum[1] > 0 ? static_cast<int>(std::lround(sum[0] / sum[1])) : 0;
+    const ExponentSum sum = stored()->kernels().csr->row_weights(stored()->data(), weights);
+    std::array totals{sum[0], sum[1], static_cast<double>(size_.rows)};
+    ranks().add_up(totals);
+    may_have_empty_rows_ = totals[1] < totals[2];
+    magnitude_ = totals[1] > 0 ? static_cast<int>(std::lround(totals[0] / totals[1])) : 0;
+}
+
+template <class T>
+std::optional<std::string> System<T>::find_empty_row(const T* b, double limit) {
+    if (weights() == nullptr || !may_have_empty_rows_) return {};
+    const Index row = stored()->kernels().convergence->find_empty_row(stored()->data(), b, limit);
+    const bool found = row < size_.rows;
+    if (!distribution_) return found ? std::optional(row_name(row)) : std::nullopt;
+    const Index finder = ranks().size() - ranks().largest(found ? ranks().size() - ranks().rank() : 0);
+    if (finder == ranks().size()) return {};
+    std::string name = found ? row_name(row) : "";
+    communicator_->broadcast(name, static_cast<int>(finder));
+    return name;
 }
 
 template <class T>
@@ -222,6 +237,7 @@ bool System<T>::is_stale() {
         if (adjoint_) adjoint_->magnitude_.reset();
     }
     if (!checks_values()) return false;
+    resident_->require_same_pattern();
     const std::uint64_t now = resident_->fingerprint();
     if (now != fingerprint_) next_fingerprint_ = now;
     return now != fingerprint_;
@@ -230,6 +246,7 @@ bool System<T>::is_stale() {
 template <class T>
 void System<T>::update() {
     const std::optional<std::uint64_t> known = std::exchange(next_fingerprint_, std::nullopt);
+    if (resident_ && !known) resident_->require_same_pattern();
     ++version_;
     sorted_.reset();
     facts_.reset();

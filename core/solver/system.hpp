@@ -83,9 +83,8 @@ public:
     /// two sums. Call it before magnitude().
     void probe(Block<T> x, Block<T> y, SquareSum* sums);
 
-    /// Whether a solve with the matrix is one with its adjoint: if it is known to be so to the bit, or for an
-    /// operator without an adjoint, if it seems so.
-    [[nodiscard]] bool stands_for_its_adjoint();
+    /// Whether the matrix is known to be its own adjoint, to the bit.
+    [[nodiscard]] bool is_own_adjoint();
 
     /// Compares vᵀ A u with uᵀ A v for two real random vectors, in two borrowed vectors and two results.
     [[nodiscard]] Symmetries probe_symmetry(Block<T> x, Block<T> y, ProductDots<T>* results);
@@ -97,6 +96,11 @@ public:
     void update();
     /// Counts the updates.
     [[nodiscard]] Index version() const { return version_; }
+    /// Changes whenever the operator may have, also if it is a callback.
+    [[nodiscard]] std::pair<Index, Index> state() { return {version_, resident_ ? 0 : product_->revision()}; }
+
+    /// The name of the first row that has no nonzero entry, and in which |b| is above `limit`.
+    [[nodiscard]] std::optional<std::string> find_empty_row(const T* b, double limit);
 
 private:
     void weigh_rows();
@@ -124,6 +128,7 @@ private:
     Buffer<Index> adjoint_order_;  ///< Where each of its entries comes from.
     Buffer<Real<T>> weights_;
     std::optional<int> magnitude_;
+    bool may_have_empty_rows_ = false;
     std::uint64_t fingerprint_ = 0;
     std::optional<std::uint64_t> next_fingerprint_;  ///< From is_stale(), for the update() that follows.
     bool interrupted_ = false;                       ///< An update() threw.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <queue>
 
+#include "core/executor/deadline.hpp"
 #include "core/transform/orderings.hpp"
 
 namespace hornbeam::detail {
@@ -79,6 +80,7 @@ private:
 
     /// Dijkstra's search for the nearest free column.
     void augment_from(Node root) {
+        Deadline::checkpoint();
         std::priority_queue<Reach, std::vector<Reach>, std::greater<>> waiting;
         Reach free{unreached, unpaired};
         touched_.clear();

@@ -310,6 +310,13 @@ typedef struct hornbeam_result {
 /// Of the last solve: for one column, counted from 0, or with −1 the worst of them.
 hornbeam_status hornbeam_solver_result(hornbeam_solver* solver, int64_t column, hornbeam_result* result);
 
+/// The same for the share of b's norm that lay in the declared nullspace, and was removed.
+hornbeam_status hornbeam_solver_nullspace_share(hornbeam_solver* solver, int64_t column, double* share);
+
+/// From now on, this thread's set-ups and solves call `check` about 20 times a second. Other than 0, its
+/// result ends the call with HORNBEAM_CALLBACK_FAILED. NULL turns that off. Over MPI, every rank needs one.
+void hornbeam_set_interrupt_check(int (*check)(void* context), void* context);
+
 hornbeam_status hornbeam_solver_refresh(hornbeam_solver* solver);
 hornbeam_status hornbeam_solver_rebuild(hornbeam_solver* solver);
 hornbeam_status hornbeam_solver_set_matrix(hornbeam_solver* solver, const hornbeam_matrix* matrix,

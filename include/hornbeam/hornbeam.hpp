@@ -11,6 +11,7 @@
 #include "hornbeam/errors.hpp"
 #include "hornbeam/executor.hpp"
 #include "hornbeam/gradient.hpp"
+#include "hornbeam/interrupt.hpp"
 #include "hornbeam/json.hpp"
 #include "hornbeam/lin_op.hpp"
 #include "hornbeam/logger.hpp"

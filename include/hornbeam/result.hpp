@@ -41,6 +41,8 @@ struct ColumnResult {
     /// Of the preconditioned matrix, and from below. Set if the options ask with `estimate_condition`, and
     /// the solve's iterations allow it.
     std::optional<double> condition_estimate{};
+    /// How much of b lay in the declared `nullspace` and was removed: that part's norm over ‖b‖.
+    double nullspace_share = 0;
 
     [[nodiscard]] bool converged() const { return status == Status::converged; }
 };

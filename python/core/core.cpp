@@ -7,8 +7,24 @@ namespace hornbeam::python {
 namespace {
 
 thread_local std::exception_ptr raised_in_callback;
+/// A callback may call the library again.
+thread_local int signal_watches = 0;
+
+int check_signals(void* /*context*/) {
+    return in_python([] {
+        if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    });
+}
 
 }  // namespace
+
+SignalWatch::SignalWatch() {
+    if (signal_watches++ == 0) hornbeam_set_interrupt_check(check_signals, nullptr);
+}
+
+SignalWatch::~SignalWatch() {
+    if (--signal_watches == 0) hornbeam_set_interrupt_check(nullptr, nullptr);
+}
 
 hornbeam_executor_options executor_options(std::optional<std::uintptr_t> stream, int threads,
                                            std::optional<std::int64_t> memory_limit) {

@@ -48,11 +48,21 @@ hornbeam_executor_options executor_options(std::optional<std::uintptr_t> stream,
 void check(hornbeam_status status);
 void keep_for_check(std::exception_ptr raised);
 
+/// While one lives, Ctrl-C reaches the library's set-ups and solves on this thread.
+class SignalWatch {
+public:
+    SignalWatch();
+    SignalWatch(const SignalWatch&) = delete;
+    SignalWatch& operator=(const SignalWatch&) = delete;
+    ~SignalWatch();
+};
+
 /// Calls the library without the GIL.
 template <class Call>
 void run(Call call) {
     check([&] {
         const nb::gil_scoped_release released;
+        const SignalWatch watch;
         return call();
     }());
 }

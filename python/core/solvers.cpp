@@ -3,22 +3,10 @@
 namespace hornbeam::python {
 namespace {
 
-struct Watch {
-    nb::handle callback;
-    double next_look = 0;
-};
-
-/// Taking the GIL may mean a wait for another thread, so without a callback it is taken only now and then.
-int watch_iteration(void* context, const hornbeam_iteration* now) {
-    constexpr double seconds_between_looks = 0.1;
-    Watch& watch = *static_cast<Watch*>(context);
-    if (watch.callback.is_none() && now->seconds < watch.next_look + seconds_between_looks) return 0;
-    watch.next_look = now->seconds;
+int tell_iteration(void* callback, const hornbeam_iteration* now) {
     return in_python([&] {
-        if (PyErr_CheckSignals() != 0) throw nb::python_error();
-        if (!watch.callback.is_none())
-            watch.callback(now->column, now->number, now->residual_norm, now->relative_residual,
-                           now->seconds);
+        (*static_cast<nb::handle*>(callback))(now->column, now->number, now->residual_norm,
+                                              now->relative_residual, now->seconds);
     });
 }
 
@@ -34,10 +22,9 @@ hornbeam_stop stop_of(const nb::tuple& limits) {
 
 void solve(const Solver& solver, const Array& b, const Array& x, const nb::tuple& limits, nb::handle callback,
            bool adjoint) {
-    Watch watch{callback};
     hornbeam_stop stop = stop_of(limits);
-    stop.monitor = watch_iteration;
-    stop.context = &watch;
+    if (!callback.is_none()) stop.monitor = tell_iteration;
+    stop.context = &callback;
     run([&] {
         return (adjoint ? hornbeam_solve_adjoint : hornbeam_solve)(solver, b.described, x.described, &stop);
     });
@@ -46,10 +33,13 @@ void solve(const Solver& solver, const Array& b, const Array& x, const nb::tuple
 nb::tuple result_of(const Solver& solver, std::int64_t column) {
     hornbeam_result r{};
     check(hornbeam_solver_result(solver, column, &r));
+    double nullspace_share = 0;
+    check(hornbeam_solver_nullspace_share(solver, column, &nullspace_share));
     return nb::make_tuple(
         nb::make_tuple(r.status, r.iterations, r.initial_residual, r.final_residual, r.relative_residual,
                        r.message, r.warning,
-                       r.condition_estimate > 0 ? std::optional(r.condition_estimate) : std::nullopt),
+                       r.condition_estimate > 0 ? std::optional(r.condition_estimate) : std::nullopt,
+                       nullspace_share),
         nb::make_tuple(r.seconds, r.setup_seconds, r.transferred_bytes, r.transfer_seconds,
                        r.value_check_seconds));
 }

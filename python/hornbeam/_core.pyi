@@ -3,7 +3,7 @@ from collections.abc import Callable
 version: str
 
 _Limits = tuple[float, float, int, float]
-_Outcome = tuple[str, int, float, float, float, str, str, float | None]
+_Outcome = tuple[str, int, float, float, float, str, str, float | None, float]
 _Costs = tuple[float, float, int, float, float]
 
 class Executor:

@@ -27,6 +27,8 @@ class ColumnResult:
     warning: str
     """A reason to doubt a solve that converged. Usually empty."""
     condition_estimate: float | None
+    nullspace_share: float
+    """The share of b's norm that lay in the declared nullspace, and was removed."""
 
     @property
     def converged(self) -> bool:

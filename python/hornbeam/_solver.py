@@ -3,6 +3,7 @@ import math
 import operator
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -244,4 +245,9 @@ def solve(
     **options: Any,
 ) -> tuple[Any, Result]:
     """Sets up a Solver with these options, and solves once. Failing to converge raises nothing: read the result."""
-    return Solver(A, method, executor=executor, **options).solve(b, x0, callback=callback)
+    start = time.monotonic()
+    solver = Solver(A, method, executor=executor, **options)
+    # One time limit holds for the set-up and the solve together.
+    limit = merged(method, options).get("stop", {}).get("time_limit")
+    left = None if limit is None else max(limit - (time.monotonic() - start), 0)
+    return solver.solve(b, x0, time_limit=left, callback=callback)

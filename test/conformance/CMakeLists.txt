@@ -6,6 +6,8 @@ hornbeam_add_group(hornbeam_conformance operators packed_test.cpp real_matrices_
 hornbeam_add_group(hornbeam_conformance cases cases_test.cpp changes_test.cpp mishaps_test.cpp profile_test.cpp
     loggers_test.cpp)
 hornbeam_add_group(hornbeam_conformance methods methods_test.cpp threads_test.cpp stop_test.cpp)
+hornbeam_add_group(hornbeam_conformance convergence
+    interrupt_test.cpp rounding_test.cpp scaled_fits_test.cpp hidden_rows_test.cpp)
 target_sources(hornbeam_conformance PRIVATE layout_edges_test.cpp)
 target_sources(hornbeam_conformance PRIVATE krylov_test.cpp least_squares_test.cpp sequences_test.cpp)
 target_link_libraries(hornbeam_conformance PRIVATE hornbeam_test_main)

@@ -106,6 +106,87 @@ TEST(Newton, TheLineSearchTamesLongSteps) {
     EXPECT_LT(std::abs(z - Single(0, 2)), 1e-4);
 }
 
+TEST(Newton, ASteepStartDoesNotEndItEarly) {
+    const auto exponential = [](double x) { return std::exp(x); };
+    double u = 30;
+    EXPECT_TRUE(solve_scalar<double>(
+                    u, [](double x) { return std::exp(x) - 1; }, exponential)
+                    .converged());
+    EXPECT_LT(std::abs(u), 1e-8);
+    EXPECT_TRUE(solve_scalar<double>(
+                    u = 30, [](double x) { return std::exp(x) - 7; }, exponential)
+                    .converged());
+    EXPECT_NEAR(u, std::log(7.0), 1e-6);
+    EXPECT_TRUE(solve_scalar<double>(
+                    u = 1, [](double x) { return x * x; }, [](double x) { return 2 * x; })
+                    .converged());
+    EXPECT_LT(std::abs(u), 1e-6);
+}
+
+/// linear · u + rate · u³ = load
+struct Cubic {
+    Matrix linear;
+    double rate;
+    Block load;
+    std::vector<double> values = narrow<double>(linear.values);
+
+    [[nodiscard]] Block left_side(const Block& u) const {
+        Block sum = linear * u;
+        for (Index i = 0; i < u.size.rows; ++i) sum(i) += rate * u(i) * u(i) * u(i);
+        return sum;
+    }
+
+    NewtonSolver<double> solver(const Newton& options = {}) {
+        const auto residual = [this](const Dense<double>& u, const Dense<double>& r) {
+            r.copy_from(dense(host(), left_side(read(u)) - load));
+        };
+        const auto update = [this](const Dense<double>& u) {
+            std::ranges::copy(narrow<double>(edited(linear,
+                                                    [&](Index i, Index j, Scalar value) {
+                                                        return value +
+                                                               (i == j ? 3 * rate * u.at(i) * u.at(i) : 0);
+                                                    })
+                                                 .values),
+                              values.begin());
+        };
+        return {exec(),
+                {residual, csr_view(host(), linear.size(), linear.row_ptrs, linear.col_idxs, values), update},
+                options};
+    }
+};
+
+TEST(Newton, APenaltyRowHidesNothing) {
+    Block solution(Size{200, 1});
+    for (Index i = 0; i < 200; ++i) solution(i) = 1 / (1 + 0.0224 * static_cast<double>(i));
+    for (const double penalty : {1e8, 1e30}) {
+        Matrix chain = laplacian({200}, Boundary::neumann);
+        chain.entry(0, 0) += penalty;
+        for (const SolverOptions& linear : {SolverOptions(Auto{}), {Cg{.preconditioner = Jacobi{}}}}) {
+            Cubic cubic{chain, 1e-3, {}};
+            cubic.load = cubic.left_side(solution);
+            const Dense<double> u(host(), solution.size);
+            const NewtonResult result = cubic.solver({.linear = linear}).solve(u);
+            EXPECT_TRUE(result.converged()) << result;
+            EXPECT_TRUE(near(read(u), solution, 1e-5)) << penalty;
+        }
+    }
+}
+
+TEST(Newton, TimeStepsConvergeAllTheWayToASteadyState) {
+    // Implicit Euler steps of length 1 for u' = Δu − u³ + 8.1.
+    for (const std::optional<double> tolerance : {std::optional<double>(), {1e-10}}) {
+        Cubic cubic{shifted(laplacian({50}, Boundary::neumann), 1), 1, {}};
+        const NewtonSolver<double> newton = cubic.solver({.tolerance = tolerance});
+        const Dense<double> u = dense(host(), Block(Size{50, 1}, 2) + 0.1 * random_block({50, 1}));
+        for (int step = 0; step < 30; ++step) {
+            cubic.load = read(u) + Block(u.size(), 8.1);
+            const NewtonResult result = newton.solve(u);
+            ASSERT_TRUE(result.converged()) << "step " << step << ": " << result;
+        }
+        EXPECT_TRUE(near(read(u), Block(u.size(), std::cbrt(8.1)), 1e-14));
+    }
+}
+
 TEST(Newton, EachFailureHasAName) {
     const auto square = [](double x) { return x * x - 4; };
     const auto slope = [](double x) { return 2 * x; };

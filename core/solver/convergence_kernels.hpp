@@ -1,0 +1,123 @@
+#pragma once
+
+// The passes of the convergence check. A row's *size* is its entry of |A||x| + |b|, and its *weight* the
+// inverse of its largest entry.
+
+#include <optional>
+
+#include "core/interface.hpp"
+#include "core/launch/atomic.hpp"
+#include "core/launch/sums.hpp"
+#include "core/views.hpp"
+
+namespace hornbeam::detail {
+
+/// What is known of the rows whose sizes lie within one factor of 16.
+struct SizeBand {
+    static constexpr int bits = 4;
+    /// Added to a binary exponent, it makes that of any normal number positive.
+    static constexpr int bias = 1028;
+    static constexpr int count = 2 * bias / bits + 1;
+
+    /// The greatest binary exponent of a row's largest entry, and the least, negated. Both are biased, so a
+    /// band without rows has zeros.
+    Word heaviest;
+    Word lightest;
+    Word is_loaded;  ///< Whether b is a visible part of some row's size.
+    Word samples;
+    Word loaded_samples;
+};
+
+/// The rows whose sizes lie in [least, bound).
+struct RowGroup {
+    double least = 0;
+    double bound = 0;
+    /// A power of two near the largest size. Sums of squares are taken in this unit.
+    double unit = 1;
+    /// The largest entry of the largest rows, and how much lighter than those the lightest row is.
+    double top_entry = 1;
+    double depth = 1;
+
+    [[nodiscard]] HB_INLINE bool holds(double size) const { return size >= least && size < bound; }
+
+    /// What a row's residual is measured against, in `unit`. A row that is small because its entries are
+    /// stands for itself. One that is small because x decays there stands for the largest rows.
+    [[nodiscard]] HB_INLINE double reference(double size, double weight) const {
+        return larger(size / unit, smaller(larger(1 / (weight * top_entry), depth), 1.0));
+    }
+};
+
+/// The vectors of one column. Those that may be missing are null.
+template <class T>
+struct RowData {
+    Index rows = 0;
+    const T* b = nullptr;
+    const T* r = nullptr;
+    const T* first_r = nullptr;  ///< The residual of the guess.
+    const Real<T>* sizes = nullptr;
+    const Real<T>* diagonal_terms = nullptr;  ///< |aᵢᵢ xᵢ|
+    const Real<T>* weights = nullptr;
+};
+
+/// Sums over a RowGroup.
+struct GroupSums {
+    /// Of r, b, the sizes and the diagonal terms.
+    Sums<double, 4> squares;
+    /// The squares of the first residual and of r over its reference; the rows; those above their rounding.
+    Sums<double, 4> others;
+};
+
+/// One column of a least-squares problem. Each vector has an entry for each unknown.
+template <class T>
+struct FitData {
+    Index unknowns;
+    const T* gradient;  ///< Aᴴr
+    const Real<T>* column_norms;
+    const Real<T>* sizes;  ///< |A|ᴴ times the rows' sizes.
+    /// |A|ᴴ|r|, without the rows that are fitted already. Null if the rows are alike.
+    const Real<T>* misfits;
+    double per_norm;    ///< A gradient may be so large for each unit of its column's norm,
+    double per_misfit;  ///< and so large for each unit of misfit.
+    double per_size;    ///< What rounding excuses, for each unit of size,
+    double most_noise;  ///< while that is at most this share of the misfit.
+};
+
+template <class T>
+class ConvergenceKernels : public Interface {
+public:
+    using R = Real<T>;
+
+    /// sizes ← scale · |A||x| + |b|. `b` and `diagonal_terms` may be null.
+    virtual void absolute_product(CsrData<T> a, double scale, const T* x, const T* b, R* sizes,
+                                  R* diagonal_terms) const = 0;
+    /// The 2-norms of the rows, times `scale`.
+    virtual void row_norms(CsrData<T> a, const R* weights, double scale, R* norms) const = 0;
+    /// The first row without a nonzero entry in which |b| is above `limit`, or the number of rows.
+    [[nodiscard]] virtual Index find_empty_row(CsrData<T> a, const T* b, double limit) const = 0;
+
+    /// y ← scale · x, each entry times a random number near 1 or −1. A null x holds ones.
+    virtual void randomise(const T* x, double scale, Index seed, Block<T> y) const = 0;
+    /// sizes += scale · |y|
+    virtual void add_absolute(Block<const T> y, double scale, R* sizes) const = 0;
+    /// to ← 1 / from, and 0 where that is 0.
+    virtual void invert(const R* from, Index count, R* to) const = 0;
+
+    /// Adds the rows to the bands, whose limits are 2^shift times powers of 16. Only one row in `stride`
+    /// counts as a sample. `data.b` may be null.
+    virtual void survey(RowData<T> data, int shift, Index stride, SizeBand* bands) const = 0;
+    virtual void add_up(RowData<T> data, RowGroup group, GroupSums* sums) const = 0;
+    /// For the group's rows, norm_weights ← 1 / min(allowance, per_reference · reference).
+    virtual void write_norm_weights(RowData<T> data, RowGroup group, double allowance, double per_reference,
+                                    R* norm_weights) const = 0;
+    /// y ← x outside the group, and 0 within it.
+    virtual void clear_group(const R* sizes, RowGroup group, const T* x, Block<T> y) const = 0;
+    /// The largest |r| / (size + least_x / weight).
+    [[nodiscard]] virtual double worst_row(RowData<T> data, double least_x) const = 0;
+
+    /// y ← the sizes, or with a `fitted` share, r where it is above that share of the size and else 0.
+    virtual void select_rows(RowData<T> data, std::optional<double> fitted, T* y) const = 0;
+    /// The largest ratio of a gradient to what it may be: without the excuse of rounding, and with it.
+    [[nodiscard]] virtual Pair<double> worst_gradient(FitData<T> data) const = 0;
+};
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,204 @@
+#pragma once
+
+#include "core/csr/portable.hpp"
+#include "core/launch/rows.hpp"
+#include "core/solver/convergence_kernels.hpp"
+
+namespace hornbeam::detail {
+
+/// Within a factor of √2 of the modulus, at a fraction of its cost.
+template <class T>
+HB_INLINE Real<T> absolute(T value) {
+    if constexpr (is_complex<T>) {
+        return std::abs(value.re) + std::abs(value.im);
+    } else {
+        return std::abs(value);
+    }
+}
+
+/// Rounds into the range of R. A NaN becomes the largest number.
+template <class R>
+HB_INLINE R saturated(double value) {
+    return value < largest<R> ? static_cast<R>(value) : largest<R>;
+}
+
+/// The exponent field of a double, without its bias: faster than ilogb, and defined for 0 and infinity.
+HB_INLINE int stored_exponent(double value) {
+    return static_cast<int>(bits_of(value) >> 52U & 0x7ffU) - 1023;
+}
+
+template <class T>
+struct SurveyRow {
+    RowData<T> data;
+    int shift;
+    SizeBand* bands;
+
+    HB_KERNEL void operator()(Index row, bool is_sample) const {
+        const double size = data.sizes[row];
+        // So close to underflow, a residual has no digits to test.
+        if (size * epsilon<T> < smallest_normal<T>) return;
+        SizeBand& band = bands[(stored_exponent(size) - shift + SizeBand::bias) / SizeBand::bits];
+        const int entry = -stored_exponent(data.weights[row]);
+        const bool is_loaded = data.b != nullptr && absolute(data.b[row]) > 0x1p-20 * size;
+        atomic_max(band.heaviest, SizeBand::bias + entry);
+        atomic_max(band.lightest, SizeBand::bias - entry);
+        if (is_loaded) atomic_max(band.is_loaded, 1);
+        if (is_sample) atomic_increment(band.samples);
+        if (is_sample && is_loaded) atomic_increment(band.loaded_samples);
+    }
+};
+
+template <class On, class T>
+class PortableConvergence final : public ConvergenceKernels<T> {
+    using R = Real<T>;
+    using Team = typename On::RowTeam;
+    using Four = Sums<double, 4>;
+
+public:
+    explicit PortableConvergence(On on) : on_(on) {}
+
+    void absolute_product(CsrData<T> a, double scale, const T* x, const T* b, R* sizes,
+                          R* diagonal_terms) const override {
+        on_.for_each_row(a.pattern.size.rows, a.pattern.entries, [=] HB_KERNEL(Team team, Index row) {
+            const Index first = a.pattern.row_ptrs[row];
+            const auto sums =
+                team.template fold<Pair<double>>(a.pattern.length(row), [&](Pair<double>& sum, Index k) {
+                    const Index column = a.pattern.col_idxs[first + k];
+                    const double term = scale * absolute(a.values[first + k]) * absolute(x[column]);
+                    sum += {term, column == row ? term : 0};
+                });
+            if (!team.leads()) return;
+            sizes[row] = saturated<R>(sums[0] + (b == nullptr ? 0 : absolute(b[row])));
+            if (diagonal_terms != nullptr) diagonal_terms[row] = saturated<R>(sums[1]);
+        });
+    }
+
+    void row_norms(CsrData<T> a, const R* weights, double scale, R* norms) const override {
+        using Square = Sums<double, 1>;
+        on_.for_each_row(a.pattern.size.rows, a.pattern.entries, [=] HB_KERNEL(Team team, Index row) {
+            const T* values = a.values + a.pattern.row_ptrs[row];
+            const auto square = team.template fold<Square>(a.pattern.length(row), [&](Square& sum, Index k) {
+                sum[0] += squared(weights[row] * values[k]);
+            });
+            if (team.leads()) norms[row] = saturated<R>(std::sqrt(square[0]) * (scale / weights[row]));
+        });
+    }
+
+    [[nodiscard]] Index find_empty_row(CsrData<T> a, const T* b, double limit) const override {
+        return find_first(on_, a.pattern.size.rows, [=] HB_KERNEL(Index row) {
+            for (Index k = a.pattern.row_ptrs[row]; k < a.pattern.row_ptrs[row + 1]; ++k) {
+                if (a.values[k] != T{0}) return false;
+            }
+            return absolute(b[row]) > limit;
+        });
+    }
+
+    void randomise(const T* x, double scale, Index seed, Block<T> y) const override {
+        on_.for_each(y.size.rows, [=] HB_KERNEL(Index i) {
+            const double uniform = 0x1p-31 * static_cast<std::int32_t>(mix(seed, i));
+            const auto factor = static_cast<R>(scale * (uniform + (uniform < 0 ? -0.5 : 0.5)));
+            y.data[i] = x == nullptr ? T{factor} : factor * x[i];
+        });
+    }
+
+    void add_absolute(Block<const T> y, double scale, R* sizes) const override {
+        on_.for_each(y.size.rows, [=] HB_KERNEL(Index i) {
+            sizes[i] = saturated<R>(sizes[i] + scale * absolute(y.data[i]));
+        });
+    }
+
+    void invert(const R* from, Index count, R* to) const override {
+        on_.for_each(count,
+                     [=] HB_KERNEL(Index i) { to[i] = from[i] == 0 ? 0 : saturated<R>(1.0 / from[i]); });
+    }
+
+    // The samples go first, so that the many other rows find little left to store.
+    void survey(RowData<T> data, int shift, Index stride, SizeBand* bands) const override {
+        const SurveyRow<T> add{data, shift, bands};
+        on_.for_each_task(data.rows / stride, [=] HB_KERNEL(Index k) {
+            add(k * stride + static_cast<Index>(mix(0, k) >> 1U) % stride, true);
+        });
+        if (stride > 1) on_.for_each_task(data.rows, [=] HB_KERNEL(Index row) { add(row, false); });
+    }
+
+    void add_up(RowData<T> data, RowGroup group, GroupSums* sums) const override {
+        const double scale = 1 / group.unit;
+        on_.column_sums({data.rows, 1}, &sums->squares, [=] HB_KERNEL(Index i, Index /*column*/) {
+            const double factor = group.holds(data.sizes[i]) ? scale : 0;
+            const double diagonal = data.diagonal_terms == nullptr ? 0 : data.diagonal_terms[i];
+            return Four{scaled_square(data.r[i], factor), scaled_square(data.b[i], factor),
+                        scaled_square(data.sizes[i], factor), scaled_square(diagonal, factor)};
+        });
+        on_.column_sums({data.rows, 1}, &sums->others, [=] HB_KERNEL(Index i, Index /*column*/) {
+            const double size = data.sizes[i];
+            if (!group.holds(size)) return Four{};
+            return Four{data.first_r == nullptr ? 0 : scaled_square(data.first_r[i], scale),
+                        group.depth < 1
+                            ? scaled_square(data.r[i], scale / group.reference(size, data.weights[i]))
+                            : 0,
+                        1, absolute(data.r[i]) > epsilon<T> * size ? 1.0 : 0.0};
+        });
+    }
+
+    void write_norm_weights(RowData<T> data, RowGroup group, double allowance, double per_reference,
+                            R* norm_weights) const override {
+        on_.for_each(data.rows, [=] HB_KERNEL(Index i) {
+            if (!group.holds(data.sizes[i])) return;
+            const double own = per_reference * group.reference(data.sizes[i], data.weights[i]);
+            norm_weights[i] = larger(saturated<R>(1 / smaller(allowance, own)), smallest_normal<T>);
+        });
+    }
+
+    void clear_group(const R* sizes, RowGroup group, const T* x, Block<T> y) const override {
+        on_.for_each(y.size.rows,
+                     [=] HB_KERNEL(Index i) { y.data[i] = group.holds(sizes[i]) ? T{0} : x[i]; });
+    }
+
+    [[nodiscard]] double worst_row(RowData<T> data, double least_x) const override {
+        using Worst = Sums<Largest<double>, 1>;
+        return on_
+            .template total<Worst>(
+                data.rows,
+                [=] HB_KERNEL(Index i) {
+                    return Worst{ratio(absolute(data.r[i]), data.sizes[i] + least_x / data.weights[i])};
+                })[0]
+            .value;
+    }
+
+    void select_rows(RowData<T> data, std::optional<double> fitted, T* y) const override {
+        const double share = fitted.value_or(-1);
+        on_.for_each(data.rows, [=] HB_KERNEL(Index i) {
+            const T misfit = absolute(data.r[i]) > share * data.sizes[i] ? data.r[i] : T{0};
+            y[i] = share < 0 ? T{data.sizes[i]} : misfit;
+        });
+    }
+
+    [[nodiscard]] Pair<double> worst_gradient(FitData<T> data) const override {
+        using Worst = Pair<Largest<double>>;
+        const auto worst = on_.template total<Worst>(data.unknowns, [=] HB_KERNEL(Index j) {
+            const double gradient = modulus(data.gradient[j]);
+            double allowed = data.per_norm * data.column_norms[j];
+            double noise = data.per_size * data.sizes[j];
+            if (data.misfits != nullptr && data.misfits[j] > 0) {
+                allowed = smaller(allowed, data.per_misfit * data.misfits[j]);
+                noise = smaller(noise, data.most_noise * data.misfits[j]);
+            }
+            return Worst{ratio(gradient, allowed), ratio(gradient, larger(allowed, noise))};
+        });
+        return {worst[0].value, worst[1].value};
+    }
+
+private:
+    template <class U>
+    HB_INLINE static double scaled_square(U value, double factor) {
+        return squared(factor * real(value)) + (is_complex<U> ? squared(factor * imag(value)) : 0);
+    }
+
+    HB_INLINE static Largest<double> ratio(double value, double allowed) {
+        return {value == 0 ? 0 : saturated<double>(value / allowed)};
+    }
+
+    On on_;
+};
+
+}  // namespace hornbeam::detail

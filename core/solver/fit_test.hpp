@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/solver/engine.hpp"
+#include "core/solver/row_test.hpp"
+
+namespace hornbeam::detail {
+
+/// The convergence test of least squares: r is small in every group of rows, or orthogonal to each column.
+template <class T>
+class FitTest {
+    using R = Real<T>;
+
+public:
+    FitTest(Engine<T>& engine, RowTest<T>& rows)
+        : engine_(engine), rows_(rows), transposed_(*engine.system().adjoint_system()) {}
+
+    /// The weights with which the engine is to scale the columns, or null. It may configure the engine.
+    [[nodiscard]] const R* column_weights(const StopRule& rule);
+
+    /// For a column whose residual the engine has just taken, after so many rounds that reached their target.
+    /// The floor is that of ‖Aᴴr‖.
+    [[nodiscard]] Assessment assess(const Iterate<T>& iterate, Index column, const StopRule& rule,
+                                    bool is_guess, int reached_rounds);
+    /// Adds to a round what the last assessment of its column calls for.
+    void aim(Progress& progress, Index column) const;
+
+private:
+    struct Column {
+        double first_residual = 0;
+        double residual = 0;
+        FitTarget target{};
+    };
+
+    [[nodiscard]] Index unknowns() const { return engine_.system().size().columns; }
+    void measure_columns();
+    [[nodiscard]] bool has_independent_columns(const StopRule& rule);
+    /// |A|ᴴ times what ConvergenceKernels::select_rows() selects.
+    [[nodiscard]] const R* gather(std::optional<double> fitted, Buffer<R>& into);
+
+    Engine<T>& engine_;
+    RowTest<T>& rows_;
+    AbsoluteProduct<T> transposed_;
+    std::array<Column, Loop::most_columns> columns_{};
+
+    // In the engine's unit.
+    Buffer<R> norms_;
+    Buffer<R> inverse_norms_;
+    double least_norm_ = 1;
+    bool columns_lie_far_apart_ = false;
+    bool scales_columns_ = false;
+    Index tried_iterations_ = 0;  ///< To find that the columns are independent.
+    std::optional<std::pair<Index, Index>> measured_for_;
+
+    Vectors<T> selected_;
+    Buffer<R> sizes_;
+    Buffer<R> misfits_;
+};
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,151 @@
+// Rows are small for one of two reasons. Where the solution decays, their sizes trail off, and a norm may
+// ignore them. Where they belong to another field, or lie beside penalty rows, their sizes stand apart.
+
+#include "core/solver/row_groups.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace hornbeam::detail {
+namespace {
+
+using Band = SizeHistogram::Band;
+using Bands = std::span<const Band>;
+
+/// A field has at least this share of the rows. The shells around a point source have less.
+constexpr double field_share = 1.0 / 32;
+/// With more thin clusters than this, they are the steps of a steep decay.
+constexpr Index most_thin_clusters = 4;
+/// No decay that matters falls by so many bands from one row to the next.
+constexpr int cliff_bands = 4;
+/// Rows whose largest entries differ by so many bits are of another kind.
+constexpr int unlike_bits = 5;
+/// Within a group, rows that are lighter by so many bits are tested by their own sizes.
+constexpr int uneven_bits = 8;
+
+double total(Bands bands, double Band::*share) {
+    double sum = 0;
+    for (const Band& band : bands) sum += band.*share;
+    return sum;
+}
+
+int heaviest(Bands bands) { return std::ranges::max(bands, {}, &Band::heaviest).heaviest; }
+int lightest(Bands bands) { return std::ranges::min(bands, {}, &Band::lightest).lightest; }
+
+/// Whether the rows are all heavier, or all lighter, than those of `top`.
+bool are_unlike(Bands bands, const Band& top) {
+    return heaviest(bands) + unlike_bits <= top.lightest || lightest(bands) >= top.heaviest + unlike_bits;
+}
+
+/// The runs of bands between the gaps.
+std::vector<Bands> clusters_of(Bands bands) {
+    std::vector<Bands> clusters;
+    for (std::size_t first = 0, k = 1; k <= bands.size(); ++k) {
+        if (k < bands.size() && bands[k].number + 1 == bands[k - 1].number) continue;
+        clusters.push_back(bands.subspan(first, k - first));
+        first = k;
+    }
+    return clusters;
+}
+
+bool is_thin(Bands cluster) { return total(cluster, &Band::share) < field_share; }
+
+/// Whether a thin cluster is more than the last few rows of the decay above it.
+bool stands_alone(Bands cluster, Bands above) {
+    const int gap = above.back().number - cluster.front().number - 1;
+    return gap >= cliff_bands ||
+           (4 * gap >= std::ssize(above) && std::ranges::any_of(cluster, &Band::is_loaded));
+}
+
+/// Whether many rows gather at band k of a cluster, below a stretch with few: a field whose gap the tail of
+/// another has filled. Rows with no load and ordinary entries may only be the noise in which a decay ends.
+bool is_peak(Bands cluster, std::size_t k, const Band& top) {
+    if (k < 3 || top.number < cluster[k - 3].number) return false;
+    const Bands peak = cluster.subspan(k, std::min<std::size_t>(2, cluster.size() - k));
+    const auto share = lightest(peak) + unlike_bits <= top.lightest ? &Band::share : &Band::loaded_share;
+    const double height = total(peak, share);
+    return height >= 4 * field_share && 8 * total(cluster.subspan(k - 3, 2), share) <= height;
+}
+
+/// The first band of each group.
+std::vector<const Band*> tops_of(Bands bands) {
+    const std::vector<Bands> clusters = clusters_of(bands);
+    const bool is_staircase = std::ranges::count_if(clusters, is_thin) > most_thin_clusters;
+    std::vector<const Band*> tops{bands.data()};
+    for (std::size_t c = 0; c < clusters.size(); ++c) {
+        const Bands cluster = clusters[c];
+        if (c > 0 && (!is_thin(cluster) || are_unlike(cluster, *tops.back()) ||
+                      (!is_staircase && stands_alone(cluster, clusters[c - 1]))))
+            tops.push_back(cluster.data());
+        for (std::size_t k = 0; k < cluster.size(); ++k) {
+            if (is_peak(cluster, k, *tops.back())) tops.push_back(&cluster[k - 1]);
+        }
+    }
+    tops.resize(std::min<std::size_t>(tops.size(), SizeHistogram::most_groups));
+    return tops;
+}
+
+}  // namespace
+
+void SizeHistogram::collect(const Ranks& ranks, Index rows, Index stride) {
+    auto samples = static_cast<double>(divide_up(rows, stride));
+    table_.resize(SizeBand::count);
+    on_executor_.download(table_);
+    if (ranks) {
+        // Ranks sample at different strides, so their samples are counted as rows.
+        std::vector<Index> extremes;
+        std::vector<double> counts;
+        for (const SizeBand& band : table_) {
+            for (const Word word : {band.heaviest, band.lightest, band.is_loaded})
+                extremes.push_back(static_cast<Index>(word));
+            for (const Word word : {band.samples, band.loaded_samples})
+                counts.push_back(static_cast<double>(word * stride));
+        }
+        counts.push_back(static_cast<double>(rows));
+        ranks.add_up(counts);
+        samples = counts.back();
+        ranks.communicator().keep_largest(extremes);
+        for (std::size_t k = 0; k < table_.size(); ++k) {
+            table_[k] = {static_cast<Word>(extremes[3 * k]), static_cast<Word>(extremes[3 * k + 1]),
+                         static_cast<Word>(extremes[3 * k + 2]), static_cast<Word>(counts[2 * k]),
+                         static_cast<Word>(counts[2 * k + 1])};
+        }
+    }
+    bands_.clear();
+    for (int k = SizeBand::count - 1; k >= 0; --k) {
+        const SizeBand& band = table_[k];
+        if (band.heaviest == 0) continue;
+        bands_.push_back({k, static_cast<int>(band.heaviest) - SizeBand::bias,
+                          SizeBand::bias - static_cast<int>(band.lightest), band.is_loaded != 0,
+                          static_cast<double>(band.samples) / samples,
+                          static_cast<double>(band.loaded_samples) / samples});
+    }
+}
+
+double SizeHistogram::lower_limit(int band) const {
+    return std::ldexp(1.0, band * SizeBand::bits + shift_ - SizeBand::bias);
+}
+
+std::vector<RowGroup> SizeHistogram::groups() const {
+    double bound = std::numeric_limits<double>::infinity();
+    if (bands_.empty()) return {{0, bound, smallest_normal<double>}};
+    const std::vector<const Band*> tops = tops_of(bands_);
+    std::vector<RowGroup> groups;
+    for (std::size_t g = 0; g < tops.size(); ++g) {
+        const Band& top = *tops[g];
+        const bool is_last = g + 1 == tops.size();
+        const Bands own(&top, is_last ? bands_.data() + bands_.size() : tops[g + 1]);
+        const int spread = top.lightest - lightest(own);
+        const double least = is_last ? 0 : lower_limit(own.back().number);
+        groups.push_back({least, std::exchange(bound, least), lower_limit(top.number),
+                          std::ldexp(1.0, std::min(top.heaviest, 1000)),
+                          spread >= uneven_bits ? std::ldexp(1.0, -std::min(spread, 400)) : 1});
+    }
+    return groups;
+}
+
+std::pair<int, int> SizeHistogram::range_of_entries() const {
+    return bands_.empty() ? std::pair{0, 0} : std::pair{lightest(bands_), heaviest(bands_)};
+}
+
+}  // namespace hornbeam::detail

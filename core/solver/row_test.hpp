@@ -1,0 +1,98 @@
+#pragma once
+
+#include "core/solver/absolute_product.hpp"
+#include "core/solver/assessment.hpp"
+#include "core/solver/row_groups.hpp"
+
+namespace hornbeam::detail {
+
+/// One column of an iterate, with r = b − Ax.
+template <class T>
+struct Iterate {
+    const T* b;
+    const T* x;
+    const T* r;
+    const T* first_r;  ///< The residual of the guess. Null if the guess is zero.
+};
+
+/// What each group of rows must reach.
+struct RowDemand {
+    double tolerance = 0;
+    double absolute_tolerance = 0;
+    /// Whether the residual of the guess must also fall by `guess_reduction`.
+    bool improves_guess = false;
+    double rhs_norm = 1;
+};
+
+/// Keeps large rows from hiding small ones: it finds the groups of rows whose sizes lie far apart, and tests
+/// each by itself. All ranks make the same calls, and get the same answers.
+template <class T>
+class RowTest {
+    using R = Real<T>;
+
+public:
+    /// `is_equations` is false for least squares, where row i and unknown i have nothing in common.
+    RowTest(System<T>& system, bool is_equations)
+        : system_(system), absolute_(system), is_equations_(is_equations) {}
+
+    /// A declared nullspace spreads the rounding of the largest rows over all.
+    [[nodiscard]] Assessment assess(const Iterate<T>& iterate, const RowDemand& demand,
+                                    bool has_nullspace = false);
+
+    /// Only the floor, for a norm with these row weights.
+    [[nodiscard]] double floor_in(const R* norm_weights, const Iterate<T>& iterate);
+
+    // These two are about the last iterate.
+    [[nodiscard]] const RowData<T>& rows() const { return rows_; }
+
+    struct Norm {
+        const R* weights;
+        double goal;
+    };
+    /// A norm in which a residual of `goal` passes every group, and `threshold` in the plain norm as far as
+    /// rounding allows. The weights are near those of the matrix's rows, and hold until the next assess().
+    [[nodiscard]] Norm norm_that_shows_all(double threshold);
+
+    /// Of sizes that are not negative, over all ranks. `weights` may be null.
+    [[nodiscard]] double norm_of_sizes(const R* sizes, Index count, const R* weights = nullptr) const;
+
+    /// The largest share of a row's size that is left in A·v, for a v of norm 1. `product` is A·v.
+    [[nodiscard]] double worst_row(const T* v, const T* product);
+
+private:
+    /// A group, and the norms of its rows.
+    struct Part {
+        RowGroup group;
+        double count;
+        double residual, load, size, diagonal, first_residual;
+        /// The root mean square of the residuals, each over its reference.
+        double backward_error;
+        bool is_exact;
+        double allowance = 0;
+        double floor = 0;
+    };
+
+    [[nodiscard]] Backend& backend() const { return backend_of(system_.executor()); }
+    [[nodiscard]] const ConvergenceKernels<T>& kernels() const {
+        return *backend().template kernels<T>().convergence;
+    }
+    void take_sizes(const Iterate<T>& iterate);
+    [[nodiscard]] std::vector<Part> measure(const std::vector<RowGroup>& groups, const RowData<T>& rows);
+    [[nodiscard]] bool should_be_zero(const Part& part, const T* x);
+
+    System<T>& system_;
+    AbsoluteProduct<T> absolute_;
+    bool is_equations_;
+    SizeHistogram histogram_;
+    Buffer<R> sizes_;
+    Buffer<R> diagonal_terms_;  ///< Later, the weights of the norm.
+    Buffer<GroupSums> sums_;
+    // Only for a group that has no load.
+    Vectors<T> others_;
+    Buffer<R> coupling_;
+    RowData<T> rows_{};
+    std::vector<Part> parts_;
+    double backward_tolerance_ = 0;
+};
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,54 @@
+#include "core/solver/singular_system.hpp"
+
+#include <fmt/core.h>
+
+#include "core/instantiate.hpp"
+
+namespace hornbeam::detail {
+
+template <class T>
+void SingularSystem<T>::check(RowTest<T>& rows) {
+    if (!system_.ranks().any(checked_for_ != system_.state())) return;
+    // Vectors that were computed, and matrices that went through a file, keep only so many digits.
+    constexpr double most_left = std::is_same_v<Real<T>, float> ? 3e-5 : 1e-6;
+    Operator<T>& matrix = *system_.product();
+    projected_.reserve(matrix.backend(), {system_.size().rows, 1});
+    matrix.prepare(1);
+    for (Index k = 0; k < nullspace_.count(); ++k) {
+        const Block<const T> vector = nullspace_.vectors().columns(k, 1);
+        system_.ranks().steadily([&] { matrix.apply(vector, projected_.block()); });
+        const double left = rows.worst_row(vector.data, projected_.block().data);
+        // A matrix that is not finite gets its own message from the solve.
+        if (left > most_left && is_finite(nullspace_.norm(projected_.block()))) {
+            throw InvalidInput(
+                fmt::format("the matrix does not annihilate column {} of nullspace: {:.2g} of a row's size "
+                            "is left in their "
+                            "product; leave it out if the matrix is not singular, or give it to multigrid as "
+                            "near_nullspace",
+                            k, left));
+        }
+    }
+    checked_for_ = system_.state();
+}
+
+template <class T>
+Block<const T> SingularSystem<T>::project(Block<const T> b) {
+    projected_.reserve(system_.product()->backend(), b.size);
+    for (Index j = 0; j < b.size.columns; ++j) {
+        const Block<const T> given = b.columns(j, 1);
+        const Block<T> projected = projected_.block().columns(j, 1);
+        const double whole = nullspace_.norm(given);
+        nullspace_.keep(given, projected);
+        removed_shares_[j] = whole > 0 && is_finite(whole) ? nullspace_.norm(projected) / whole : 0;
+        // Once leaves a part in the nullspace that is small beside b, but perhaps not beside the rest of b.
+        dense().update(T{1}, given, T{-1}, projected);
+        nullspace_.remove(projected, projected);
+        if (is_finite(whole) && nullspace_.norm(projected) <= 4 * epsilon<T> * whole)
+            dense().fill(projected, T{0});
+    }
+    return projected_.block();
+}
+
+HB_INSTANTIATE_NATIVE(SingularSystem);
+
+}  // namespace hornbeam::detail
