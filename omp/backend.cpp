@@ -4,6 +4,7 @@
 
 #include "core/executor/environment.hpp"
 #include "core/executor/host_backend.hpp"
+#include "omp/cores.hpp"
 #include "omp/install.hpp"
 
 namespace hornbeam::detail::omp {
@@ -39,7 +40,10 @@ SimdTable choose_instructions() {
 class OmpBackend final : public HostBackend {
 public:
     explicit OmpBackend(const ExecutorOptions& options)
-        : HostBackend("omp", options.memory_limit), threads_(options.threads), simd_(choose_instructions()) {
+        : HostBackend("omp", options.memory_limit),
+          cores_(options.threads),
+          threads_(cores_),
+          simd_(choose_instructions()) {
         add_to_description("omp: " + std::to_string(threads()) +
                            (threads() == 1 ? " CPU thread, " : " CPU threads, ") + std::string(simd_.name));
         const Parallel on(*this, threads_, simd_);
@@ -81,6 +85,7 @@ private:
         });
     }
 
+    Cores cores_;
     Threads threads_;
     SimdTable simd_;
 };

@@ -1,9 +1,7 @@
 #pragma once
 
 // Rows that wait for each other are cut into chunks, which one thread sweeps in order. The chunks that need
-// only earlier stages form a stage, and the threads meet after each.
-
-#include <omp.h>
+// only earlier stages form a stage, which begins when the one before it is done.
 
 #include <algorithm>
 #include <numeric>
@@ -29,9 +27,9 @@ public:
     template <class F>
     void run(const Threads& threads, const F& sweep) const {
         if (starts_.empty()) return sweep(0, row_at(0), rows_);
-        threads.share_in_stages(starts_, [&](Index first, Index last) {
+        threads.share_in_stages(starts_, [&](int thread, Index first, Index last) {
             for (Index k = first; k < last; ++k)
-                sweep(omp_get_thread_num(), row_at(chunks_[k].first), chunks_[k].last - chunks_[k].first);
+                sweep(thread, row_at(chunks_[k].first), chunks_[k].last - chunks_[k].first);
         });
     }
 
@@ -45,7 +43,7 @@ private:
     static constexpr Node shortest_chunk = 16;
     static constexpr Node long_chunk = 1024;
     static constexpr Index chunks_for_each_thread = 4;
-    /// With less work for each stage, the barriers cost more than the threads give.
+    /// With less work for each stage, the waits between them cost more than the threads give.
     static constexpr Index least_stage_entries = 4000;
 
     /// It is its own inverse.

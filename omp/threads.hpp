@@ -24,7 +24,9 @@ private:
     Index length_;
 };
 
-/// The OpenMP threads of one executor.
+class Cores;
+
+/// How one executor shares out work among its threads.
 class Threads {
 public:
     /// With less than this to do, starting the threads costs more than they give.
@@ -32,14 +34,17 @@ public:
     static constexpr Index least_shared_entries = 40'000;
     /// An entry whose x is gathered costs as much as this many that need no index.
     static constexpr Index gather_cost = 3;
+    /// The share of a thread that is late is cut into so many for the others.
+    static constexpr int pieces_per_share = 8;
 
-    /// 0 takes OpenMP's setting.
-    explicit Threads(int count);
+    /// The cores must outlive it.
+    explicit Threads(const Cores& cores);
 
     [[nodiscard]] int count() const { return count_; }
 
-    /// Calls work(first, last) on even shares of [0, tasks), which may not throw. A thread gets the same
-    /// share each time, so it finds its rows in its own cache and memory node.
+    /// Calls work(first, last), which may not throw, on stretches that make up [0, tasks). A thread that is
+    /// not late gets the same even share each time, so it finds its rows in its own cache and memory node. No
+    /// result may depend on where the stretches end.
     template <class Work>
     void share(Index tasks, bool worthwhile, const Work& work) const {
         share_erased(tasks, worthwhile, call<Work>, &work);
@@ -48,36 +53,44 @@ public:
     /// As share(), for tasks of unequal cost. `cost_before(task)` is that of all earlier ones together.
     template <class Cost, class Work>
     void share_by_cost(Index tasks, bool worthwhile, const Cost& cost_before, const Work& work) const {
+        const Index parts = Index{count_} * pieces_per_share;
         const auto boundary = [&](Index part) {
-            if (part == 0 || part == count_) return part == 0 ? 0 : tasks;
-            const Index twice_due = 2 * cost_before(tasks) / count_ * part;
+            if (part == 0 || part == parts) return part == 0 ? 0 : tasks;
+            const Index twice_due = 2 * cost_before(tasks) * part / parts;
             return first_where(
                 tasks, [&](Index task) { return cost_before(task) + cost_before(task + 1) >= twice_due; });
         };
-        share(count_, worthwhile && tasks > 1,
+        share(parts, worthwhile && tasks > 1,
               [&](Index first, Index last) { work(boundary(first), boundary(last)); });
     }
 
-    /// As share(), for the tasks of each stage in turn. Stage s has those from starts[s] to starts[s + 1].
+    /// As share(), for the tasks of each stage in turn. Stage s has those from starts[s] to starts[s + 1]. It
+    /// calls work(thread, first, last), and calls that run at once have different threads, below count().
     template <class Work>
     void share_in_stages(std::span<const Index> starts, const Work& work) const {
-        share_in_stages_erased(starts, call<Work>, &work);
+        share_in_stages_erased(starts, call_with_thread<Work>, &work);
     }
 
     /// Hands out tasks as threads come free, and passes on the first exception.
     void deal(Index tasks, const std::function<void(Index)>& task) const;
 
 private:
-    using Call = void (*)(const void*, Index, Index);
+    using Call = void (*)(const void*, int, Index, Index);
 
     template <class Work>
-    static void call(const void* work, Index first, Index last) {
+    static void call(const void* work, int /*thread*/, Index first, Index last) {
         (*static_cast<const Work*>(work))(first, last);
+    }
+
+    template <class Work>
+    static void call_with_thread(const void* work, int thread, Index first, Index last) {
+        (*static_cast<const Work*>(work))(thread, first, last);
     }
 
     void share_erased(Index tasks, bool worthwhile, Call run, const void* work) const;
     void share_in_stages_erased(std::span<const Index> starts, Call run, const void* work) const;
 
+    const Cores* cores_;
     int count_;
 };
 

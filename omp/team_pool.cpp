@@ -1,0 +1,82 @@
+#include "omp/team_pool.hpp"
+
+#include <algorithm>
+#include <array>
+#include <new>
+
+namespace hornbeam::detail::omp {
+namespace {
+
+struct alignas(128) Slot {
+    std::atomic<bool> is_taken = false;
+    ThreadTeam* team = nullptr;  ///< Owned.
+
+    bool take() { return !is_taken && !is_taken.exchange(true); }
+};
+
+// They have no destructor, so that a global executor may work before and after all other globals.
+constinit std::array<Slot, 128> slots;
+
+/// A caller returns to the team that has its rows in cache.
+constinit thread_local int last_slot = 0;
+
+const struct PoolLifetime {
+    PoolLifetime() { pthread_atfork(nullptr, nullptr, forget_teams); }
+    PoolLifetime(const PoolLifetime&) = delete;
+    PoolLifetime& operator=(const PoolLifetime&) = delete;
+
+    /// The slots stay taken. A team that another thread is using at exit is left to it.
+    ~PoolLifetime() {
+        for (Slot& slot : slots) {
+            if (slot.take()) delete std::exchange(slot.team, nullptr);
+        }
+    }
+
+    /// A child has none of the threads, and may have caught a team in any state.
+    static void forget_teams() {
+        for (Slot& slot : slots) {
+            slot.team = nullptr;
+            slot.is_taken = false;
+        }
+    }
+} pool_lifetime;
+
+int take_slot(int teams) {
+    for (int step = 0; step < teams; ++step) {
+        const int number = (last_slot + step) % teams;
+        if (slots[number].take()) return last_slot = number;
+    }
+    return -1;
+}
+
+/// Null if there is no memory for it.
+ThreadTeam* team_in(Slot& slot, int members) {
+    if (slot.team != nullptr && slot.team->size() >= members) return slot.team;
+    delete std::exchange(slot.team, nullptr);
+    try {
+        return slot.team = new ThreadTeam(members);
+    } catch (const std::bad_alloc&) {
+        return nullptr;
+    }
+}
+
+}  // namespace
+
+BorrowedTeam::BorrowedTeam(const Cores& cores) : members_(cores.threads()) {
+    if (members_ == 1 || openmp_holds_the_cores()) return;
+    number_ = take_slot(std::min(cores.teams(), static_cast<int>(slots.size())));
+    if (number_ >= 0) team_ = team_in(slots[number_], members_);
+    if (team_ != nullptr) team_->move_to(cores, number_);
+}
+
+BorrowedTeam::~BorrowedTeam() {
+    if (number_ >= 0) slots[number_].is_taken.store(false, std::memory_order_release);
+}
+
+void BorrowedTeam::run(const Job& job) const {
+    const Index tasks = job.end - job.begin;
+    if (team_ == nullptr || tasks < 2) return job.run(job.work, 0, job.begin, job.end);
+    team_->run(job, static_cast<int>(std::min<Index>(members_, tasks)));
+}
+
+}  // namespace hornbeam::detail::omp

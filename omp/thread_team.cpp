@@ -1,0 +1,213 @@
+#include "omp/thread_team.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include "omp/threads.hpp"
+
+namespace hornbeam::detail::omp {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int pieces = Threads::pieces_per_share;
+
+/// How long a share is left to a worker that was there for the last round.
+constexpr std::chrono::nanoseconds grace = 3us;
+/// How long the caller polls for work that has begun. Its sleep frees a core for a worker that has lost its
+/// own.
+constexpr std::chrono::nanoseconds callers_spin = 250us;
+/// How long a worker polls for the next round, which bridges the serial stretches of a solve.
+constexpr std::chrono::nanoseconds workers_spin = 2ms;
+/// How often it meanwhile offers its core. If another thread wants that, it had better not be lost in a
+/// share.
+constexpr std::chrono::nanoseconds yield_interval = 25us;
+
+constexpr int claim_bits = 8;
+static_assert(pieces < 1 << claim_bits);
+
+}  // namespace
+
+std::pair<int, int> ThreadTeam::Share::claim(Round round, int most) {
+    const std::uint64_t start = std::uint64_t{round.number} * pieces;
+    // Adding nothing fetches the line for writing at once, where a load would fetch it twice.
+    for (std::uint64_t state = most == pieces ? state_.fetch_add(0) : state_.load();;) {
+        const std::uint64_t first = std::max(state >> claim_bits, start);
+        const std::uint64_t last = std::min(first + most, start + pieces);
+        if (first >= last) return {0, 0};
+        if (state_.compare_exchange_weak(state, (last << claim_bits) + state % (1U << claim_bits) + 1))
+            return {static_cast<int>(first - start), static_cast<int>(last - start)};
+    }
+}
+
+bool ThreadTeam::Share::is_claimed(Round round) const {
+    return state_ >> claim_bits == (std::uint64_t{round.number} + 1) * pieces;
+}
+
+bool ThreadTeam::Share::is_done(Round round) const {
+    return state_ == (std::uint64_t{round.number} + 1) * pieces << claim_bits;
+}
+
+ThreadTeam::ThreadTeam(int members) : members_(members) {
+    static_assert(std::atomic<Round>::is_always_lock_free);
+    // Workers inherit this mask, which leaves the program's signals to its own threads.
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (const int own : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGPROF})
+        sigdelset(&blocked, own);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    start_workers();
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+void ThreadTeam::start_workers() {
+    const auto enter = [](void* argument) -> void* {
+        auto* self = static_cast<Member*>(argument);
+        self->team->serve(static_cast<int>(self - self->team->members_.data()));
+        return nullptr;
+    };
+    for (; started_ < size(); ++started_) {
+        Member& worker = members_[started_];
+        worker.team = this;
+        if (pthread_create(&worker.thread, nullptr, enter, &worker) != 0) return;
+        pthread_setname_np(worker.thread, "hornbeam");
+    }
+}
+
+ThreadTeam::~ThreadTeam() {
+    announce({.members = most_members, .dismisses = 1});
+    for (int worker = 1; worker < started_; ++worker) pthread_join(members_[worker].thread, nullptr);
+}
+
+void ThreadTeam::move_to(const Cores& cores, int number) {
+    if (may_spin_ != cores.may_spin()) may_spin_ = cores.may_spin();
+    if (placement_ == cores.placement()) return;
+    placement_ = cores.placement();
+    for (int worker = 1; worker < started_; ++worker) cores.place(members_[worker].thread, number, worker);
+}
+
+void ThreadTeam::run(const Job& job, int members) noexcept {
+    members = std::min(members, started_);
+    Round round = round_.load(std::memory_order_relaxed);
+    ++round.number;
+    round.members = members;
+    round.wants_help = 0;
+    femode_t mode{};
+    fegetmode(&mode);
+    // Written together, since each poll of a worker takes the line away again.
+    mode_ = mode;
+    job_ = job;
+    announce(round);
+
+    job.run(job.work, 0, job.begin, job.begin + (job.end - job.begin) / members);
+    if (is_any_late(round)) {
+        round.wants_help = 1;
+        round_ = round;
+        take_over_late_shares(round, 0);
+    }
+    for (int owner = 1; owner < members; ++owner) await_share(round, owner);
+}
+
+void ThreadTeam::announce(Round round) {
+    round_ = round;
+    if (first_asleep_ >= static_cast<int>(round.members)) return;
+    first_asleep_ = most_members;
+    workers_alarm_.ring();
+}
+
+bool ThreadTeam::is_any_late(Round round) const {
+    return std::any_of(members_.begin() + 1, members_.begin() + round.members, [&](const Member& worker) {
+        if (worker.share.is_claimed(round)) return false;
+        const bool is_away = worker.last_seen_round + 1 < round.number;
+        return is_away || !spin_until(grace, [&] { return worker.share.is_claimed(round); });
+    });
+}
+
+void ThreadTeam::await_share(Round round, int owner) {
+    const auto is_done = [&] { return members_[owner].share.is_done(round); };
+    if (spin_until(may_spin_ ? callers_spin : grace, is_done)) return;
+    callers_alarm_.sleep_until([&] {
+        caller_is_asleep_ = true;
+        return is_done();
+    });
+    caller_is_asleep_ = false;
+}
+
+void ThreadTeam::serve(int member) {
+    std::fesetenv(FE_DFL_ENV);
+    fegetmode(&members_[member].mode);
+    for (Round round = await_round({}, member); !round.dismisses; round = await_round(round, member)) {
+        work_on(round, member, pieces, member);
+        if (round.wants_help) take_over_late_shares(round, member);
+    }
+}
+
+ThreadTeam::Round ThreadTeam::await_round(Round last, int member) {
+    Round round;
+    const auto has_part = [&] {
+        round = round_;
+        std::atomic<std::uint64_t>& seen = members_[member].last_seen_round;
+        if (round == last) return false;
+        last = round;
+        seen.store(round.number, std::memory_order_relaxed);
+        return member < static_cast<int>(round.members);
+    };
+    if (may_spin_) {
+        if (spin_until(yield_interval, has_part)) return round;
+        for (const auto end = std::chrono::steady_clock::now() + workers_spin;
+             std::chrono::steady_clock::now() < end;) {
+            sched_yield();
+            if (spin_until(yield_interval, has_part)) return round;
+        }
+    }
+    workers_alarm_.sleep_until([&] {
+        if (has_part()) return true;
+        for (int first = first_asleep_;
+             member < first && !first_asleep_.compare_exchange_weak(first, member);) {
+        }
+        return has_part();
+    });
+    return round;
+}
+
+bool ThreadTeam::work_on(Round round, int owner, int most, int member) {
+    Share& share = members_[owner].share;
+    const auto [first_piece, last_piece] = share.claim(round, most);
+    if (first_piece == last_piece) return false;
+
+    // Which thread does a piece must not change its bits. A worker's traps stay off.
+    if (femode_t& mode = members_[member].mode; member > 0 && std::memcmp(&mode, &mode_, sizeof(mode)) != 0) {
+        mode = mode_;
+        std::feclearexcept(FE_ALL_EXCEPT);
+        fesetmode(&mode);
+        std::fenv_t unused;
+        std::feholdexcept(&unused);
+    }
+    const auto task_at = [&](int piece) {
+        return job_.begin +
+               (job_.end - job_.begin) * (owner * pieces + piece) / (Index{pieces} * round.members);
+    };
+    const Index first = task_at(first_piece);
+    const Index last = task_at(last_piece);
+    if (first < last) job_.run(job_.work, member, first, last);
+
+    share.finish();
+    if (caller_is_asleep_ && caller_is_asleep_.exchange(false)) callers_alarm_.ring();
+    return true;
+}
+
+// Each begins with its neighbour, so that few meet at one share.
+void ThreadTeam::take_over_late_shares(Round round, int member) {
+    const auto members = static_cast<int>(round.members);
+    for (int step = 1; step < members; ++step) {
+        const int owner = (member + step) % members;
+        while (owner != 0 && work_on(round, owner, 1, member)) {
+        }
+    }
+}
+
+}  // namespace hornbeam::detail::omp

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <cfenv>
+#include <vector>
+
+#include "hornbeam/types.hpp"
+#include "omp/cores.hpp"
+#include "omp/waiting.hpp"
+
+namespace hornbeam::detail::omp {
+
+/// Calls run(work, member, first, last) on tasks from `begin` to `end`. It may not throw.
+struct Job {
+    void (*run)(const void* work, int member, Index first, Index last);
+    const void* work;
+    Index begin;
+    Index end;
+};
+
+/// Worker threads that help one caller at a time, who is member 0.
+///
+/// Each job is a round, in which each member has a fixed share of the tasks. A member that comes in time
+/// claims all of its share, and so finds the same rows in its cache each time. A share that is late is
+/// claimed by the others, piece by piece. So a round waits for work that has begun, and never for a thread to
+/// arrive.
+class ThreadTeam {
+public:
+    static constexpr int most_members = 4096;
+
+    /// It makes do with fewer threads if the system refuses some.
+    explicit ThreadTeam(int members);
+    ThreadTeam(const ThreadTeam&) = delete;
+    ThreadTeam& operator=(const ThreadTeam&) = delete;
+    ~ThreadTeam();
+
+    /// As asked for.
+    [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
+
+    /// Makes the workers run and wait as these cores say. `number` tells teams apart that work side by side.
+    void move_to(const Cores& cores, int number);
+
+    /// Returns when the job is done, by at most so many members.
+    void run(const Job& job, int members) noexcept;
+
+private:
+    /// Two lines, since processors fetch them in pairs.
+    static constexpr std::size_t apart = 128;
+
+    /// What the workers watch, in one word, so that they never see parts of two rounds.
+    struct Round {
+        std::uint64_t number : 48 = 0;
+        std::uint64_t members : 14 = 0;
+        std::uint64_t wants_help : 1 = 0;
+        std::uint64_t dismisses : 1 = 0;
+
+        friend bool operator==(Round, Round) = default;
+    };
+
+    /// The state of a member's share. Its counts run on from round to round, so nobody has to reset them, and
+    /// a thread that comes after the end of a round finds nothing to claim in it.
+    class Share {
+    public:
+        /// Claims up to `most` of the pieces that are left, and returns the first and one past the last.
+        std::pair<int, int> claim(Round round, int most);
+        void finish() { --state_; }
+        [[nodiscard]] bool is_claimed(Round round) const;
+        [[nodiscard]] bool is_done(Round round) const;
+
+    private:
+        /// Above the lowest byte, the pieces claimed in all rounds. In it, the claims being worked on.
+        std::atomic<std::uint64_t> state_ = 0;
+    };
+
+    struct alignas(apart) Member {
+        Share share;
+        std::atomic<std::uint64_t> last_seen_round = 0;
+        ThreadTeam* team = nullptr;
+        pthread_t thread{};
+        femode_t mode{};
+    };
+
+    void start_workers();
+    void announce(Round round);
+    /// Returns whether any share is unclaimed after its member has had time to come.
+    [[nodiscard]] bool is_any_late(Round round) const;
+    void await_share(Round round, int owner);
+
+    void serve(int member);
+    /// Waits for a round other than `last` in which this member has a part.
+    [[nodiscard]] Round await_round(Round last, int member);
+    /// Does up to `most` pieces of the owner's share, and returns false if none was left.
+    bool work_on(Round round, int owner, int most, int member);
+    void take_over_late_shares(Round round, int member);
+
+    // A worker may read the job and the mode only while it holds a claim, which keeps the round from ending.
+    alignas(apart) std::atomic<Round> round_{};
+    Job job_{};
+    femode_t mode_{};  ///< The caller's rounding and treatment of subnormal numbers.
+
+    alignas(apart) std::vector<Member> members_;
+    int started_ = 1;
+    std::uint64_t placement_ = 0;
+    std::atomic<bool> may_spin_ = false;
+    std::atomic<int> first_asleep_ = most_members;
+    std::atomic<bool> caller_is_asleep_ = false;
+    Alarm workers_alarm_;
+    Alarm callers_alarm_;
+};
+
+}  // namespace hornbeam::detail::omp
