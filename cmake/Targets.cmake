@@ -15,12 +15,23 @@ function(hornbeam_configure target)
     endif()
 endfunction()
 
+# Keeps the symbols of dependencies inside a shared library or a module.
+function(hornbeam_limit_exports target)
+    set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map")
+    target_link_options(${target} PRIVATE "LINKER:--version-script=${script}")
+    set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${script}")
+endfunction()
+
 # One of the libraries behind hornbeam::hornbeam. It is installed and exported with the others.
 function(hornbeam_library target)
     add_library(${target} ${ARGN})
     hornbeam_configure(${target})
     target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
     target_compile_features(${target} INTERFACE cxx_std_20)
+    hornbeam_limit_exports(${target})
+    # In a static library, Eigen's inline functions would merge with the program's, and the two align memory
+    # differently if one is built with -march=native. So ours are in a namespace of another name.
+    target_compile_definitions(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:Eigen=HornbeamEigen>")
     string(REGEX REPLACE "^hornbeam_" "" export_name ${target})
     set_target_properties(${target} PROPERTIES
         DEFINE_SYMBOL "" # So that static and shared libraries are made of the same objects.
