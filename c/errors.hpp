@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "core/executor/traps.hpp"
 #include "core/operator/callback_failed.hpp"
 #include "hornbeam/hornbeam.h"
 
@@ -24,6 +25,7 @@ hornbeam_status success() noexcept;
 /// Runs `work`, and lets no exception out.
 template <class Work>
 hornbeam_status guarded(Work work) noexcept {
+    const detail::HeldTraps held;
     try {
         work();
         return success();

@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "core/access.hpp"
+#include "core/executor/traps.hpp"
 #include "core/options/validate.hpp"
 #include "reference/backend.hpp"
 #include "top/cuda_gateway.hpp"
@@ -81,6 +82,7 @@ std::shared_ptr<Backend> make_backend(std::string_view name, const ExecutorOptio
 }  // namespace
 
 Executor detail::make_executor_in_turn(std::string_view name, const ExecutorOptions& options, int turn) {
+    const HeldTraps held;
     if (options.threads < 0 || options.threads > most_threads) {
         throw InvalidInput("threads must lie between 0 and " + std::to_string(most_threads) + ", but is " +
                            std::to_string(options.threads));
@@ -94,6 +96,7 @@ Executor make_executor(std::string_view name, const ExecutorOptions& options) {
 }
 
 std::vector<ExecutorInfo> list_executors() {
+    const detail::HeldTraps held;
     std::vector<std::string> names{"cuda"};
     for (int device = 1; device < count_gpus(); ++device) names.push_back("cuda:" + std::to_string(device));
     names.insert(names.end(), {"omp", "reference"});

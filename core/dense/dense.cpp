@@ -3,6 +3,7 @@
 #include "core/dense/convert.hpp"
 #include "core/dense/geometry.hpp"
 #include "core/dense/staging.hpp"
+#include "core/executor/traps.hpp"
 #include "core/instantiate.hpp"
 
 namespace hornbeam {
@@ -137,12 +138,14 @@ void Dense<V>::copy_from(const Dense& source) const {
 
 template <Value V>
 void Dense<V>::scale(V alpha) const {
+    const detail::HeldTraps held;
     const auto entries = write_view(upright(*this));
     kernels_of(*this).update(to_native(alpha), entries, 0, entries);
 }
 
 template <Value V>
 void Dense<V>::add(V alpha, const Dense& x) const {
+    const detail::HeldTraps held;
     detail::require_size(x.size(), size_, "the argument of add");
     if (!detail::same_entries(x, *this)) detail::require_apart(x, *this, "the two sides of add");
     const Visitor term(executor(), x);
@@ -153,6 +156,7 @@ void Dense<V>::add(V alpha, const Dense& x) const {
 
 template <Value V>
 std::vector<V> Dense<V>::column_dots(const Dense& other) const {
+    const detail::HeldTraps held;
     detail::require_size(other.size(), size_, "the argument of dot");
     const Visitor second(executor(), other);
     const detail::Buffer<detail::ProductDots<Native<V>>> sums(backend_of(executor()), columns());
@@ -164,6 +168,7 @@ std::vector<V> Dense<V>::column_dots(const Dense& other) const {
 
 template <Value V>
 V Dense<V>::dot(const Dense& other) const {
+    const detail::HeldTraps held;
     detail::require_size(other.size(), size_, "the argument of dot");
     V total{0};
     for (const V part : upright(*this).column_dots(upright(other))) total += part;
@@ -172,6 +177,7 @@ V Dense<V>::dot(const Dense& other) const {
 
 template <Value V>
 std::vector<Real<V>> Dense<V>::column_norms() const {
+    const detail::HeldTraps held;
     std::vector<Real<V>> norms;
     for (const auto& sum : square_sums(*this)) norms.push_back(static_cast<Real<V>>(detail::norm_of(sum)));
     return norms;
@@ -179,6 +185,7 @@ std::vector<Real<V>> Dense<V>::column_norms() const {
 
 template <Value V>
 Real<V> Dense<V>::norm() const {
+    const detail::HeldTraps held;
     detail::SquareSum total{};
     for (const auto& sum : square_sums(upright(*this))) total += sum;
     return static_cast<Real<V>>(detail::norm_of(total));
@@ -186,6 +193,7 @@ Real<V> Dense<V>::norm() const {
 
 template <Value V>
 void Dense<V>::apply(V alpha, const Dense& x, V beta, const Dense& y) const {
+    const detail::HeldTraps held;
     detail::require_size(x.size(), {columns(), x.columns()}, "x");
     detail::require_size(y.size(), {rows(), x.columns()}, "y");
     static_cast<void>(y.mutable_data());

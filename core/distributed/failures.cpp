@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/distributed/ranks.hpp"
+#include "core/executor/traps.hpp"
 #include "core/operator/callback_failed.hpp"
 
 namespace hornbeam::detail {
@@ -69,6 +70,7 @@ private:
 }  // namespace
 
 void Ranks::together(const std::function<void()>& work) const {
+    const HeldTraps held;
     if (!*this) return work();
     Communicator& shared = *communicator_;
     const Override unsteady(shared.is_steady_, false);
@@ -102,6 +104,7 @@ void Ranks::steadily(const std::function<void()>& work) const {
 
 bool Ranks::deferring(const std::function<void()>& work) const {
     try {
+        const RestoredTraps restored;
         work();
         return true;
     } catch (...) {

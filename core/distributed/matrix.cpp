@@ -1,5 +1,6 @@
 #include "core/distributed/matrix.hpp"
 
+#include "core/executor/traps.hpp"
 #include "core/instantiate.hpp"
 
 namespace hornbeam::detail {
@@ -28,7 +29,10 @@ template <class T>
 void DistributedCsr<T>::apply(Block<const T> x, Block<T> y) {
     if (!distribution_) return local_->apply(x, y);
     ghosts_.with_ghosts(x, with_ghosts_.block());
-    this->ranks().deferring([&] { local_->apply(with_ghosts_.block(), y); });
+    this->ranks().deferring([&] {
+        const HeldTraps held;
+        local_->apply(with_ghosts_.block(), y);
+    });
 }
 
 template <class T>
@@ -43,7 +47,10 @@ template <class T>
 void DistributedCsr<T>::apply_adjoint(Block<const T> x, Block<T> y) {
     if (!distribution_) return local_->apply_adjoint(x, y);
     const Block<T> all = with_ghosts_.block();
-    this->ranks().deferring([&] { local_->apply_adjoint(x, all); });
+    this->ranks().deferring([&] {
+        const HeldTraps held;
+        local_->apply_adjoint(x, all);
+    });
     this->kernels().dense->copy(Block<const T>{all.data, y.size, all.stride}, y);
     collector_->template add<T>(all, y);
 }

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 
+#include "core/executor/traps.hpp"
 #include "core/operator/adapters.hpp"
 #include "hornbeam/preconditioners.hpp"
 
@@ -66,6 +67,7 @@ private:
     void call(Application<T> application, Block<const T> x, Block<T> y) {
         const Ranks ranks = this->ranks();
         const auto apply_to_all = [&] {
+            const HeldTraps held;
             if (sends_messages_ == SendsMessages::no) return (this->inner().*application)(x, y);
             const Index width = takes_several_columns_ ? x.size.columns : 1;
             for (Index first = 0; first < x.size.columns; first += width)

@@ -56,13 +56,13 @@ public:
     [[nodiscard]] Mail deliver(const Mail& outgoing) const;
 
     /// Runs `work`. If that throws on any rank, this throws an error of that kind and text on all, even where
-    /// the work has caught it.
+    /// the work has caught it. It holds floating-point traps, also for one rank.
     void together(const std::function<void()>& work) const;
     /// Runs work that neither allocates nor checks input, with no questions between its messages. What it
     /// throws all the same, as when a device fails, reaches this rank alone.
     void steadily(const std::function<void()>& work) const;
     /// Runs the caller's code, which may throw even within steady work. Its failure then waits for the next
-    /// question, and this returns false.
+    /// question, and this returns false. The work has the caller's floating-point traps.
     bool deferring(const std::function<void()>& work) const;
 
     /// The question itself, unless the work is steady.

@@ -4,6 +4,7 @@
 
 #include "core/access.hpp"
 #include "core/dense/geometry.hpp"
+#include "core/executor/traps.hpp"
 
 namespace hornbeam::detail {
 
@@ -61,6 +62,8 @@ Index count_threads(const LaunchShape& shape) {
 }
 
 void run_on_host(const Executor& exec, Index count, const std::function<void(Index, Index)>& work) {
+    // A kernel has no traps on a GPU, nor on the other threads.
+    const HeldTraps held;
     // Several parts for each thread even out tasks of unequal cost.
     const Index length = divide_up(count, Index{8} * exec.threads());
     backend_of(exec).parallel_for(divide_up(count, length), [&](Index part) {
@@ -69,6 +72,7 @@ void run_on_host(const Executor& exec, Index count, const std::function<void(Ind
 }
 
 void run_on_device(const Executor& exec, const std::function<const char*()>& launch) {
+    const HeldTraps held;
     if (!launch) {
         throw Unsupported(
             "this function was compiled for the host alone; compile its file with nvcc, and link "

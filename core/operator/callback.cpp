@@ -1,4 +1,5 @@
 #include "core/dense/geometry.hpp"
+#include "core/executor/traps.hpp"
 #include "core/instantiate.hpp"
 #include "core/operator/operator.hpp"
 
@@ -40,7 +41,10 @@ private:
             const Dense<V> input = dense_of(this->executor(), x.columns(first, width));
             const Dense<V> output = dense_of(this->executor(), y.columns(first, width));
             Dense<V> lent = output;
-            this->backend().call([&] { function(input, lent); });
+            this->backend().call([&] {
+                const RestoredTraps restored;
+                function(input, lent);
+            });
             if (lent.data() != output.data()) {
                 throw InvalidInput(
                     "an operator's callback assigned to the handle y, which writes no entry; use "

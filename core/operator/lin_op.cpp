@@ -1,4 +1,5 @@
 #include "core/dense/geometry.hpp"
+#include "core/executor/traps.hpp"
 #include "core/instantiate.hpp"
 #include "core/operator/as_complex.hpp"
 #include "hornbeam/preconditioners.hpp"
@@ -104,6 +105,7 @@ bool LinOp<V>::has_diagonal() const {
 
 template <Value V>
 Dense<V> LinOp<V>::diagonal() const {
+    const detail::HeldTraps held;
     if (!has_diagonal()) {
         throw Unsupported(
             "this operator has no diagonal; a Csr has one, unless its rows and columns have different "

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <numeric>
 
+#include "core/executor/traps.hpp"
 #include "core/io/indices.hpp"
 #include "core/parallel.hpp"
 #include "core/problems/problem.hpp"
@@ -128,12 +129,14 @@ void Problem::check_memory(Rows wanted) const {
 }
 
 Csr<double> Problem::matrix(const Executor& exec, Rows wanted) const {
+    const HeldTraps held;
     check_memory(wanted);
     const Executor host = exec.master();
     return io::delivered(exec, assemble(*kind_->make(side_, wanted, host), wanted, rows(), host));
 }
 
 Dense<double> Problem::near_nullspace(const Executor& exec, Rows wanted) const {
+    const HeldTraps held;
     check_memory(wanted);
     return io::delivered(exec, kind_->near_nullspace(side_, wanted, exec.master()));
 }

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/executor/traps.hpp"
 #include "hornbeam/amg.hpp"
 
 namespace hornbeam {
@@ -34,6 +35,7 @@ void centre(std::span<V> positions, Index axis, const detail::Ranks& ranks) {
 
 template <std::floating_point V>
 Dense<V> detail::rigid_body_modes(const Dense<V>& coordinates, const Ranks& ranks) {
+    const HeldTraps held;
     const auto [nodes, axes] = coordinates.size();
     if (axes != 2 && axes != 3) {
         throw InvalidInput(fmt::format(

@@ -4,6 +4,7 @@
 
 #include "core/csr/resident.hpp"
 #include "core/dense/geometry.hpp"
+#include "core/executor/traps.hpp"
 #include "core/instantiate.hpp"
 #include "core/sparse/graphs.hpp"
 
@@ -54,6 +55,7 @@ Csr<V> finished(const Csr<V>& result, const Csr<V>& b) {
 template <Value V>
 Csr<V> multiply(const Csr<V>& a, const Csr<V>& b) {
     using namespace detail;
+    const HeldTraps held;
     using T = Native<V>;
     require_size(b.size(), {a.columns(), b.columns()}, "the second factor");
     require_fit("columns", b.columns() - 1, a.col_idxs(), a.base());
@@ -87,6 +89,7 @@ Csr<V> multiply(const Csr<V>& a, const Csr<V>& b) {
 template <Value V>
 Csr<V> add(std::type_identity_t<V> alpha, const Csr<V>& a, std::type_identity_t<V> beta, const Csr<V>& b) {
     using namespace detail;
+    const HeldTraps held;
     using T = Native<V>;
     require_size(b.size(), a.size(), "the second term");
     require_fit("columns", a.columns() - 1, a.col_idxs(), a.base());
