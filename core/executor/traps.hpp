@@ -9,7 +9,7 @@
 namespace hornbeam::detail {
 
 /// Turns the calling thread's traps off for a scope, and then drops the exception flags that were raised in
-/// it. Every public call that computes has one, itself or through Ranks::together. Only the outermost acts.
+/// it. Public calls that compute or print numbers have one, or use Ranks::together. Only the outermost acts.
 class HeldTraps {
 public:
     HeldTraps() {

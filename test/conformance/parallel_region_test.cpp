@@ -5,8 +5,7 @@
 namespace hornbeam::test {
 namespace {
 
-// Inside a region the library's teams are smaller than it asks for, and its barriers must not be the
-// caller's.
+// Inside a region each caller works alone, and waits for no thread that stays outside the library.
 TEST_EACH(ParallelRegion, SolvesToTheSameBits, recipe, common(methods())) {
     const Executor executor = fresh_executor({.threads = 4});
     const AnyCsr matrix(executor, real_double, grid(70'001));
