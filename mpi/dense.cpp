@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "core/dense/geometry.hpp"
+#include "core/executor/traps.hpp"
 #include "core/instantiate.hpp"
 #include "core/problems/rigid_body_modes.hpp"
 #include "mpi/handles.hpp"
@@ -76,12 +77,14 @@ std::vector<V> Dense<V>::column_dots(const Dense& other) const {
 
 template <Value V>
 V Dense<V>::dot(const Dense& other) const {
+    const detail::HeldTraps held;
     const std::vector<V> dots = column_dots(other);
     return std::accumulate(dots.begin(), dots.end(), V{0});
 }
 
 template <Value V>
 std::vector<Real<V>> Dense<V>::column_norms() const {
+    const detail::HeldTraps held;
     std::vector<Real<V>> norms;
     for (const auto& sum : detail::global_square_sums(*this))
         norms.push_back(static_cast<Real<V>>(detail::norm_of(sum)));
@@ -90,6 +93,7 @@ std::vector<Real<V>> Dense<V>::column_norms() const {
 
 template <Value V>
 Real<V> Dense<V>::norm() const {
+    const detail::HeldTraps held;
     detail::SquareSum total{};
     for (const auto& sum : detail::global_square_sums(*this)) total += sum;
     return static_cast<Real<V>>(detail::norm_of(total));

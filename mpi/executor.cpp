@@ -7,6 +7,8 @@
 #include <cstdlib>
 
 #include "core/access.hpp"
+#include "core/executor/cpu_quota.hpp"
+#include "core/executor/traps.hpp"
 #include "mpi/communicator.hpp"
 #include "top/make_executor.hpp"
 
@@ -15,7 +17,8 @@ namespace {
 
 struct PlaceInNode {
     int rank = 0;
-    /// Of the CPUs that this rank may run on, each divided among the ranks that may.
+    /// Of the CPUs that this rank may run on, each divided among the ranks that may. At most an even share of
+    /// the container's quota.
     int cpus = 0;
 };
 
@@ -30,12 +33,14 @@ PlaceInNode find_place(const Communicator& communicator) {
     MPI_Comm node = MPI_COMM_NULL;
     check_mpi(MPI_Comm_split_type(handle_of(communicator), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
     MPI_Comm_rank(node, &place.rank);
+    int ranks = 1;
+    MPI_Comm_size(node, &ranks);
     check_mpi(MPI_Allreduce(MPI_IN_PLACE, users.data(), CPU_SETSIZE, MPI_INT, MPI_SUM, node));
     MPI_Comm_free(&node);
 
     double share = 1e-6;  // so that three thirds are one
     for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) share += CPU_ISSET(cpu, &allowed) ? 1.0 / users[cpu] : 0;
-    place.cpus = std::max(static_cast<int>(share), 1);
+    place.cpus = std::max(std::min(static_cast<int>(share), cpu_quota() / ranks), 1);
     return place;
 }
 
@@ -48,6 +53,7 @@ bool openmp_has_settings() {
 }  // namespace
 
 Executor make_rank_executor(std::string_view name, MPI_Comm comm, const ExecutorOptions& options) {
+    const HeldTraps held;
     const std::shared_ptr<Communicator> communicator = communicator_of(comm);
     if (!communicator) return make_executor(name, options);
     const Ranks ranks(communicator.get());

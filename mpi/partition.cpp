@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "core/csr/structure.hpp"
+#include "core/executor/traps.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/directory.hpp"
 
@@ -16,7 +17,10 @@ using detail::Directory;
 
 void together(MPI_Comm comm, const std::function<void()>& work) {
     const std::shared_ptr<detail::Communicator> communicator = detail::communicator_of(comm);
-    detail::Ranks(communicator.get()).together(work);
+    detail::Ranks(communicator.get()).together([&] {
+        const detail::RestoredTraps restored;
+        work();
+    });
 }
 
 Partition::Partition(MPI_Comm comm, Index local_size) {

@@ -2,6 +2,7 @@
 
 #include <ostream>
 
+#include "core/executor/traps.hpp"
 #include "core/options/names.hpp"
 #include "hornbeam/amg.hpp"
 
@@ -12,6 +13,7 @@ std::string_view to_string(Coarsening coarsening) { return detail::choice_name(c
 std::string_view to_string(Smoother smoother) { return detail::choice_name(smoother); }
 
 std::ostream& operator<<(std::ostream& out, const Hierarchy& hierarchy) {
+    const detail::HeldTraps held;
     if (hierarchy.levels.empty()) return out << "no multigrid levels";
     const bool is_distributed = hierarchy.levels[0].ranks > 1;
     const auto megabytes = [](Index bytes) { return static_cast<double>(bytes) / 1e6; };

@@ -5,6 +5,7 @@
 #include "core/assembly/local.hpp"
 #include "core/csr/matrix.hpp"
 #include "core/dense/geometry.hpp"
+#include "core/executor/traps.hpp"
 #include "core/instantiate.hpp"
 #include "hornbeam/assembly.hpp"
 
@@ -179,6 +180,7 @@ Csr<V> Assembler::make_matrix() const {
 template <Value V>
 void Assembler::assemble(const Array<V>& values, const Csr<V>& matrix) const {
     using namespace detail;
+    const HeldTraps held;
     if (!matrix_of(matrix)->structure().shares_arrays_with(assembly_->structure))
         throw InvalidInput("this matrix does not have the assembler's pattern; make it with make_matrix()");
     if (values.size() != matrix_value_count()) {
@@ -199,6 +201,7 @@ void Assembler::assemble(const Array<V>& values, const Csr<V>& matrix) const {
 template <Value V>
 void Assembler::assemble(const Dense<V>& values, const Dense<V>& vector) const {
     using namespace detail;
+    const HeldTraps held;
     if (!assembly_->vector_values) {
         throw Unsupported(
             "triplets make no vector; for pairs of a row and a value, make an element_assembler whose "

@@ -7,6 +7,7 @@
 #include "core/assembly/elimination.hpp"
 #include "core/csr/matrix.hpp"
 #include "core/dense/geometry.hpp"
+#include "core/executor/traps.hpp"
 #include "core/instantiate.hpp"
 
 namespace hornbeam {
@@ -103,6 +104,7 @@ template <Value V>
 void combine(const Csr<V>& target, const std::vector<Term<std::type_identity_t<V>>>& terms,
              std::type_identity_t<V> shift) {
     using namespace detail;
+    const HeldTraps held;
     using Record = Elimination<Native<V>>;
     const auto arrays_of = [](const auto& matrix) {
         return Summand{matrix_of(matrix)->structure(), matrix.values().storage()};

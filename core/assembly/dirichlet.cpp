@@ -3,6 +3,7 @@
 #include "core/assembly/constraints.hpp"
 #include "core/assembly/local.hpp"
 #include "core/dense/geometry.hpp"
+#include "core/executor/traps.hpp"
 #include "core/formats/kernels.hpp"
 #include "core/instantiate.hpp"
 #include "hornbeam/assembly.hpp"
@@ -50,6 +51,7 @@ Dirichlet<V>::Dirichlet(const Csr<V>& matrix, const IndexArray& unknowns, Dirich
 
 template <Value V>
 void Dirichlet<V>::eliminate() const {
+    const detail::HeldTraps held;
     constraints_->record().eliminate(constraints_->condition);
 }
 

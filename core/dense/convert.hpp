@@ -2,6 +2,7 @@
 
 #include "core/access.hpp"
 #include "core/dense/kernels.hpp"
+#include "core/executor/traps.hpp"
 
 namespace hornbeam::detail {
 
@@ -9,6 +10,7 @@ namespace hornbeam::detail {
 /// Throws InvalidInput if one is too large for it.
 template <Value To, Value From>
 Array<To> converted(const Array<From>& values) {
+    const HeldTraps held;
     const Executor& exec = values.executor();
     const Backend& backend = backend_of(exec);
     const Index count = values.size();

@@ -5,6 +5,7 @@
 #include "core/assembly/kernels.hpp"
 #include "core/assembly/local.hpp"
 #include "core/dense/geometry.hpp"
+#include "core/executor/traps.hpp"
 #include "core/instantiate.hpp"
 #include "core/solver/solver_state.hpp"
 
@@ -37,6 +38,7 @@ std::shared_ptr<StoredMatrix<Native<V>>> checked_for_gradient(
 template <Value V>
 void write_gradient(const StoredMatrix<Native<V>>& matrix, const Dense<V>& x, const Dense<V>& b_gradient,
                     const Array<V>& gradient) {
+    const HeldTraps held;
     const Executor& exec = matrix.executor();
     const Local right(exec, x);
     const Local left(exec, b_gradient);

@@ -7,6 +7,7 @@
 
 #include "core/dense/geometry.hpp"
 #include "core/derivatives/linearised_test.hpp"
+#include "core/executor/traps.hpp"
 #include "core/instantiate.hpp"
 #include "core/operator/turnstile.hpp"
 #include "core/options/validate.hpp"
@@ -23,6 +24,7 @@ constexpr double sufficient_decrease = 1e-4;
 constexpr double shortest_step = 1e-10;
 
 void validate_newton(const Newton& options) {
+    const HeldTraps held;
     const auto require = [](const char* name, double value, double bound) {
         if (!(value >= 0 && value < bound))
             throw InvalidInput(
@@ -35,6 +37,12 @@ void validate_newton(const Newton& options) {
     require("linear_tolerance", options.linear_tolerance.value_or(0), 1);
     require("refresh_ratio", options.refresh_ratio, unbounded);
     validate(options.linear);
+}
+
+template <class Function, class... Arguments>
+void call_back(const Function& function, const Arguments&... arguments) {
+    const RestoredTraps restored;
+    function(arguments...);
 }
 
 /// The least point of the parabola through ‖F‖² at 0 and at `length`, with the slope of an exact step, within
@@ -69,6 +77,7 @@ public:
     }
 
     NewtonResult solve(const Dense<V>& u) {
+        const HeldTraps held;
         Lease lease;
         in_use_.claim(lease);
         require_size(u.size(), {rows(), 1}, "u");
@@ -86,7 +95,7 @@ public:
         Lease lease;
         in_use_.claim(lease);
         require_size(u.size(), {rows(), 1}, "u");
-        system_.update_jacobian(u);
+        call_back(system_.update_jacobian, u);
         if (!solver_ || is_worn_) renew(u);
         return *solver_;
     }
@@ -174,7 +183,7 @@ private:
     }
 
     void update_jacobian(const Dense<V>& u) {
-        system_.update_jacobian(u);
+        call_back(system_.update_jacobian, u);
         if (test_) return test_->update();
         test_.emplace(system_.jacobian);
     }
@@ -182,7 +191,7 @@ private:
     /// An entry that the caller leaves unwritten shows as a NaN.
     [[nodiscard]] double norm_at_trial() const {
         work(trial_residual).fill(std::numeric_limits<Real<V>>::quiet_NaN());
-        system_.residual(work(trial), work(trial_residual));
+        call_back(system_.residual, work(trial), work(trial_residual));
         return work(trial_residual).norm();
     }
 
@@ -196,7 +205,7 @@ private:
 
     void renew(const Dense<V>& u) {
         is_worn_ = true;
-        if (system_.update_preconditioner_matrix) system_.update_preconditioner_matrix(u);
+        if (system_.update_preconditioner_matrix) call_back(system_.update_preconditioner_matrix, u);
         if (solver_) {
             solver_->refresh();
         } else {
@@ -284,6 +293,7 @@ Solver<V> NewtonSolver<V>::linearized(const Dense<V>& u) const {
 HB_INSTANTIATE_PUBLIC(NewtonSolver);
 
 std::ostream& operator<<(std::ostream& out, const NewtonResult& result) {
+    const detail::HeldTraps held;
     out << fmt::format("{} after {} Newton step{}, residual from {:.3g} to {:.3g}", to_string(result.status),
                        result.steps.size(), result.steps.size() == 1 ? "" : "s", result.initial_residual,
                        result.final_residual);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/csr/resident.hpp"
+#include "core/executor/traps.hpp"
 #include "core/formats/kernels.hpp"
 #include "core/instantiate.hpp"
 
@@ -183,6 +184,7 @@ Array<V> SparseView<V>::values() const {
 
 template <Value V>
 Csr<V> SparseView<V>::to_csr() const {
+    const detail::HeldTraps held;
     return detail::Access::wrap<Csr<V>>(detail::mapped(*this).to_csr());
 }
 

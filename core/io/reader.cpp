@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/executor/traps.hpp"
 #include "core/instantiate.hpp"
 #include "core/io/indices.hpp"
 #include "core/io/some_rows.hpp"
@@ -81,6 +82,7 @@ Dense<V> with_zeros(const Csr<V>& sparse) {
 
 template <Target target, Value V>
 auto read_as(MatrixMarketFile& file, const Executor& exec, const RowChoice* choice = nullptr) {
+    const HeldTraps held;
     take_body(file, target, is_complex<V>);
     const Executor host = exec.master();
     const bool is_array = file.header.format == Format::array;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/executor/traps.hpp"
 #include "core/options/json_text.hpp"
 #include "core/options/names.hpp"
 #include "core/options/validate.hpp"
@@ -146,6 +147,7 @@ Holder read_method(const JsonValue& json, std::string_view kind, const Path& pat
 }  // namespace detail
 
 SolverOptions options_from_json(std::string_view json) {
+    const detail::HeldTraps held;
     auto options =
         detail::read_method<SolverOptions, detail::Methods>(detail::parse_json(json), "solver", {});
     detail::validate(options);

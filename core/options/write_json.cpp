@@ -1,6 +1,7 @@
 // Keys and names are the schema's own identifiers, so they need no escapes.
 
 #include "core/options/write_json.hpp"
+#include "core/executor/traps.hpp"
 
 #include <fmt/core.h>
 
@@ -74,6 +75,7 @@ std::string write_object(const Options& options, const Path& path, Arrays arrays
 }
 
 std::string write_method(const SolverOptions& options, Arrays arrays) {
+    const HeldTraps traps;
     validate(options);
     std::string text;
     visit_held<Methods>(options, [&](const auto& held) { text = write_object(held, {}, arrays); });

@@ -1,5 +1,6 @@
 #include "core/pack/packed_matrix.hpp"
 
+#include "core/executor/traps.hpp"
 #include "core/instantiate.hpp"
 #include "hornbeam/sparse_view.hpp"
 
@@ -29,6 +30,7 @@ namespace {
 
 template <Value V>
 Packed<V> pack_stored(const Executor& exec, const LinOp<V>& matrix, Packing packing) {
+    const detail::HeldTraps held;
     using T = detail::Native<V>;
     auto resident = std::make_shared<detail::Resident<T>>(
         exec, std::static_pointer_cast<detail::StoredMatrix<T>>(detail::Access::implementation(matrix)),
@@ -71,6 +73,7 @@ Index Packed<V>::bytes() const {
 
 template <Value V>
 void Packed<V>::refresh() const {
+    const detail::HeldTraps held;
     auto& matrix = static_cast<detail::PackedMatrix<detail::Native<V>>&>(this->implementation());
     matrix.resident().fetch_values({});
     matrix.refill();

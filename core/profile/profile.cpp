@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ostream>
 
+#include "core/executor/traps.hpp"
 #include "hornbeam/logger.hpp"
 
 namespace hornbeam {
@@ -37,6 +38,7 @@ Profile::operator Logger() const {
 }
 
 std::ostream& operator<<(std::ostream& out, const Profile& profile) {
+    const detail::HeldTraps held;
     double total = 0;
     for (const Section& section : profile.sections())
         total += section.path.find('/') == std::string::npos ? section.seconds : 0;

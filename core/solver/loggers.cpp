@@ -2,6 +2,7 @@
 
 #include <ostream>
 
+#include "core/executor/traps.hpp"
 #include "hornbeam/logger.hpp"
 
 namespace hornbeam {
@@ -54,6 +55,7 @@ Logger stream_logger(std::ostream& out, Index every) {
             .on_iteration =
                 [&out, every, several](const Iteration& step) {
                     if (step.number % every != 0) return;
+                    const detail::HeldTraps held;
                     if (*several) out << fmt::format("column {}, ", step.column);
                     out << fmt::format("iteration {}: residual {:.6e}, relative {:.3e}\n", step.number,
                                        step.residual_norm, step.relative_residual);

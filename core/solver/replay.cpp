@@ -1,6 +1,7 @@
 // doc/files.md describes the folder.
 
 #include "hornbeam/replay.hpp"
+#include "core/executor/traps.hpp"
 
 #include <fmt/core.h>
 
@@ -112,6 +113,7 @@ template <Value V>
 void write_replay(const std::string& folder, const Solver<V>& solver, const Dense<V>& b,
                   const std::type_identity_t<std::optional<Dense<V>>>& guess, const Stop& stop) {
     using namespace detail;
+    const HeldTraps held;
     const auto [matrix, preconditioner_matrix] =
         static_cast<SolverState<Native<V>>&>(*Access::implementation<V>(solver)).sources();
     SolverOptions options = solver.options();
@@ -129,6 +131,7 @@ void write_replay(const std::string& folder, const Solver<V>& solver, const Dens
 template <Value V>
 void write_replay(const std::string& folder, const LinOp<V>& matrix, const SolverOptions& options,
                   const Dense<V>& b) {
+    const detail::HeldTraps held;
     detail::replay_of(detail::Access::implementation(matrix), options, b)
         .write(folder, std::is_same_v<Real<V>, float>);
 }

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <ostream>
+#include "core/executor/traps.hpp"
 
 namespace hornbeam {
 namespace {
@@ -46,6 +47,7 @@ const ColumnResult& SolveResult::column(Index column) const {
 }
 
 std::ostream& operator<<(std::ostream& out, const SolveResult& result) {
+    const detail::HeldTraps held;
     out << fmt::format("{} after {} iteration{}, relative residual {:.3g}", to_string(result.status),
                        result.iterations, result.iterations == 1 ? "" : "s", result.relative_residual);
     if (!result.message.empty()) out << ": " << result.message;

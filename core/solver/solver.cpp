@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "core/executor/deadline.hpp"
+#include "core/executor/traps.hpp"
 #include "core/instantiate.hpp"
 #include "core/options/validate.hpp"
 #include "core/solver/same_options.hpp"
@@ -20,6 +21,7 @@ detail::SolverState<Native<V>>& state_of(const Solver<V>& solver) {
 
 template <class Part, Value V>
 Part describe(const LinOp<V>& handle, Part* detail::Description::*which) {
+    const detail::HeldTraps held;
     detail::Lease lease;
     Access::implementation(handle)->lease(lease);
     Part part;

@@ -244,7 +244,7 @@ Request SolverState<T>::request_for(const Stop& stop, bool adjoint, const Stopwa
     if (any_listens(&Logger::on_iteration)) {
         request.on_iteration = [this](const Iteration& iteration) { tell(&Logger::on_iteration, iteration); };
     }
-    if (ranks && request.rule.criterion) {
+    if (request.rule.criterion) {
         request.rule.criterion = [ranks, own = request.rule.criterion](const Iteration& iteration) {
             bool stops = true;
             ranks.deferring([&] { stops = own(iteration); });

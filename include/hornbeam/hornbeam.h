@@ -45,7 +45,7 @@ typedef struct hornbeam_executor hornbeam_executor;
 typedef struct hornbeam_executor_options {
     int has_stream;        ///< Whether all work goes on `stream`, a cudaStream_t.
     void* stream;          ///< It must outlive all that is made on the executor.
-    int threads;           ///< 0 takes OpenMP's setting.
+    int threads;           ///< 0 takes OpenMP's setting, or else the usable CPUs.
     int64_t memory_limit;  ///< In bytes, and 0 for none.
 } hornbeam_executor_options;
 
