@@ -43,7 +43,7 @@ bool Attempts::is_too_slow(const Iteration& iteration, std::optional<Index> pati
     const double norm = iteration.residual_norm;
     if (iteration.number == 0) {
         column.first = column.best = norm;
-        column.goal = std::max(request_.rule.threshold(norm / iteration.relative_residual, norm),
+        column.goal = std::max(request_.rule.threshold(norm / iteration.relative_residual, norm, norm),
                                16 * rounding_ * norm);
         return false;
     }

@@ -82,7 +82,7 @@ struct LsmrScalars {
     /// A recurrence that has fallen by all its digits has done what it can.
     [[nodiscard]] HB_INLINE bool meets(const FitTarget& fit) const {
         const double goal = smaller(fit.cosine * residual, fit.reduction * first_gradient);
-        return fit.reduction == 0 || residual <= fit.residual ||
+        return fit.reduction == 0 || residual <= fit.residual || gain * std::abs(zeta_bar) <= fit.gradient ||
                std::abs(zeta_bar) <= larger<double>(goal, epsilon<T> * first_gradient);
     }
 };

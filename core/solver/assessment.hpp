@@ -15,7 +15,7 @@ struct Assessment {
     double loose_excess = 0;
     /// Whether no single row is above its own rounding.
     bool is_exact = false;
-    /// Whether the residual lies along x, as it does where a singular matrix has let x grow without bound.
+    /// Whether x seems to have grown along a null vector, until its rounding covers what has no solution.
     bool may_be_singular = false;
     /// Whether the rows form one group, with entries of like size.
     bool rows_are_alike = true;

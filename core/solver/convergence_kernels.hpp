@@ -12,9 +12,9 @@
 
 namespace hornbeam::detail {
 
-/// What is known of the rows whose sizes lie within one factor of 16.
+/// What is known of the rows whose sizes lie within one factor of 4.
 struct SizeBand {
-    static constexpr int bits = 4;
+    static constexpr int bits = 2;
     /// Added to a binary exponent, it makes that of any normal number positive.
     static constexpr int bias = 1028;
     static constexpr int count = 2 * bias / bits + 1;
@@ -102,7 +102,7 @@ public:
     /// to ← 1 / from, and 0 where that is 0.
     virtual void invert(const R* from, Index count, R* to) const = 0;
 
-    /// Adds the rows to the bands, whose limits are 2^shift times powers of 16. Only one row in `stride`
+    /// Adds the rows to the bands, whose limits are 2^shift times powers of 4. Only one row in `stride`
     /// counts as a sample. `data.b` may be null.
     virtual void survey(RowData<T> data, int shift, Index stride, SizeBand* bands) const = 0;
     virtual void add_up(RowData<T> data, RowGroup group, GroupSums* sums) const = 0;

@@ -52,6 +52,8 @@ void Driver<T>::solve_batch(Block<const T> b, Block<T> x, Index first_column, co
     const Index count = b.size.columns;
     in_section(engine_.backend(), "workspace", [&] {
         engine_.configure(count, request.rule, fit_ ? fit_->column_weights(request.rule) : nullptr);
+        if (!fit_) first_r_.reserve(engine_.backend(), b.size);
+        rows_.reserve();
     });
     // The judges work in the engine's unit.
     const int unit = engine_.norm_unit();
@@ -59,13 +61,16 @@ void Driver<T>::solve_batch(Block<const T> b, Block<T> x, Index first_column, co
     rule.absolute_tolerance = std::ldexp(rule.absolute_tolerance, -unit);
     if (singular_) b = singular_->project(b);
     in_section(engine_.backend(), "true residuals", [&] { take_first_residual(b, x); });
+    const Block<const T> first_r = keep_first_residual();
+    std::array<double, Loop::most_columns> guess_residuals{};
+    for (Index j = 0; j < count; ++j) guess_residuals[j] = norm(residuals, j);
     if (history_ && !history_->empty()) improve_guess(b, x);
 
     std::vector<Judge> judges;
     for (Index j = 0; j < count; ++j)
         judges.emplace_back(rule, epsilon<T>, norm(right_hand_sides, j), norm(residuals, j),
-                            fit_.has_value());
-    const Batch batch{b, x, keep_first_residual(rule), first_column, judges, rule, request};
+                            guess_residuals[j], fit_.has_value());
+    const Batch batch{b, x, first_r, first_column, judges, rule, request};
     for (Index j = 0; j < count; ++j) tell(batch, j, 0, judges[j].verdict().initial_residual);
     end_if_unsolvable(batch);
     conclude(batch);
@@ -150,13 +155,12 @@ void Driver<T>::improve_guess(Block<const T> b, Block<T> x) {
 
 /// Each group of rows is compared with its own residual at the guess.
 template <class T>
-Block<const T> Driver<T>::keep_first_residual(const StopRule& rule) {
+Block<const T> Driver<T>::keep_first_residual() {
     const Block<T> r = engine_.r();
     bool has_guess = false;
     for (Index j = 0; j < r.size.columns; ++j)
         has_guess = has_guess || norm(residuals, j) != norm(right_hand_sides, j);
-    if (!has_guess || fit_ || rule.scale_rows) return {};
-    first_r_.reserve(engine_.backend(), r.size);
+    if (!has_guess || fit_) return {};
     engine_.kernels().dense->copy(r, first_r_.block());
     return first_r_.block();
 }
@@ -278,10 +282,15 @@ Assessment Driver<T>::assess(const Batch& batch, Index column) {
     Assessment assessment = rule.scale_rows
                                 ? Assessment{.floor = rows_.floor_in(engine_.norm_weights(), iterate)}
                                 : rows_.assess(iterate, demand, singular_.has_value());
-    // Along a null vector, r keeps all that b has. Near a true solution, xᴴr is only rounding beside xᴴb.
-    if (judge.verdict().final_residual > judge.threshold() &&
-        judge.verdict().relative_residual > rule.tolerance && !singular_)
-        assessment.may_be_singular = modulus(dot(own.x, r)) > modulus(dot(own.x, own.b)) / 16;
+    // Where x has grown along a null vector, only the part of b that stays in r does any work on it.
+    const Verdict& verdict = judge.verdict();
+    if (verdict.final_residual > judge.threshold() && verdict.relative_residual > rule.tolerance &&
+        !singular_) {
+        const double work = modulus(dot(own.x, own.b));
+        take_sums(own.x, overflows);
+        assessment.may_be_singular =
+            work / norm_of(sums_.read(overflows * Loop::most_columns)) <= 8 * verdict.final_residual;
+    }
     return assessment;
 }
 

@@ -69,7 +69,7 @@ private:
                      std::vector<Verdict>& verdicts);
     void take_first_residual(Block<const T> b, Block<T> x);
     void improve_guess(Block<const T> b, Block<T> x);
-    [[nodiscard]] Block<const T> keep_first_residual(const StopRule& rule);
+    [[nodiscard]] Block<const T> keep_first_residual();
     void end_if_unsolvable(const Batch& batch);
     bool tell(const Batch& batch, Index column, Index number, double norm) const;
     void iterate(const Batch& batch);

@@ -94,7 +94,7 @@ Assessment FitTest<T>::assess(const Iterate<T>& iterate, Index column, const Sto
 
     StopRule relative = rule;
     relative.absolute_tolerance = 0;
-    double small = relative.threshold(all.load, own.first_residual);
+    double small = relative.threshold(all.load, own.first_residual, own.first_residual);
     if (!rule.is_strict && (reached_rounds > 0 || all.is_exact)) small = std::max(small, all.floor);
     // With a zero b and a zero solution, every row's size is all error.
     const double rows_excess = all.load == 0 ? 0 : all.excess;
@@ -116,7 +116,8 @@ Assessment FitTest<T>::assess(const Iterate<T>& iterate, Index column, const Sto
     Pair<double> worst = engine_.kernels().convergence->worst_gradient(data);
     for (double& ratio : worst.terms) ratio = engine_.ranks().largest_of(ratio);
 
-    own.target = {.residual = rows_excess > 1 ? all.residual / (4 * residual_excess) : small / 2,
+    own.target = {.gradient = rule.absolute_tolerance,
+                  .residual = rows_excess > 1 ? all.residual / (4 * residual_excess) : small / 2,
                   .cosine = rule.tolerance * (scales_columns_ ? 1 : least_norm_),
                   .reduction = is_guess ? 1 : std::clamp(1 / (4 * worst[0]), double{epsilon<T>}, 0.25)};
     all.floor = epsilon<T> * rows_.norm_of_sizes(data.sizes, unknowns());
@@ -135,7 +136,8 @@ void FitTest<T>::aim(Progress& progress, Index column) const {
     for (double* norm : {&progress.norm, &progress.target, &progress.ceiling})
         *norm = std::ldexp(*norm, shift);
     progress.fit = own.target;
-    progress.fit.residual = std::ldexp(own.target.residual, progress.exponent);
+    for (double* norm : {&progress.fit.gradient, &progress.fit.residual})
+        *norm = std::ldexp(*norm, progress.exponent);
 }
 
 HB_INSTANTIATE_NATIVE(FitTest);

@@ -24,11 +24,12 @@ Patience patience_after(Phase phase) {
 
 }  // namespace
 
-Judge::Judge(const StopRule& rule, double rounding, double rhs_norm, double residual, bool is_least_squares)
+Judge::Judge(const StopRule& rule, double rounding, double rhs_norm, double residual, double guess_residual,
+             bool is_least_squares)
     : rule_(rule),
       rounding_(rounding),
       rhs_norm_(rhs_norm),
-      threshold_(rule.threshold(rhs_norm, residual)),
+      threshold_(rule.threshold(rhs_norm, residual, guess_residual)),
       is_least_squares_(is_least_squares),
       norm_(residual),
       goal_(threshold_),
@@ -181,7 +182,8 @@ void Judge::change_norm(double norm, double goal) {
     if (changes_of_norm_++ == 0) idle_rounds_ = 0;
     best_ = norm_ = norm;
     goal_ = std::min(goal, norm) / 2;
-    ceiling_ = norm / rounding_;
+    // Small rows may rise by far more than their own size while the large ones settle.
+    ceiling_ = largest<double>;
     state_ = State::iterating;
 }
 

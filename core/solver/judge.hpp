@@ -23,7 +23,8 @@ struct Trial {
 class Judge {
 public:
     /// `rounding` is the machine epsilon of the values. For least squares, the norms are of Aᴴb and Aᴴr.
-    Judge(const StopRule& rule, double rounding, double rhs_norm, double residual, bool is_least_squares);
+    Judge(const StopRule& rule, double rounding, double rhs_norm, double residual, double guess_residual,
+          bool is_least_squares);
 
     [[nodiscard]] bool done() const { return state_ == State::done; }
     [[nodiscard]] bool iterates() const { return state_ == State::iterating; }

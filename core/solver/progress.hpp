@@ -27,8 +27,10 @@ inline constexpr Index nested_burst = 32;
 inline constexpr Index history_length = 2 * longest_burst;
 
 /// Besides reaching its target, a least-squares round must bring ‖r‖ down to `residual`, or ‖Aᴴr‖ down to
-/// both `cosine` · ‖r‖ and `reduction` times its first value. All zeros ask for nothing.
+/// both `cosine` · ‖r‖ and `reduction` times its first value. Or else ‖Aᴴr‖ falls to `gradient`. All zeros
+/// ask for nothing.
 struct FitTarget {
+    double gradient;
     double residual;
     double cosine;
     double reduction;

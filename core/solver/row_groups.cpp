@@ -12,12 +12,16 @@ namespace {
 using Band = SizeHistogram::Band;
 using Bands = std::span<const Band>;
 
+/// So many empty bands make a gap.
+constexpr int gap_bands = 2;
 /// A field has at least this share of the rows. The shells around a point source have less.
-constexpr double field_share = 1.0 / 32;
+constexpr double field_share = 0.1;
 /// With more thin clusters than this, they are the steps of a steep decay.
-constexpr Index most_thin_clusters = 4;
+constexpr Index most_thin_clusters = 2;
 /// No decay that matters falls by so many bands from one row to the next.
-constexpr int cliff_bands = 4;
+constexpr int cliff_bands = 8;
+/// No choice of units puts like rows more than so many bands, or 48 digits, apart.
+constexpr int deepest_field_bands = 80;
 /// Rows whose largest entries differ by so many bits are of another kind.
 constexpr int unlike_bits = 5;
 /// Within a group, rows that are lighter by so many bits are tested by their own sizes.
@@ -41,14 +45,18 @@ bool are_unlike(Bands bands, const Band& top) {
 std::vector<Bands> clusters_of(Bands bands) {
     std::vector<Bands> clusters;
     for (std::size_t first = 0, k = 1; k <= bands.size(); ++k) {
-        if (k < bands.size() && bands[k].number + 1 == bands[k - 1].number) continue;
+        if (k < bands.size() && bands[k].number + gap_bands >= bands[k - 1].number) continue;
         clusters.push_back(bands.subspan(first, k - first));
         first = k;
     }
     return clusters;
 }
 
-bool is_thin(Bands cluster) { return total(cluster, &Band::share) < field_share; }
+/// Without a load, only the rows near the top count: the others are what those decay to.
+bool is_thin(Bands cluster) {
+    const Bands top = cluster.first(std::min<std::size_t>(5, cluster.size()));
+    return std::max(total(top, &Band::share), total(cluster, &Band::loaded_share)) < field_share;
+}
 
 /// Whether a thin cluster is more than the last few rows of the decay above it.
 bool stands_alone(Bands cluster, Bands above) {
@@ -57,14 +65,17 @@ bool stands_alone(Bands cluster, Bands above) {
            (4 * gap >= std::ssize(above) && std::ranges::any_of(cluster, &Band::is_loaded));
 }
 
-/// Whether many rows gather at band k of a cluster, below a stretch with few: a field whose gap the tail of
+/// Whether many rows gather at band k of a cluster, below a band with few: a field whose gap the tail of
 /// another has filled. Rows with no load and ordinary entries may only be the noise in which a decay ends.
 bool is_peak(Bands cluster, std::size_t k, const Band& top) {
-    if (k < 3 || top.number < cluster[k - 3].number) return false;
+    const int depth = top.number - cluster[k].number;
+    if (k == 0 || depth < 4 || depth > deepest_field_bands) return false;
     const Bands peak = cluster.subspan(k, std::min<std::size_t>(2, cluster.size() - k));
     const auto share = lightest(peak) + unlike_bits <= top.lightest ? &Band::share : &Band::loaded_share;
+    const bool follows_empty_band = cluster[k - 1].number > cluster[k].number + 1;
+    const double valley = follows_empty_band ? 0 : cluster[k - 1].*share;
     const double height = total(peak, share);
-    return height >= 4 * field_share && 8 * total(cluster.subspan(k - 3, 2), share) <= height;
+    return height >= field_share && height >= 5 * valley;
 }
 
 /// The first band of each group.
@@ -74,11 +85,13 @@ std::vector<const Band*> tops_of(Bands bands) {
     std::vector<const Band*> tops{bands.data()};
     for (std::size_t c = 0; c < clusters.size(); ++c) {
         const Bands cluster = clusters[c];
-        if (c > 0 && (!is_thin(cluster) || are_unlike(cluster, *tops.back()) ||
-                      (!is_staircase && stands_alone(cluster, clusters[c - 1]))))
-            tops.push_back(cluster.data());
+        const bool may_be_field =
+            c > 0 && tops.back()->number - cluster.front().number <= deepest_field_bands;
+        const bool is_field =
+            may_be_field && (!is_thin(cluster) || (!is_staircase && stands_alone(cluster, clusters[c - 1])));
+        if (is_field || (c > 0 && are_unlike(cluster, *tops.back()))) tops.push_back(cluster.data());
         for (std::size_t k = 0; k < cluster.size(); ++k) {
-            if (is_peak(cluster, k, *tops.back())) tops.push_back(&cluster[k - 1]);
+            if (is_peak(cluster, k, *tops.back())) tops.push_back(&cluster[k]);
         }
     }
     tops.resize(std::min<std::size_t>(tops.size(), SizeHistogram::most_groups));

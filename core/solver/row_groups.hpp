@@ -13,6 +13,8 @@ class SizeHistogram {
 public:
     static constexpr Index most_groups = 16;
 
+    void reserve(Backend& backend) { on_executor_.reserve(backend, SizeBand::count); }
+
     /// The bands are aligned to `scale`, so that a power of two on the whole system moves no row.
     template <class T>
     void take(const Ranks& ranks, RowData<T> data, double scale) {
@@ -20,9 +22,9 @@ public:
         Backend& backend = ranks.backend();
         const Index stride = std::max<Index>(data.rows / samples, 1);
         shift_ = exponent_of(scale) & (SizeBand::bits - 1);
-        SizeBand* on_executor = on_executor_.reserve(backend, SizeBand::count);
-        backend.zero(on_executor, on_executor_.bytes());
-        backend.kernels<T>().convergence->survey(data, shift_, stride, on_executor);
+        reserve(backend);
+        backend.zero(on_executor_.data(), on_executor_.bytes());
+        backend.kernels<T>().convergence->survey(data, shift_, stride, on_executor_.data());
         collect(ranks, data.rows, stride);
     }
 

@@ -29,18 +29,27 @@ double excess_of(double residual, double allowed) { return residual == 0 ? 0 : r
 }  // namespace
 
 template <class T>
-void RowTest<T>::take_sizes(const Iterate<T>& iterate) {
+void RowTest<T>::reserve() {
     const Index rows = system_.size().rows;
-    R* sizes = sizes_.reserve(backend(), rows);
-    R* diagonal_terms =
-        is_equations_ && system_.stored() != nullptr ? diagonal_terms_.reserve(backend(), rows) : nullptr;
+    sizes_.reserve(backend(), rows);
+    if (is_equations_) diagonal_terms_.reserve(backend(), std::max<Index>(rows, 1));
+    sums_.reserve(backend(), SizeHistogram::most_groups);
+    histogram_.reserve(backend());
+}
+
+template <class T>
+void RowTest<T>::take_sizes(const Iterate<T>& iterate) {
+    reserve();
+    const Index rows = system_.size().rows;
+    R* sizes = sizes_.data();
+    R* diagonal_terms = system_.stored() != nullptr ? diagonal_terms_.data() : nullptr;
     absolute_.apply(iterate.x, iterate.b, sizes, diagonal_terms);
     rows_ = {rows, iterate.b, iterate.r, iterate.first_r, sizes, diagonal_terms, absolute_.weights()};
 }
 
 template <class T>
 auto RowTest<T>::measure(const std::vector<RowGroup>& groups, const RowData<T>& rows) -> std::vector<Part> {
-    GroupSums* on_executor = sums_.reserve(backend(), SizeHistogram::most_groups);
+    GroupSums* on_executor = sums_.data();
     for (std::size_t g = 0; g < groups.size(); ++g) kernels().add_up(rows, groups[g], on_executor + g);
     system_.ranks().sum(&on_executor->squares, 2 * std::ssize(groups));
     std::vector<GroupSums> sums(groups.size());
@@ -131,7 +140,7 @@ auto RowTest<T>::norm_that_shows_all(double threshold) -> Norm {
     }
     const int middle = (exponent_of(least) + exponent_of(most)) / 2;
     const int exponent = std::clamp(system_.magnitude() - middle, -1000, 1000);
-    R* weights = diagonal_terms_.reserve(backend(), std::max<Index>(rows_.rows, 1));
+    R* weights = diagonal_terms_.data();
     for (const Part& part : parts_) {
         kernels().write_norm_weights(
             rows_, part.group, std::ldexp(part.allowance, exponent),

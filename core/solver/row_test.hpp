@@ -35,6 +35,9 @@ public:
     RowTest(System<T>& system, bool is_equations)
         : system_(system), absolute_(system), is_equations_(is_equations) {}
 
+    /// Takes the memory that most solves need, so that one does not run out of it at its end.
+    void reserve();
+
     /// A declared nullspace spreads the rounding of the largest rows over all.
     [[nodiscard]] Assessment assess(const Iterate<T>& iterate, const RowDemand& demand,
                                     bool has_nullspace = false);

@@ -36,6 +36,9 @@ SolverState<T>::SolverState(const Executor& exec, const Source& matrix, const So
     require_same_options(this->ranks(), exec, options_);
     settled_options_ = options_;
     settled_options_.stop() = StopRule::of<T>(options_.stop()).as_stop();
+    const std::optional<double> tolerance = options_.stop().tolerance;
+    options_.stop() = settled_options_.stop();
+    options_.stop().tolerance = tolerance;
     set_up(matrix, preconditioner_matrix);
 }
 
@@ -51,7 +54,15 @@ TransferListener SolverState<T>::listener() {
 template <class T>
 void SolverState<T>::lease(Lease& lease) {
     in_use_.claim(lease);
-    engine().lease(lease);
+    if (setup_->strategy) engine().lease(lease);
+}
+
+template <class T>
+Strategy<T>& SolverState<T>::strategy() const {
+    if (!setup_->strategy)
+        throw OutOfMemory(
+            "this solver lost its set-up for lack of memory; solve() or refresh() makes it again");
+    return *setup_->strategy;
 }
 
 template <class T>
@@ -84,7 +95,7 @@ template <class T>
 Decision SolverState<T>::decision() {
     Lease lease;
     in_use_.claim(lease);
-    return setup_->strategy->decision();
+    return strategy().decision();
 }
 
 template <class T>
@@ -153,7 +164,7 @@ void SolverState<T>::change(const std::function<void()>& work) {
 template <class T>
 void SolverState<T>::mend() {
     if (is_torn_) return replace_setup(setup_->matrix, setup_->preconditioner_matrix);
-    if (setup_->readiness != Readiness::placeholder) return;
+    if (setup_->readiness != Readiness::unbuilt) return;
     setup_->matrices.update();
     setup_->matrices.update_preconditioner_system();
     build_strategy(*setup_);
@@ -186,7 +197,7 @@ void SolverState<T>::use_placeholder(Setup& setup) {
     std::unique_ptr<Strategy<T>> strategy;
     this->ranks().together([&] { strategy = std::make_unique<Strategy<T>>(setup.matrices, plain); });
     replace_strategy(setup, std::move(strategy));
-    setup.readiness = Readiness::placeholder;
+    setup.readiness = Readiness::unbuilt;
 }
 
 template <class T>
@@ -205,7 +216,7 @@ void SolverState<T>::refresh() {
     this->ranks().require_same("refresh", "their calls of a solver");
     change([&] {
         time_setup("refresh", [&] {
-            if (is_torn_ || setup_->readiness == Readiness::placeholder) return mend();
+            if (is_torn_ || setup_->readiness == Readiness::unbuilt) return mend();
             distrust_callbacks();
             in_section(this->backend(), "new values", [&] { setup_->matrices.update(); });
             static_cast<void>(setup_->matrices.system()->weights());
@@ -226,15 +237,26 @@ double SolverState<T>::follow_values() {
     // Refinement has only its preconditioner to solve with, so that may not lag.
     const Readiness readiness = setup_->readiness;
     const bool lags = readiness == Readiness::refresh_failed || (stale && readiness == Readiness::ready);
-    if (readiness != Readiness::refresh_cut_short && !(lags && refines(options_))) return seconds;
-    try {
-        refresh_preconditioner();
-    } catch (const OutOfMemory&) {
-        // A refresh may hold the old factors beside the new. A set-up from nothing has fitted before.
-        use_placeholder(*setup_);
-        build_strategy(*setup_);
-    }
+    if (readiness == Readiness::refresh_cut_short || (lags && refines(options_))) refresh_preconditioner();
     return seconds;
+}
+
+template <class T>
+void SolverState<T>::solve_current(const Dense<Public<T>>& b, const Dense<Public<T>>& x,
+                                   const Request& request, SolveResult& result) {
+    try {
+        this->ranks().together([&] {
+            result.value_check_seconds = follow_values();
+            result.columns = solve_here(b, x, request);
+        });
+    } catch (const OutOfMemory&) {
+        if (setup_->readiness != Readiness::refresh_failed) throw;
+        // A refresh holds the old preconditioner beside the new. A set-up from nothing has fitted before.
+        replace_strategy(*setup_, nullptr);
+        setup_->readiness = Readiness::unbuilt;
+        mend();
+        result.columns = solve_here(b, x, request);
+    }
 }
 
 template <class T>
@@ -283,10 +305,8 @@ SolveResult SolverState<T>::solve(const Dense<Public<T>>& b, const Dense<Public<
         traffic_ = {};
         tell(&Logger::on_start, b.size());
         Recorder recorder(this->backend(), any_listens(&Logger::on_section));
-        in_section(this->backend(), adjoint ? "adjoint solve" : "solve", [&] {
-            result.value_check_seconds = follow_values();
-            result.columns = solve_here(b, x, request);
-        });
+        in_section(this->backend(), adjoint ? "adjoint solve" : "solve",
+                   [&] { solve_current(b, x, request, result); });
 
         summarise(result);
         result.transferred_bytes = traffic_.transferred_bytes;

@@ -23,7 +23,8 @@ public:
 
     LoggerId add_logger(Logger logger);
     void remove_logger(LoggerId id);
-    /// As the caller gave them, and with the defaults of their Stop filled in.
+    /// With the defaults of their Stop filled in. The first leaves out that of the tolerance, which would be
+    /// strict.
     [[nodiscard]] const SolverOptions& options() const { return options_; }
     [[nodiscard]] const SolverOptions& settled_options() const { return settled_options_; }
     [[nodiscard]] SetupReport setup_report() const { return setup_report_; }
@@ -42,11 +43,14 @@ public:
     [[nodiscard]] bool is_linear() const override { return false; }
     [[nodiscard]] bool can_be_recorded() const override { return engine().can_be_recorded(); }
     [[nodiscard]] Index revision() const override {
-        return past_revisions_ + setup_->matrices.revision() + setup_->strategy->revision();
+        return past_revisions_ + setup_->matrices.revision() +
+               (setup_->strategy ? setup_->strategy->revision() : 0);
     }
     [[nodiscard]] Communicator* communicator() const override { return communicator_; }
     void describe(const Description& description) override { engine().describe(description); }
-    void distrust_callbacks() override { engine().distrust_callbacks(); }
+    void distrust_callbacks() override {
+        if (setup_->strategy) engine().distrust_callbacks();
+    }
     void lease(Lease& lease) override;
 
 private:
@@ -55,7 +59,7 @@ private:
         ready,
         refresh_failed,  ///< The old preconditioner still serves a Krylov method.
         refresh_cut_short,
-        placeholder,  ///< The set-up has yet to be done.
+        unbuilt,  ///< The strategy is a placeholder, or null.
     };
 
     struct Setup {
@@ -65,10 +69,11 @@ private:
         Source preconditioner_matrix;
         Matrices<T> matrices;
         std::unique_ptr<Strategy<T>> strategy;
-        Readiness readiness = Readiness::placeholder;
+        Readiness readiness = Readiness::unbuilt;
     };
 
-    [[nodiscard]] Engine<T>& engine() const { return setup_->strategy->engine(); }
+    [[nodiscard]] Strategy<T>& strategy() const;
+    [[nodiscard]] Engine<T>& engine() const { return strategy().engine(); }
     [[nodiscard]] TransferListener listener();
     void replace_setup(const Source& a, const Source& p);
     /// Runs work that changes the set-up, on all ranks together.
@@ -78,6 +83,8 @@ private:
     void use_placeholder(Setup& setup);
     void replace_strategy(Setup& setup, std::unique_ptr<Strategy<T>> strategy);
     [[nodiscard]] Request request_for(const Stop& stop, bool adjoint, const Stopwatch& clock);
+    void solve_current(const Dense<Public<T>>& b, const Dense<Public<T>>& x, const Request& request,
+                       SolveResult& result);
     [[nodiscard]] double follow_values();
     void refresh_preconditioner();
     void time_setup(const char* name, const std::function<void()>& work);

@@ -56,11 +56,11 @@ struct StopRule {
         return relative_to == RelativeTo::initial_residual || rhs_norm == 0 ? first_residual : rhs_norm;
     }
 
-    /// The residual norm to reach.
-    [[nodiscard]] double threshold(double rhs_norm, double first_residual) const {
+    /// The residual norm to reach. `guess_residual` is that of the caller's own guess, before any projection.
+    [[nodiscard]] double threshold(double rhs_norm, double first_residual, double guess_residual) const {
         const double relative = tolerance * base(rhs_norm, first_residual);
         return std::max(absolute_tolerance,
-                        is_strict ? relative : std::min(relative, guess_reduction * first_residual));
+                        is_strict ? relative : std::min(relative, guess_reduction * guess_residual));
     }
 };
 

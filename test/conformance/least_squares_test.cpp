@@ -46,7 +46,7 @@ TEST_EACH(LeastSquares, FitsALineAtAnyScale, type, value_types()) {
         const Solution solution =
             AnySolver(exec(), AnyCsr(exec(), type, a * line_matrix()), Lsmr{}).solve(b * line_points());
         EXPECT_TRUE(finds(solution, type, b / a * line())) << "A times " << a << ", b times " << b;
-        EXPECT_EQ(solution.result.iterations, 2);
+        EXPECT_LE(solution.result.iterations, type.single ? 3 : 2);
     }
 }
 

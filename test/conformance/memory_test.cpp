@@ -117,7 +117,8 @@ TEST_EACH(OutOfMemory, InSetMatrixKeepsTheOldMatrix, recipe, common(methods())) 
             try {
                 solver.set_matrix(csr(host(), grid(n)));
             } catch (const OutOfMemory&) {
-                EXPECT_EQ(solver.solve(b, x).iterations, 0) << "x no longer solves the old system";
+                EXPECT_EQ(solver.solve(b, x, {.tolerance = 1e-8}).iterations, 0)
+                    << "x no longer solves the old system";
                 throw;
             }
         };

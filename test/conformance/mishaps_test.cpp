@@ -70,14 +70,14 @@ TEST(Mishap, SolverCannotEndUpInsideItself) {
     EXPECT_TRUE(first.solve(v.b, v.x).converged());
 }
 
-TEST(Mishap, PenaltyRowsThatFreezeATimeLoopAreWarnedOf) {
+TEST(Mishap, PenaltyRowsDoNotFreezeATimeLoop) {
     Matrix matrix = tridiagonal(100, 2);
     std::vector<double> rhs(100, 1e-5);
     matrix.entry(0, 0) = matrix.entry(99, 99) = rhs[0] = rhs[99] = 1e30;
     const Vectors v(rhs, 1);
     const SolveResult result = make_solver(csr(exec(), matrix), Cg{}).solve(v.b, v.x);
-    EXPECT_EQ(result.iterations, 0);
-    EXPECT_TRUE(mentions(result.warning, {"scale_rows"}));
+    EXPECT_TRUE(result.converged()) << result;
+    EXPECT_NEAR(v.x.to_vector()[50], 1 + 1e-5 * 50 * 49 / 2, 1e-8);
 }
 
 TEST(Mishap, PreconditionerOnItsOwnFollowsARefresh) {

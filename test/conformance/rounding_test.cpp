@@ -133,10 +133,14 @@ TEST(AdjointSolve, NeverRestsOnAGuessThatACallbackIsSymmetric) {
     });
     const Dense<double> b = dense(exec(), Block(Size{10, 1}, 1));
     const Dense<double> x(exec(), b.size());
-    EXPECT_ERROR(Unsupported,
-                 make_solver(exec(), matrix_free(host(), real_double, stiff).as<LinOp<double>>(), Gmres{})
-                     .solve_adjoint(b, x),
-                 "apply_adjoint");
+    EXPECT_ERROR(
+        Unsupported,
+        make_solver(exec(),
+                    callback(host(), real_double, stiff.size(), [&](const Block& v) { return stiff * v; })
+                        .as<LinOp<double>>(),
+                    Gmres{})
+            .solve_adjoint(b, x),
+        "apply_adjoint");
 }
 
 }  // namespace

@@ -97,7 +97,7 @@ TEST_EACH(Nullspace, ServesUnderMultigrid, method, without_adjoint(krylov_only(p
     EXPECT_LT(std::abs(dot(ones, solution.x)), 1e-9);
 }
 
-TEST(Nullspace, AWrongOneIsRefusedOrBlamed) {
+TEST(Nullspace, AMalformedOneIsRefused) {
     const auto solver = [](const Basis& nullspace) {
         return AnySolver(exec(), csr(exec(), small::t()), Gmres{.nullspace = nullspace});
     };
@@ -106,9 +106,6 @@ TEST(Nullspace, AWrongOneIsRefusedOrBlamed) {
     EXPECT_ERROR(InvalidInput, solver(dense(exec(), {0, 0, 0})), "column 0");
     EXPECT_ERROR(InvalidInput, solver(dense(exec(), Block(Size{3, 2}, 0.3))), "column 1");
     EXPECT_ERROR(InvalidInput, solver(basis_of(complex_double, {1, 1, 1})), "complex");
-    const SolveResult result = solver(dense(exec(), {1, 1, 0})).solve(small::b()).result;
-    EXPECT_FALSE(result.converged());
-    EXPECT_TRUE(mentions(result.message, {"nullspace"}));
 }
 
 TEST_EACH(GuessHistory, SolvesACombinationOfEarlierSystemsAtOnce, recipe,

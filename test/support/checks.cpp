@@ -24,7 +24,7 @@ double rounding_steps(const Matrix& matrix) {
 }
 
 const char* fault_in(const ColumnResult& report, double residual, double b_norm, double rounding,
-                     double tolerance) {
+                     double allowed) {
     if (!(std::abs(report.final_residual - residual) <= rounding + 1e-4 * residual)) {
         return "final_residual is wrong";
     }
@@ -34,7 +34,7 @@ const char* fault_in(const ColumnResult& report, double residual, double b_norm,
     }
     if (!report.converged()) return report.message.empty() ? "a failure has no message" : nullptr;
     if (!report.message.empty()) return "a success has a message";
-    return report.final_residual <= tolerance * b_norm * (1 + 1e-5) ? nullptr : "converged is not earned";
+    return report.final_residual <= allowed * (1 + 1e-5) ? nullptr : "converged is not earned";
 }
 
 }  // namespace
@@ -87,8 +87,12 @@ AssertionResult truthful(const Solution& solution, ValueType type, const Matrix&
         const Block x = solution.x.column(j);
         const double residual = residual_norm(matrix, column, x);
         const double rounding = rounding_steps(matrix) * type.epsilon() * residual_scale(matrix, column, x);
-        if (const char* fault = fault_in(solution.result.column(j), residual, norm(column), rounding,
-                                         tolerance > 0 ? tolerance : type.default_tolerance())) {
+        // The rounding floor meets the default tolerance too, while it is far below b.
+        const double floor = std::min(4 * rounding, std::pow(type.epsilon(), 0.25) * norm(column));
+        const double allowed = tolerance > 0 ? tolerance * norm(column)
+                                             : std::max(type.default_tolerance() * norm(column), floor);
+        if (const char* fault =
+                fault_in(solution.result.column(j), residual, norm(column), rounding, allowed)) {
             return AssertionFailure() << fault << " in column " << j << ", whose residual is " << residual
                                       << " for a b of norm " << norm(column) << ": " << solution.result;
         }
