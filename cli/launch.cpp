@@ -48,6 +48,17 @@ void on_all_ranks(const std::function<void()>& work) {
     all_ranks > 1 ? mpi::together(MPI_COMM_WORLD, work) : work();
 }
 
+std::string from_first_rank(std::string text) {
+    if (all_ranks == 1) return text;
+    // A rank that has thrown would not come to the broadcasts.
+    on_all_ranks([] {});
+    int length = static_cast<int>(text.size());
+    MPI_Bcast(&length, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    text.resize(length);
+    MPI_Bcast(text.data(), length, MPI_CHAR, 0, MPI_COMM_WORLD);
+    return text;
+}
+
 bool all_ranks_arrive() {
     if (all_ranks == 1) return true;
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
@@ -73,6 +84,8 @@ Launch::Launch() {
 Launch::~Launch() = default;
 
 void on_all_ranks(const std::function<void()>& work) { work(); }
+
+std::string from_first_rank(std::string text) { return text; }
 
 bool all_ranks_arrive() { return true; }
 

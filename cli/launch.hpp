@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 
 namespace hornbeam::cli {
 
@@ -20,6 +21,9 @@ bool is_first_rank();
 
 /// If `work` throws on any rank, this throws on all, unless a device has failed in the middle of a solve.
 void on_all_ranks(const std::function<void()>& work);
+
+/// The `text` that the first rank passes. All ranks call this, within on_all_ranks().
+std::string from_first_rank(std::string text);
 
 /// For a rank that has caught an error. False if the others have not come as far, and may never.
 bool all_ranks_arrive();

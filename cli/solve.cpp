@@ -40,6 +40,30 @@ struct System {
     std::optional<MatrixMarketReader> near_nullspace;
 };
 
+/// The library compares the entries of the files that ranks read together. Whether they read one together,
+/// and as what type, is settled before that, here.
+void check_ranks_agree(const SolveCommand& command, const System& system) {
+    const auto compare = [](std::string_view what, const std::string& own) {
+        const std::string first = from_first_rank(own);
+        if (own == first) return;
+        throw InvalidInput(fmt::format(
+            "the ranks were given different inputs: {} is {} here, but {} on rank 0", what, own, first));
+    };
+    const auto kind_of = [](const std::optional<MatrixMarketReader>& file, std::string_view otherwise) {
+        if (!file) return std::string(otherwise);
+        const Size size = file->header().size;
+        return fmt::format("a {} {} x {} file", holds_complex(*file) ? "complex" : "real", size.rows,
+                           size.columns);
+    };
+    compare("the matrix", kind_of(system.matrix.file(), command.matrix));
+    compare("the right-hand side", kind_of(system.rhs, command.rhs.value_or("all ones")));
+    compare("the guess", kind_of(system.guess, "zero"));
+    compare("the near-nullspace", kind_of(system.near_nullspace, "not given"));
+    compare("the preconditioner's matrix", kind_of(system.preconditioner_matrix, "not given"));
+    compare("the precision", command.precision.value_or("double"));
+    compare("--output", command.output ? "given" : "not given");
+}
+
 void check_output(const SolveCommand& command, std::string_view flag, const std::string& output) {
     const auto spare = [&](const std::optional<std::string>& input, std::string_view role) {
         if (input) check_distinct(flag, output, *input, role);
@@ -192,6 +216,7 @@ ExitStatus run(const SolveCommand& given) {
     if (command.output && is_first_rank()) check_output(command, "--output", *command.output);
     if (command.plot && is_first_rank()) check_output(command, "--plot", *command.plot);
     const System system(command, replay);
+    check_ranks_agree(command, system);
     const SolveReport report = command.precision == "float"
                                    ? solve_in_precision<float>(command, system, options)
                                    : solve_in_precision<double>(command, system, options);

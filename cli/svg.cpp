@@ -2,11 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
-#include <system_error>
-
 #include "cli/report.hpp"
-#include "hornbeam/errors.hpp"
+#include "core/io/output_file.hpp"
 
 namespace hornbeam::cli {
 namespace {
@@ -67,8 +64,8 @@ void Svg::path(std::string_view data, std::string_view attributes) {
 
 void Svg::write(const std::string& file) const {
     constexpr double least_width = 560;
-    std::ofstream out(file, std::ios::binary);
-    out << fmt::format(
+    detail::io::OutputFile out(file);
+    out.write(fmt::format(
         R"svg(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" font-family="sans-serif" font-size="12">
 <rect width="100%" height="100%" fill="white"/>
 <g transform="translate({2} {3})">
@@ -77,9 +74,8 @@ void Svg::write(const std::string& file) const {
 </svg>
 )svg",
         std::max(width_, least_width) + left_margin + right_margin, height_ + top_margin + bottom_margin,
-        left_margin, top_margin, body_, width_, height_);
-    out.close();
-    if (!out) throw Error(fmt::format("cannot write '{}': {}", file, std::generic_category().message(errno)));
+        left_margin, top_margin, body_, width_, height_));
+    out.commit();
 }
 
 }  // namespace hornbeam::cli

@@ -30,11 +30,16 @@ mpi::Partition in_whole_nodes(const mpi::Partition& beside, Index rows) {
 io::RowChoice own_rows(const mpi::Partition& partition) {
     const Directory& directory = directory_of(partition);
     return {partition.local_size(), [&](Index row) { return directory.place_of(row); },
-            [&](Index place) { return directory.name_of(place); }};
+            [&](Index place) { return directory.name_of(place); }, directory.ranks()};
 }
 
-void require_rows(const io::SomeRows& own, const MatrixMarketReader& file, const mpi::Partition& rows) {
-    if (file.header().size.rows == rows.global_size()) return;
+template <Value V>
+io::SomeRows own_rows_of(const MatrixMarketReader& file, const mpi::Partition& rows) {
+    const Ranks ranks = directory_of(rows).ranks();
+    io::SomeRows::require_same_size(file, ranks);
+    require_same_type<V>(ranks);
+    io::SomeRows own(file, own_rows(rows));
+    if (file.header().size.rows == rows.global_size()) return own;
     throw InvalidInput(fmt::format("{} has {} rows, but the partition has {}", own.path(),
                                    file.header().size.rows, rows.global_size()));
 }
@@ -57,8 +62,7 @@ namespace mpi {
 template <Value V>
 Csr<V> read_csr(const Executor& exec, const Partition& rows, const MatrixMarketReader& file) {
     return detail::make_together(rows, [&] {
-        const detail::io::SomeRows own(file, detail::own_rows(rows));
-        detail::require_rows(own, file, rows);
+        const detail::io::SomeRows own = detail::own_rows_of<V>(file, rows);
         const Size size = file.header().size;
         const Partition columns =
             size.rows == size.columns ? rows : detail::in_whole_nodes(rows, size.columns);
@@ -75,7 +79,11 @@ Csr<V> read_csr(const Executor& exec, const Partition& rows, const std::string& 
 
 template <Value V>
 Csr<V> read_csr(const Executor& exec, MPI_Comm comm, const MatrixMarketReader& file) {
-    return read_csr<V>(exec, detail::in_whole_nodes(comm, file.header().size.rows), file);
+    return detail::make_together(comm, [&] {
+        const std::shared_ptr<detail::Communicator> communicator = detail::communicator_of(comm);
+        detail::io::SomeRows::require_same_size(file, detail::Ranks(communicator.get()));
+        return read_csr<V>(exec, detail::in_whole_nodes(comm, file.header().size.rows), file);
+    });
 }
 
 template <Value V>
@@ -87,8 +95,7 @@ Csr<V> read_csr(const Executor& exec, MPI_Comm comm, const std::string& path, co
 template <Value V>
 Dense<V> read_dense(const Executor& exec, const Partition& rows, const MatrixMarketReader& file) {
     return detail::make_together(rows, [&] {
-        const detail::io::SomeRows own(file, detail::own_rows(rows));
-        detail::require_rows(own, file, rows);
+        const detail::io::SomeRows own = detail::own_rows_of<V>(file, rows);
         return Dense<V>(rows, own.read_dense<V>(exec));
     });
 }
@@ -136,15 +143,16 @@ void write_matrix_market(const std::string& path, const mpi::Dense<V>& vectors) 
         const Executor host = vectors.executor().master();
         const TemporaryClone own(host, vectors.local());
         const auto [rows, columns] = vectors.global_size();
-        std::optional<detail::io::ArrayFile> file;
-        if (partition.rank() == 0) file.emplace(path, vectors.global_size(), is_complex<V>);
+        std::optional<detail::io::OutputFile> file;
+        if (partition.rank() == 0)
+            detail::io::start_array(file.emplace(path), vectors.global_size(), is_complex<V>);
         for (Index column = 0; column < columns; ++column) {
             for (Index first = 0; first < rows; first += rows_at_a_time) {
                 std::vector<Index> wanted(file ? std::min(rows_at_a_time, rows - first) : 0);
                 std::iota(wanted.begin(), wanted.end(), first);
                 const Dense<V> piece(host, {wanted.size(), 1});
                 mpi::Ghosts(host, partition, array_view(host, wanted)).fetch(own->column(column), piece);
-                if (file) file->append(piece);
+                if (file) detail::io::append_to_array(*file, piece);
             }
         }
         if (file) file->commit();

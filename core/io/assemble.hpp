@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "core/io/file.hpp"
 #include "core/io/indices.hpp"
 #include "core/parallel.hpp"
 
@@ -79,11 +80,6 @@ private:
     std::span<const Entry> sorted_;
     Index first_band_ = 0;
     std::vector<std::uint32_t> starts_;
-};
-
-struct Position {
-    Index row;
-    Index column;
 };
 
 /// What summing duplicates met, each at its first place.

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 
+#include "core/distributed/ranks.hpp"
 #include "core/io/text_source.hpp"
 #include "hornbeam/matrix_market.hpp"
 
@@ -11,6 +12,14 @@ namespace hornbeam::detail::io {
 using Format = MatrixMarketHeader::Format;
 using Field = MatrixMarketHeader::Field;
 using Symmetry = MatrixMarketHeader::Symmetry;
+
+/// What a file is read into.
+enum class Target { csr, dense };
+
+struct Position {
+    Index row;
+    Index column;
+};
 
 /// An open file whose header has been read and checked.
 struct MatrixMarketFile {
@@ -44,12 +53,13 @@ struct RowChoice {
     Index count;
     std::function<Index(Index row)> place_of;  ///< −1 for the others.
     std::function<Index(Index place)> row_at;
+    Ranks ranks;  ///< They keep the other rows, and read at the same time.
 };
 
 /// The body of a coordinate file, and of an array file, in the memory of `host`. A null choice keeps all.
 template <Value V>
-Csr<V> read_coordinate(MatrixMarketFile& file, const RowChoice* choice, const Executor& host);
+Csr<V> read_coordinate(MatrixMarketFile& file, Target target, const RowChoice* choice, const Executor& host);
 template <Value V>
-Dense<V> read_array(MatrixMarketFile& file, const RowChoice* choice, const Executor& host);
+Dense<V> read_array(MatrixMarketFile& file, Target target, const RowChoice* choice, const Executor& host);
 
 }  // namespace hornbeam::detail::io

@@ -43,6 +43,11 @@ fs::path follow_links(fs::path path) {
     return path;
 }
 
+std::string hidden_name_beside(fs::path target) {
+    std::random_device random;
+    return target.replace_filename(fmt::format(".hornbeam-{:08x}{:08x}.part", random(), random()));
+}
+
 }  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(follow_links(path_)) {
@@ -64,14 +69,24 @@ int OutputFile::open_destination() {
     if (exists && !S_ISREG(old.st_mode)) return ::open(target_.c_str(), O_WRONLY | O_CLOEXEC);
     if (exists && ::access(target_.c_str(), W_OK) != 0) return -1;
 
-    std::random_device random;
-    temporary_ =
-        fs::path(target_).replace_filename(fmt::format(".hornbeam-{:08x}{:08x}.part", random(), random()));
     const mode_t mode = exists ? old.st_mode & 0777 : 0666;
-    const int descriptor = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    const int descriptor = open_draft(mode);
     // The umask may have narrowed the old file's permissions.
     if (exists && descriptor >= 0) ::fchmod(descriptor, mode);
     return descriptor;
+}
+
+int OutputFile::open_draft(mode_t mode) {
+    // Only through this folder can a user without privileges give a name to a file that has none.
+    constexpr const char* descriptors = "/proc/self/fd/";
+    if (::access(descriptors, X_OK) == 0) {
+        const fs::path folder = fs::path(target_).replace_filename(".");
+        const int descriptor = ::open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+        if (descriptor >= 0) draft_ = descriptors + std::to_string(descriptor);
+        if (descriptor >= 0 || errno != EOPNOTSUPP) return descriptor;
+    }
+    draft_ = temporary_ = hidden_name_beside(target_);
+    return ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 }
 
 OutputFile::~OutputFile() {
@@ -87,13 +102,27 @@ void OutputFile::write(std::string_view bytes) {
     }
 }
 
+void OutputFile::sync() {
+    if (!draft_.empty() && ::fsync(descriptor_) != 0) fail();
+}
+
 void OutputFile::commit() {
-    const bool replaces = !temporary_.empty();
     // Without the sync, a crash just after the rename could leave neither the old contents nor the new.
-    if (replaces && ::fsync(descriptor_) != 0) fail();
-    if (::close(std::exchange(descriptor_, -1)) != 0) fail();
-    if (replaces && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
+    sync();
+    // A link cannot replace a file. So in that case the new one, by now whole, has the hidden name from this
+    // system call to the next.
+    if (!draft_.empty() && temporary_.empty() && !link_draft(target_)) {
+        if (errno != EEXIST) fail();
+        temporary_ = hidden_name_beside(target_);
+        if (!link_draft(temporary_)) fail();
+    }
+    if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
     temporary_.clear();
+    if (::close(std::exchange(descriptor_, -1)) != 0) fail();
+}
+
+bool OutputFile::link_draft(const std::string& name) const {
+    return ::linkat(AT_FDCWD, draft_.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
 void OutputFile::fail() const {

@@ -1,12 +1,17 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <string>
 #include <string_view>
 
 namespace hornbeam::detail::io {
 
-/// A file that appears whole or not at all: it is written under another name, and renamed by commit(). A
-/// pipe, a device or one of the process's open descriptors cannot be replaced, and is written directly.
+/// A file that appears whole or not at all. It has no name until commit(), so nothing of it outlives a
+/// process that is killed. Where the file system has no such files, as NFS has not, it has a hidden name
+/// until then.
+///
+/// A pipe, a device or one of the process's open descriptors cannot be replaced, and is written directly.
 class OutputFile {
 public:
     /// Throws InvalidInput if `path` cannot be created.
@@ -15,16 +20,25 @@ public:
     OutputFile& operator=(const OutputFile&) = delete;
     ~OutputFile();
 
-    /// These two throw Error.
+    [[nodiscard]] const std::string& path() const { return path_; }
+    /// Where the text can be read until commit(). Empty if it is written directly.
+    [[nodiscard]] const std::string& draft() const { return draft_; }
+
+    /// These three throw Error. After sync(), commit() has only to give the file its name.
     void write(std::string_view bytes);
+    void sync();
     void commit();
 
 private:
     int open_destination();
+    int open_draft(mode_t mode);
+    [[nodiscard]] bool link_draft(const std::string& name) const;
     [[noreturn]] void fail() const;
 
     std::string path_;
     std::string target_;
+    std::string draft_;
+    /// The hidden name, while the file has one.
     std::string temporary_;
     int descriptor_ = -1;
 };

@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 
 #include "core/io/assemble.hpp"
-#include "core/io/body.hpp"
+#include "core/io/same_file.hpp"
+#include "core/io/underflows.hpp"
 
 namespace hornbeam::detail::io {
 namespace {
@@ -14,8 +15,8 @@ struct Triangles {
 
 /// Appends a block's entries, and their mirror images.
 template <Value V, class I>
-Triangles parse_triplets(Scanner scanner, const MatrixMarketFile& file,
-                         std::vector<Triplet<V, I>>& triplets) {
+Triangles parse_triplets(Scanner scanner, const MatrixMarketFile& file, Index block,
+                         std::vector<Triplet<V, I>>& triplets, Underflows& underflows) {
     const MatrixMarketHeader header = file.header;
     const bool is_vector = file.is_vector;
     Triangles triangles;
@@ -24,6 +25,7 @@ Triangles parse_triplets(Scanner scanner, const MatrixMarketFile& file,
         const auto column =
             static_cast<I>(is_vector ? 0 : scanner.index(header.size.columns, "column index"));
         const V value = scanner.value<V>(header.field);
+        if (scanner.underflowed()) underflows.note({row, column}, block, scanner.finished_entries());
         triplets.emplace_back() = {row, column, value};
         if (header.symmetry != Symmetry::general && row != column) {
             triplets.emplace_back() = {column, row, mirrored(value, header.symmetry)};
@@ -55,27 +57,50 @@ void check_one_triangle(const MatrixMarketFile& file, const Body& body, std::spa
             std::min(line_below, line_above), repeated.row + 1, repeated.column + 1));
 }
 
+template <Value V>
+void check_underflows(Underflows& underflows, const Body& body, const Csr<V>& kept, const RowChoice* choice) {
+    if (!underflows.any()) return;
+    const IndexReader row_ptrs(kept.row_ptrs());
+    const IndexReader col_idxs(kept.col_idxs());
+    const V* values = kept.values().data();
+    const Index rows = kept.rows();
+    for (Index place = 0; place < rows; ++place) {
+        const Index row = choice != nullptr ? choice->row_at(place) : place;
+        for (Index k = row_ptrs[place]; k < row_ptrs[place + 1]; ++k)
+            underflows.compare({row, col_idxs[k]}, values[k]);
+    }
+    underflows.check(body, choice != nullptr ? choice->ranks : Ranks(), precision_name<Real<V>>);
+}
+
 template <Value V, class I>
-Csr<V> read_triplets(MatrixMarketFile& file, const RowChoice* choice, const Executor& host) {
+Csr<V> read_triplets(MatrixMarketFile& file, Target target, const RowChoice* choice, const Executor& host) {
     using Entry = Triplet<V, I>;
     const Size size{choice != nullptr ? choice->count : file.header.size.rows, file.header.size.columns};
     const Bands bands(size.rows, file.header.entries);
     Body body(file, host);
     std::vector<BandedTriplets<V, I>> blocks;
     std::vector<Triangles> triangles;
+    Underflows underflows(file, target);
+    std::atomic<std::uint64_t> fingerprint = 0;
     std::vector<std::vector<Entry>> scratch(host.threads());
     body.parse([&](Scanner scanner, Index block, Index thread) {
         std::vector<Entry> triplets = std::move(scratch[thread]);
         triplets.clear();
-        body.file_away(triangles, block, parse_triplets(scanner, file, triplets));
+        body.file_away(triangles, block, parse_triplets(scanner, file, block, triplets, underflows));
         if (choice != nullptr) {
-            for (Entry& entry : triplets) entry.row = static_cast<I>(choice->place_of(entry.row));
+            std::uint64_t sum = 0;
+            for (Entry& entry : triplets) {
+                sum += entry_fingerprint({entry.row, entry.column}, entry.value);
+                entry.row = static_cast<I>(choice->place_of(entry.row));
+            }
+            fingerprint += sum;
             std::erase_if(triplets, [](const Entry& entry) { return entry.row < 0; });
         }
         body.file_away(blocks, block,
                        BandedTriplets<V, I>(triplets, bands, body.keep<Entry>(triplets.size())));
         scratch[thread] = std::move(triplets);
     });
+    if (choice != nullptr) require_same_entries(file, choice->ranks, fingerprint + underflows.fingerprint());
 
     const CsrAssembler<V, I> assembler(host, size, bands, blocks);
     Duplicates duplicates = assembler.duplicates();
@@ -88,23 +113,27 @@ Csr<V> read_triplets(MatrixMarketFile& file, const RowChoice* choice, const Exec
             "{}: the lines that give entry ({}, {}) sum to a value too large for {}", file.source.path(),
             duplicates.overflow->row + 1, duplicates.overflow->column + 1, precision_name<Real<V>>));
     }
-    return assembler.matrix();
+    Csr<V> matrix = assembler.matrix();
+    check_underflows(underflows, body, matrix, choice);
+    return matrix;
 }
 
 }  // namespace
 
 template <Value V>
-Csr<V> read_coordinate(MatrixMarketFile& file, const RowChoice* choice, const Executor& host) {
+Csr<V> read_coordinate(MatrixMarketFile& file, Target target, const RowChoice* choice, const Executor& host) {
     // The rows count too, so that the matrix can be transposed.
     const bool narrow =
         std::in_range<std::int32_t>(std::max(file.header.size.rows, file.header.size.columns));
-    return narrow ? read_triplets<V, std::int32_t>(file, choice, host)
-                  : read_triplets<V, Index>(file, choice, host);
+    return narrow ? read_triplets<V, std::int32_t>(file, target, choice, host)
+                  : read_triplets<V, Index>(file, target, choice, host);
 }
 
-template Csr<float> read_coordinate(MatrixMarketFile&, const RowChoice*, const Executor&);
-template Csr<double> read_coordinate(MatrixMarketFile&, const RowChoice*, const Executor&);
-template Csr<std::complex<float>> read_coordinate(MatrixMarketFile&, const RowChoice*, const Executor&);
-template Csr<std::complex<double>> read_coordinate(MatrixMarketFile&, const RowChoice*, const Executor&);
+template Csr<float> read_coordinate(MatrixMarketFile&, Target, const RowChoice*, const Executor&);
+template Csr<double> read_coordinate(MatrixMarketFile&, Target, const RowChoice*, const Executor&);
+template Csr<std::complex<float>> read_coordinate(MatrixMarketFile&, Target, const RowChoice*,
+                                                  const Executor&);
+template Csr<std::complex<double>> read_coordinate(MatrixMarketFile&, Target, const RowChoice*,
+                                                   const Executor&);
 
 }  // namespace hornbeam::detail::io

@@ -5,13 +5,12 @@
 #include "core/executor/traps.hpp"
 #include "core/instantiate.hpp"
 #include "core/io/indices.hpp"
+#include "core/io/same_file.hpp"
 #include "core/io/some_rows.hpp"
 
 namespace hornbeam {
 namespace detail::io {
 namespace {
-
-enum class Target { csr, dense };
 
 void check_implied_zeros(const MatrixMarketFile& file, Target target) {
     const MatrixMarketHeader& header = file.header;
@@ -87,15 +86,19 @@ auto read_as(MatrixMarketFile& file, const Executor& exec, const RowChoice* choi
     const Executor host = exec.master();
     const bool is_array = file.header.format == Format::array;
     if constexpr (target == Target::csr) {
-        return delivered(exec, is_array ? without_zeros(read_array<V>(file, choice, host))
-                                        : read_coordinate<V>(file, choice, host));
+        return delivered(exec, is_array ? without_zeros(read_array<V>(file, target, choice, host))
+                                        : read_coordinate<V>(file, target, choice, host));
     } else {
-        return delivered(exec, is_array ? read_array<V>(file, choice, host)
-                                        : with_zeros(read_coordinate<V>(file, choice, host)));
+        return delivered(exec, is_array ? read_array<V>(file, target, choice, host)
+                                        : with_zeros(read_coordinate<V>(file, target, choice, host)));
     }
 }
 
 }  // namespace
+
+void SomeRows::require_same_size(const MatrixMarketReader& reader, const Ranks& ranks) {
+    io::require_same_size(*reader.file_, ranks);
+}
 
 template <Value V>
 Csr<V> SomeRows::read_csr(const Executor& exec) const {

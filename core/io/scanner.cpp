@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 namespace hornbeam::detail::io {
 namespace {
@@ -44,6 +45,15 @@ bool is_tiny(std::string_view number) {
     Index exponent = 0;
     const std::errc error = std::from_chars(digits.data(), digits.data() + digits.size(), exponent).ec;
     return error == std::errc::result_out_of_range ? digits.starts_with('-') : exponent < -magnitude;
+}
+
+/// Whether a subnormal number is further from its text than a normal one could be.
+template <class R>
+bool has_lost_digits(R subnormal, std::string_view text) {
+    using Wider = std::conditional_t<std::same_as<R, float>, double, long double>;
+    Wider exact = 0;
+    std::from_chars(text.data(), text.data() + text.size(), exact);
+    return std::abs(subnormal - exact) > std::numeric_limits<R>::epsilon() * std::abs(exact);
 }
 
 }  // namespace
@@ -115,7 +125,7 @@ void Scanner::check_unusual_index(std::string_view word, Index count, const char
 }
 
 template <class R>
-R Scanner::unusual_number(std::string_view word, const char* what) {
+R Scanner::unusual_number(std::string_view word, const char* what, Tally& tally) {
     if (word.empty()) refuse_missing(what);
     const std::string text = plain_spelling(word);
     R number{};
@@ -123,12 +133,19 @@ R Scanner::unusual_number(std::string_view word, const char* what) {
     if (error == std::errc::invalid_argument || end != text.data() + text.size()) {
         throw BadLine(fmt::format("the {} {} is not a number{}", what, quoted(word), separator_hint(word)));
     }
-    if (error == std::errc{}) return number;
-    if (is_tiny(text)) return text.starts_with('-') ? -R{0} : R{0};
+    if (error == std::errc{}) {
+        if (std::fpclassify(number) == FP_SUBNORMAL && has_lost_digits(number, text))
+            tally.last_underflow = tally.entries;
+        return number;
+    }
+    if (is_tiny(text)) {
+        tally.last_underflow = tally.entries;
+        return text.starts_with('-') ? -R{0} : R{0};
+    }
     throw BadLine(fmt::format("the {} {} is too large for {}", what, quoted(word), precision_name<R>));
 }
 
-template float Scanner::unusual_number(std::string_view, const char*);
-template double Scanner::unusual_number(std::string_view, const char*);
+template float Scanner::unusual_number(std::string_view, const char*, Tally&);
+template double Scanner::unusual_number(std::string_view, const char*, Tally&);
 
 }  // namespace hornbeam::detail::io

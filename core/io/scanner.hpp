@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <string>
@@ -62,6 +63,8 @@ struct Tally {
 
     Index entries = 0;
     std::vector<Gap> gaps;
+    /// The last entry with a number that lost digits to underflow.
+    Index last_underflow = -1;
 
     [[nodiscard]] Gap last_gap() const { return gaps.empty() ? Gap{} : gaps.back(); }
     [[nodiscard]] Index lines() const { return entries + last_gap().skipped_lines; }
@@ -108,6 +111,9 @@ public:
         return real;
     }
 
+    /// Between value() and finish_entry(): whether that value has lost digits to underflow.
+    [[nodiscard]] bool underflowed() const { return tally_->last_underflow == tally_->entries; }
+
     void finish_entry(Field field) {
         const char* at = skip_blanks(at_);
         at_ = (*at == '\n' ? at : skip_trailing_comment(at, field)) + 1;
@@ -122,13 +128,13 @@ private:
         const char* first = skip_blanks(at_);
         R result{};
         const auto [end, error] = std::from_chars(first, end_, result);
-        if (error == std::errc{} && ends_word(*end)) [[likely]] {
+        if (error == std::errc{} && ends_word(*end) && std::fpclassify(result) != FP_SUBNORMAL) [[likely]] {
             at_ = end;
             return result;
         }
         const std::string_view word = word_at(first);
         at_ = first + word.size();
-        return unusual_number<R>(word, what);
+        return unusual_number<R>(word, what, *tally_);
     }
 
     // The rare paths are static, so that a scanner can live in registers.
@@ -136,7 +142,7 @@ private:
     static const char* skip_trailing_comment(const char* at, Field field);
     static void check_unusual_index(std::string_view word, Index count, const char* what);
     template <class R>
-    static R unusual_number(std::string_view word, const char* what);
+    static R unusual_number(std::string_view word, const char* what, Tally& tally);
 
     const char* at_;
     const char* end_;

@@ -10,8 +10,13 @@
 namespace hornbeam::detail::io {
 namespace {
 
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+// A fuzzer's short inputs should span several blocks too.
+constexpr std::size_t block_bytes = 64;
+#else
 // Small enough that a block and the entries made from it stay in a core's cache.
 constexpr std::size_t block_bytes = std::size_t{1} << 18;
+#endif
 static_assert(block_bytes <= TextSource::max_line_bytes, "only a line that spans two reads is measured");
 
 }  // namespace

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <functional>
+#include <limits>
 
 #include "core/instantiate.hpp"
 #include "core/io/indices.hpp"
@@ -23,17 +25,26 @@ constexpr Index entries_per_piece = 16384;
 constexpr Index longest_number = 24;
 constexpr Index longest_line = 4 * (longest_number + 1);
 
-template <class Number>
-char* put_number(char* at, Number number, char separator) {
-    at = std::to_chars(at, at + longest_number, number).ptr;
+template <class Number, class... Style>
+char* put_number(char* at, char separator, Number number, Style... style) {
+    at = std::to_chars(at, at + longest_number, number, style...).ptr;
     *at = separator;
     return at + 1;
 }
 
+/// The shortest text of a subnormal number may lie far from it, as 5e-324 does. The reader would take that
+/// for a value which has lost its digits.
+template <class R>
+char* put_real(char* at, R number, char separator) {
+    if (std::fpclassify(number) != FP_SUBNORMAL) return put_number(at, separator, number);
+    return put_number(at, separator, number, std::chars_format::general,
+                      std::numeric_limits<R>::max_digits10);
+}
+
 template <Value V>
 char* put_value(char* at, V value) {
-    if constexpr (is_complex<V>) at = put_number(at, value.real(), ' ');
-    return put_number(at, is_complex<V> ? std::imag(value) : std::real(value), '\n');
+    if constexpr (is_complex<V>) at = put_real(at, value.real(), ' ');
+    return put_real(at, is_complex<V> ? std::imag(value) : std::real(value), '\n');
 }
 
 /// A gzip file is any number of members, one after another, so pieces can be compressed side by side.
@@ -61,12 +72,13 @@ std::string gzip_member(std::string_view text) {
 /// Prints entries `first` to `last`, exclusive, at `at`, and returns the end of their lines.
 using Printer = std::function<char*(char* at, Index first, Index last)>;
 
-void write_text(OutputFile& file, bool gzipped, const std::string& text) {
-    file.write(gzipped ? gzip_member(text) : text);
+bool is_gzipped(const OutputFile& file) { return file.path().ends_with(".gz"); }
+
+void write_text(OutputFile& file, const std::string& text) {
+    file.write(is_gzipped(file) ? gzip_member(text) : text);
 }
 
-void write_entries(OutputFile& file, bool gzipped, const Executor& host, Index entries,
-                   const Printer& print) {
+void write_entries(OutputFile& file, const Executor& host, Index entries, const Printer& print) {
     // The threads print a round of pieces, which are then written in order.
     std::vector<std::string> pieces(std::size_t{2} * host.threads());
     for (Index done = 0; done < entries; done += std::ssize(pieces) * entries_per_piece) {
@@ -77,7 +89,7 @@ void write_entries(OutputFile& file, bool gzipped, const Executor& host, Index e
             std::string& text = pieces[piece];
             text.resize((last - first) * longest_line);
             text.resize(print(text.data(), first, last) - text.data());
-            if (gzipped) text = gzip_member(text);
+            if (is_gzipped(file)) text = gzip_member(text);
         });
         for (Index piece = 0; piece < count; ++piece) file.write(pieces[piece]);
     }
@@ -99,33 +111,32 @@ std::string header_start(std::string_view format, bool is_complex, Size size) {
 
 }  // namespace
 
-ArrayFile::ArrayFile(const std::string& path, Size size, bool is_complex)
-    : file_(path), is_gzipped_(path.ends_with(".gz")) {
-    write_text(file_, is_gzipped_, header_start("array", is_complex, size) + '\n');
+void start_array(OutputFile& file, Size size, bool is_complex) {
+    write_text(file, header_start("array", is_complex, size) + '\n');
 }
 
 template <Value V>
-void ArrayFile::append(const Dense<V>& entries) {
+void append_to_array(OutputFile& file, const Dense<V>& entries) {
     const V* elements = entries.data();
     const Strides strides = entries.strides();
     const Index rows = entries.rows();
-    write_entries(file_, is_gzipped_, entries.executor(), rows * entries.columns(),
-                  [&](char* at, Index first, Index last) {
-                      for (Index k = first; k < last; ++k) {
-                          at = put_value(at, elements[k % rows * strides.row + k / rows * strides.column]);
-                      }
-                      return at;
-                  });
+    write_entries(file, entries.executor(), rows * entries.columns(), [&](char* at, Index first, Index last) {
+        for (Index k = first; k < last; ++k) {
+            at = put_value(at, elements[k % rows * strides.row + k / rows * strides.column]);
+        }
+        return at;
+    });
 }
 
-#define HB_APPEND(V) template void ArrayFile::append(const Dense<V>&)
-HB_FOR_EACH_VALUE(HB_APPEND);
-
-}  // namespace detail::io
+template <Value V>
+void write_matrix(OutputFile& file, const Dense<V>& matrix) {
+    const TemporaryClone local(matrix.executor().master(), matrix);
+    start_array(file, matrix.size(), is_complex<V>);
+    append_to_array(file, *local);
+}
 
 template <Value V>
-void write_matrix_market(const std::string& path, const Csr<V>& matrix) {
-    using namespace detail::io;
+void write_matrix(OutputFile& file, const Csr<V>& matrix) {
     const Executor host = matrix.executor().master();
     const TemporaryClone local(host, matrix);
     const IndexReader row_ptrs(local->row_ptrs());
@@ -133,29 +144,39 @@ void write_matrix_market(const std::string& path, const Csr<V>& matrix) {
     const V* values = local->values().data();
     const Index base = matrix.base();
 
-    const bool gzipped = path.ends_with(".gz");
-    OutputFile file(path);
-    write_text(
-        file, gzipped,
-        fmt::format("{} {}\n", header_start("coordinate", is_complex<V>, matrix.size()), matrix.nonzeros()));
-    write_entries(file, gzipped, host, matrix.nonzeros(), [&](char* at, Index first, Index last) {
+    write_text(file, fmt::format("{} {}\n", header_start("coordinate", is_complex<V>, matrix.size()),
+                                 matrix.nonzeros()));
+    write_entries(file, host, matrix.nonzeros(), [&](char* at, Index first, Index last) {
         Index row = row_holding(first + base, row_ptrs, matrix.rows());
         for (Index k = first; k < last; ++k) {
             while (row_ptrs[row + 1] - base <= k) ++row;
-            at = put_number(at, row + 1, ' ');
-            at = put_number(at, col_idxs[k] - base + 1, ' ');
+            at = put_number(at, ' ', row + 1);
+            at = put_number(at, ' ', col_idxs[k] - base + 1);
             at = put_value(at, values[k]);
         }
         return at;
     });
+}
+
+#define HB_WRITE_MATRIX(V)                                       \
+    template void append_to_array(OutputFile&, const Dense<V>&); \
+    template void write_matrix(OutputFile&, const Dense<V>&);    \
+    template void write_matrix(OutputFile&, const Csr<V>&)
+HB_FOR_EACH_VALUE(HB_WRITE_MATRIX);
+
+}  // namespace detail::io
+
+template <Value V>
+void write_matrix_market(const std::string& path, const Csr<V>& matrix) {
+    detail::io::OutputFile file(path);
+    detail::io::write_matrix(file, matrix);
     file.commit();
 }
 
 template <Value V>
 void write_matrix_market(const std::string& path, const Dense<V>& matrix) {
-    const TemporaryClone local(matrix.executor().master(), matrix);
-    detail::io::ArrayFile file(path, matrix.size(), is_complex<V>);
-    file.append(*local);
+    detail::io::OutputFile file(path);
+    detail::io::write_matrix(file, matrix);
     file.commit();
 }
 

@@ -1,23 +1,20 @@
 #pragma once
 
 #include "core/io/output_file.hpp"
+#include "hornbeam/csr.hpp"
 #include "hornbeam/dense.hpp"
 
 namespace hornbeam::detail::io {
 
-/// An `array` file whose entries come in pieces.
-class ArrayFile {
-public:
-    ArrayFile(const std::string& path, Size size, bool is_complex);
+/// As write_matrix_market(), but the caller commits the file.
+template <Value V>
+void write_matrix(OutputFile& file, const Csr<V>& matrix);
+template <Value V>
+void write_matrix(OutputFile& file, const Dense<V>& matrix);
 
-    /// The next entries, column by column, from host memory.
-    template <Value V>
-    void append(const Dense<V>& entries);
-    void commit() { file_.commit(); }
-
-private:
-    OutputFile file_;
-    bool is_gzipped_;
-};
+/// An `array` file in pieces: its header, and then its next entries, column by column, from host memory.
+void start_array(OutputFile& file, Size size, bool is_complex);
+template <Value V>
+void append_to_array(OutputFile& file, const Dense<V>& entries);
 
 }  // namespace hornbeam::detail::io

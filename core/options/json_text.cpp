@@ -29,11 +29,8 @@ public:
 
     bool start_object(std::size_t /*size*/) { return open(); }
     bool start_array(std::size_t /*size*/) { return open(); }
-    bool end_object() { return add(close()); }
-    bool end_array() {
-        close();
-        return add(JsonList{});
-    }
+    bool end_object() { return add(close().members); }
+    bool end_array() { return add(close().list); }
 
     bool key(std::string& name) {
         Level& level = open_.back();
@@ -62,6 +59,7 @@ private:
     /// An object or a list whose end has not come yet.
     struct Level {
         JsonObject members;
+        JsonList list;
         std::set<std::string> keys;
         /// Whose value is being read. Never set in a list.
         std::optional<std::string> key;
@@ -75,10 +73,10 @@ private:
         return true;
     }
 
-    JsonObject close() {
-        JsonObject members = std::move(open_.back().members);
+    Level close() {
+        Level level = std::move(open_.back());
         open_.pop_back();
-        return members;
+        return level;
     }
 
     bool add(JsonValue value) {
@@ -87,6 +85,8 @@ private:
         } else if (Level& level = open_.back(); level.key) {
             level.members.push_back({std::move(*level.key), std::move(value)});
             level.key.reset();
+        } else if (auto* text = std::get_if<std::string>(&value)) {
+            level.list.strings.push_back(std::move(*text));
         }
         return true;
     }

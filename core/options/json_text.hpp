@@ -16,8 +16,10 @@ struct JsonMember;
 /// Members in the order of the text. No two have one key.
 using JsonObject = std::vector<JsonMember>;
 
-/// No option takes a list, so the elements are not kept.
-struct JsonList {};
+/// Only a replay's manifest has a list, of names, so other elements are not kept.
+struct JsonList {
+    std::vector<std::string> strings;
+};
 
 /// An integer that does not fit 63 bits and a sign is held as a double.
 using JsonValue = std::variant<std::nullptr_t, bool, std::int64_t, double, std::string, JsonList, JsonObject>;

@@ -1,19 +1,15 @@
-// doc/files.md describes the folder.
-
 #include "hornbeam/replay.hpp"
 #include "core/executor/traps.hpp"
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "core/dense/geometry.hpp"
 #include "core/instantiate.hpp"
-#include "core/io/output_file.hpp"
+#include "core/io/replay_folder.hpp"
+#include "core/io/writer.hpp"
 #include "core/options/slots.hpp"
 #include "core/solver/solver_state.hpp"
 #include "hornbeam/json.hpp"
-#include "hornbeam/matrix_market.hpp"
 
 namespace hornbeam {
 namespace detail {
@@ -24,8 +20,7 @@ class ReplayFolder {
 public:
     template <class Matrix>
     void add(const std::string& name, const Matrix& matrix) {
-        files_.emplace_back(name + ".mtx",
-                            [=](const std::string& path) { write_matrix_market(path, matrix); });
+        files_.push_back({name + ".mtx", [=](io::OutputFile& file) { io::write_matrix(file, matrix); }});
     }
 
     template <class T>
@@ -46,27 +41,8 @@ public:
         options_ = to_json(options);
     }
 
-    void write(const std::filesystem::path& folder, bool single) const {
-        const std::filesystem::path manifest = folder / "replay.json";
-        std::error_code error;
-        if (std::filesystem::create_directories(folder, error); error)
-            throw InvalidInput(
-                fmt::format("cannot make the folder '{}': {}", folder.string(), error.message()));
-        // Without its manifest, a folder that is half written cannot be mistaken for a replay.
-        const bool replaces = std::filesystem::remove(manifest, error);
-        std::string names;
-        for (const auto& [name, write_file] : files_) {
-            if (!replaces && std::filesystem::exists(folder / name, error))
-                throw InvalidInput(
-                    fmt::format("'{}' holds no replay, so its {} is not overwritten", folder.string(), name));
-            names += fmt::format(R"({}"{}")", names.empty() ? "" : ", ", name);
-        }
-        for (const auto& [name, write_file] : files_) write_file(folder / name);
-        io::OutputFile file(manifest);
-        file.write(
-            fmt::format("{{\"format\": 1, \"precision\": \"{}\", \"files\": [{}],\n \"solver\": {}}}\n",
-                        single ? "float" : "double", names, options_));
-        file.commit();
+    void write(const std::string& folder, bool single) const {
+        io::write_replay_folder(folder, files_, single ? "float" : "double", options_);
     }
 
 private:
@@ -90,7 +66,7 @@ private:
             throw Unsupported(fmt::format("option '{}' is an operator, which a replay cannot hold", path));
     }
 
-    std::vector<std::pair<std::string, std::function<void(const std::string&)>>> files_;
+    std::vector<io::ReplayFile> files_;
     std::vector<std::shared_ptr<void>> owners_;
     std::string options_;
 };

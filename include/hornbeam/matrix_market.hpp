@@ -55,12 +55,14 @@ public:
     /// triangles, its rows are sorted, and duplicates are summed in the file's order. Explicit zeros stay,
     /// except those of an array file. Indices are 32-bit where they fit, and else 64-bit.
     ///
-    /// Throws InvalidInput also for complex entries if `V` is real, for a number too large for `V`, and if
-    /// the entries have been read before.
+    /// Throws InvalidInput also for complex entries if `V` is real, for a number too large for `V`, for one
+    /// too small for it unless its row and its column each hold one that is not, and if the entries have been
+    /// read before.
     template <Value V>
     [[nodiscard]] Csr<V> read_csr(const Executor& exec) const;
 
-    /// As read_csr, into a new column-major block.
+    /// As read_csr, into a new column-major block. Its columns are separate vectors, so a whole row may be
+    /// too small for `V`.
     template <Value V>
     [[nodiscard]] Dense<V> read_dense(const Executor& exec) const;
 
@@ -86,9 +88,9 @@ Dense<V> read_dense(const Executor& exec, const std::string& path, const ReadLim
 /// Writes a Csr as a `coordinate` file and a Dense as an `array` file, from any executor, and gzipped if
 /// `path` ends in ".gz". Each number has the fewest digits that read back as the same `V`.
 ///
-/// A file appears whole or not at all, and a failure leaves an older one as it was. A pipe or a device, such
-/// as /dev/stdout, is written directly. Throws InvalidInput if `path` cannot be created, and Error if writing
-/// fails.
+/// A file appears whole or not at all, and a failure or a signal leaves an older one as it was. A pipe or a
+/// device, such as /dev/stdout, is written directly. Throws InvalidInput if `path` cannot be created, and
+/// Error if writing fails.
 template <Value V>
 void write_matrix_market(const std::string& path, const Csr<V>& matrix);
 template <Value V>

@@ -151,7 +151,7 @@ class Files(ProgramTest):
 
     def test_a_write_that_fails_leaves_the_old_file_and_no_other(self):
         self.write("x.mtx", "precious")
-        for line in ("solve poisson:8 --output x.mtx", "convert poisson:8 x.mtx"):
+        for line in ("solve poisson:8 --output x.mtx", "convert poisson:8 x.mtx", "info poisson:8 --plot x.mtx"):
             self.assert_refused(line, "x.mtx", COULD_NOT_RUN, preexec_fn=allow_only_small_files)
         self.assertEqual((self.folder / "x.mtx").read_text(), "precious")
         self.assertEqual(sorted(os.listdir(self.folder)), ["T.mtx", "x.mtx"])

@@ -1,6 +1,8 @@
 """The program under the launcher that HORNBEAM_MPIEXEC names."""
 
+import gzip
 import os
+import subprocess
 import unittest
 from pathlib import Path
 
@@ -64,3 +66,38 @@ class Ranks(ProgramTest):
                 self.assertEqual((process.returncode, process.stdout), (BAD_INPUT, ""))
                 self.assertEqual(process.stderr.count("hornbeam: "), 1)
                 self.assertIn(words, process.stderr)
+
+    def call_with_two_lines(self, first, second):
+        """Two ranks, each with arguments of its own."""
+        self.ranks = 0
+        first, second = (self.command("solve", *line.split()) for line in (first, second))
+        command = [MPIEXEC, "-n", "1", *first, ":", "-n", "1", *second]
+        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=60, check=False)
+
+    def test_different_inputs_are_refused(self):
+        self.write("U.mtx", matrices.from_rows([[4, -1, 0], [-1, 4, -1], [0, -1, 5]]))
+        for name, last in (("b.mtx", 10), ("c.mtx", 11), ("z.mtx", 10j)):
+            self.write(name, matrices.from_rows([[2], [4], [last]]))
+        for first, second, words in (
+            ("T.mtx", "U.mtx", "U.mtx differs from rank 0's in its entries"),
+            ("T.mtx --rhs b.mtx", "T.mtx --rhs c.mtx", "c.mtx differs"),
+            ("T.mtx --guess b.mtx", "T.mtx --guess c.mtx", "c.mtx differs"),
+            ("T.mtx --preconditioner-matrix T.mtx", "T.mtx --preconditioner-matrix U.mtx", "U.mtx differs"),
+            ("T.mtx", "poisson:2", "the matrix is poisson:2 here, but a real 3 x 3 file on rank 0"),
+            ("T.mtx --rhs b.mtx", "T.mtx --rhs z.mtx", "the right-hand side is a complex 3 x 1 file"),
+            ("T.mtx --rhs b.mtx", "T.mtx --guess b.mtx", "the right-hand side is all ones"),
+            ("T.mtx --rhs row-sums", "T.mtx", "row-sums on rank 0"),
+        ):
+            with self.subTest(second):
+                process = self.call_with_two_lines(f"{first} --output x.mtx", f"{second} --output x.mtx")
+                self.assertEqual((process.returncode, process.stdout), (BAD_INPUT, ""))
+                self.assertEqual(process.stderr.count("hornbeam: "), 1)
+                self.assertIn(words, process.stderr)
+                self.assertFalse((self.folder / "x.mtx").exists())
+
+    def test_copies_at_other_paths_serve(self):
+        (self.folder / "copy.gz").write_bytes(gzip.compress((self.folder / "T.mtx").read_bytes()))
+        b, c = (self.write(name, matrices.from_rows([[2], [4], [10]])) for name in ("b.mtx", "c.mtx"))
+        process = self.call_with_two_lines(f"T.mtx --rhs {b} --output x.mtx", f"copy.gz --rhs {c} --output x.mtx")
+        self.assertEqual(process.returncode, 0, process.stderr)
+        self.assert_close(list(self.read("x.mtx").entries.values()), [1, 2, 3])

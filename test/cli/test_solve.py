@@ -60,6 +60,11 @@ class Solve(ProgramTest):
                         self.assert_close(x, [1, 2, 3], tolerance)
                         self.assertEqual(self.report["complex"], matrix == "H.mtx")
 
+    def test_a_right_hand_side_that_single_precision_cannot_hold_is_refused(self):
+        self.write("tiny.mtx", matrices.from_columns([2e-50, 4e-50, 1e-49]))
+        self.assert_refused("solve T.mtx --rhs tiny.mtx --precision float", "tiny.mtx, line .*too small for single")
+        self.assert_close(self.solution("T.mtx", "--rhs", "tiny.mtx"), [1e-50, 2e-50, 3e-50])
+
     def test_a_complex_vector_makes_a_real_matrix_complex(self):
         self.write("c.mtx", matrices.from_columns([2j, 4j, 10j]))
         self.assert_close(self.solution("T.mtx", "--rhs", "c.mtx"), [1j, 2j, 3j])

@@ -36,9 +36,10 @@ protected:
         EXPECT_EQ(spread, elements);
     }
 
+    /// Beside a 1, so that it may be tiny.
     template <class V>
     [[nodiscard]] V number(const std::string& word) const {
-        return read_dense<V>(host, file(banner("array real general") + "1 1\n" + word + "\n")).at(0);
+        return read_dense<V>(host, file(banner("array real general") + "2 1\n" + word + "\n1\n")).at(0);
     }
 };
 

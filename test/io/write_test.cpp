@@ -1,6 +1,6 @@
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cmath>
@@ -9,6 +9,7 @@
 #include <random>
 #include <thread>
 
+#include "test/io/file_size_limit.hpp"
 #include "test/io/files.hpp"
 #include "test/support/checks.hpp"
 
@@ -35,23 +36,20 @@ bool identical(const std::vector<V>& a, const std::vector<V>& b) {
     return a.size() == b.size() && std::memcmp(a.data(), b.data(), a.size() * sizeof(V)) == 0;
 }
 
-/// While it lives, a write past `bytes` fails as on a full disk.
-class FileSizeLimit {
-public:
-    explicit FileSizeLimit(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
-        getrlimit(RLIMIT_FSIZE, &before_);
-        const rlimit limit{bytes, before_.rlim_max};
-        setrlimit(RLIMIT_FSIZE, &limit);
+/// Writes in a child process, which gets `signal` when the file is partly written. Returns what ended it.
+template <int signal>
+int signal_that_ends_writing(const std::string& path, const Dense<double>& matrix) {
+    const pid_t child = fork();
+    if (child == 0) {
+        std::signal(signal, SIG_DFL);
+        const FileSizeLimit limit(50'000, [](int) { std::raise(signal); });
+        static_cast<void>(message_of<Error>([&] { write_matrix_market(path, matrix); }));
+        _exit(0);
     }
-    ~FileSizeLimit() {
-        setrlimit(RLIMIT_FSIZE, &before_);
-        std::signal(SIGXFSZ, handler_);
-    }
-
-private:
-    void (*handler_)(int);
-    rlimit before_{};
-};
+    int status = 0;
+    waitpid(child, &status, 0);
+    return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+}
 
 class Write : public FileTest {
 protected:
@@ -141,6 +139,22 @@ TEST_F(Write, AFailureLeavesWhatWasThere) {
         static_cast<void>(message_of<Error>([&] { write_matrix_market(path("new.mtx"), large); }));
     }
     EXPECT_TRUE(mentions(message.value_or(""), {"cannot write", path()}));
+    EXPECT_EQ(bytes_of(path()), "precious");
+    EXPECT_EQ(listing(), Names{"a.mtx"});
+}
+
+TEST_F(Write, ASignalLeavesWhatWasThereAndNothingElse) {
+    const int unnamed = open(path(".").c_str(), O_WRONLY | O_TMPFILE, 0600);
+    if (unnamed < 0) GTEST_SKIP() << "the file system of " << path(".") << " has no O_TMPFILE";
+    close(unnamed);
+
+    file("precious");
+    const Dense<double> large(host, {100'000, 1});
+    for (const std::string& name : {path(), path("new.mtx")}) {
+        EXPECT_EQ(signal_that_ends_writing<SIGINT>(name, large), SIGINT);
+        EXPECT_EQ(signal_that_ends_writing<SIGTERM>(name, large), SIGTERM);
+        EXPECT_EQ(signal_that_ends_writing<SIGKILL>(name, large), SIGKILL);
+    }
     EXPECT_EQ(bytes_of(path()), "precious");
     EXPECT_EQ(listing(), Names{"a.mtx"});
 }

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <array>
 #include <filesystem>
 
 #include "test/mpi/spread.hpp"
@@ -25,6 +26,21 @@ public:
         MPI_Barrier(MPI_COMM_WORLD);
         if (rank() == 0) std::remove(path.c_str());
     }
+
+    std::string path;
+};
+
+/// One for this rank alone, with this text after the banner's first two words.
+class OwnFile {
+public:
+    explicit OwnFile(const std::string& text)
+        : path(std::filesystem::temp_directory_path() /
+               ("hornbeam-own-" + std::to_string(getpid()) + ".mtx")) {
+        std::ofstream(path) << "%%MatrixMarket matrix " << text;
+    }
+    OwnFile(const OwnFile&) = delete;
+    OwnFile& operator=(const OwnFile&) = delete;
+    ~OwnFile() { std::remove(path.c_str()); }
 
     std::string path;
 };
@@ -88,6 +104,64 @@ TEST(DistributedFiles, FaultsReachAllRanks) {
     EXPECT_ERROR(InvalidInput, mpi::read_dense<double>(exec(), rows, file.path), "7 rows", "9");
     EXPECT_ERROR(InvalidInput, write_matrix_market(file.path + "/x", mpi::Dense<double>(exec(), rows)),
                  file.path);
+}
+
+TEST(DistributedFiles, DifferentFilesAreRefused) {
+    if (ranks() == 1) GTEST_SKIP() << "it takes two ranks to differ";
+    using V = std::complex<float>;
+    const mpi::Partition rows = mpi::Partition::even(MPI_COMM_WORLD, 2);
+    const std::string sparse = "coordinate real general\n2 2 2\n1 1 1\n2 2 3\n";
+    const std::string dense = "array real general\n2 1\n1\n3\n";
+    const std::vector<std::array<std::string, 3>> cases{
+        {sparse, "coordinate real general\n2 2 2\n1 1 -1\n2 2 3\n", "entries"},
+        {sparse, "coordinate real general\n2 2 2\n1 1 3\n2 2 1\n", "entries"},
+        {sparse, "coordinate real general\n2 2 2\n1 2 1\n2 1 3\n", "entries"},
+        {sparse, "coordinate complex general\n2 2 2\n1 1 1 0\n2 2 3 1\n", "entries"},
+        {sparse, "coordinate real general\n2 3 2\n1 1 1\n2 2 3\n", "size"},
+        {sparse, "coordinate real general\n3 3 2\n1 1 1\n2 2 3\n", "size"},
+        {sparse, "array real general\n2 2\n1\n2\n2\n3\n", "entries"},
+        {"coordinate real general\n2 2 1\n2 1 1\n", "coordinate real symmetric\n2 2 1\n2 1 1\n", "entries"},
+        {dense, "array real general\n2 1\n3\n1\n", "entries"},
+        {dense, "array real general\n2 2\n1\n3\n1\n3\n", "size"},
+        {"array real general\n2 1\n1\n0\n", "array real general\n2 1\n1\n1e-50\n", "entries"}};
+    for (const auto& [usual, other, what] : cases) {
+        SCOPED_TRACE(other);
+        const OwnFile file(is_last_rank() ? other : usual);
+        const std::string message = "differs from rank 0's in its " + what;
+        EXPECT_ERROR(InvalidInput, mpi::read_csr<V>(exec(), MPI_COMM_WORLD, MatrixMarketReader(file.path)),
+                     on_last_rank(), message);
+        EXPECT_ERROR(InvalidInput, mpi::read_csr<V>(exec(), rows, file.path), on_last_rank(), message);
+        EXPECT_ERROR(InvalidInput, mpi::read_dense<V>(exec(), rows, file.path), on_last_rank(), message);
+    }
+}
+
+TEST(DistributedFiles, CopiesWithTheSameEntriesServe) {
+    const OwnFile file(is_last_rank()
+                           ? "coordinate real symmetric\r\n% a copy\r\n2 2 2\r\n2 1 3.0\r\n1 1 1\r\n"
+                           : "coordinate real general\n2 2 3\n1 1 1\n1 2 3\n2 1 3\n");
+    expect_same_matrix(mpi::read_csr<double>(exec(), MPI_COMM_WORLD, file.path),
+                       read_csr<double>(host(), file.path));
+}
+
+TEST(DistributedFiles, UnderflowIsJudgedByTheRowsOfAllRanks) {
+    const Spread spread(dealings()[2], 3);
+    const auto vectors = [&](const std::string& text) {
+        return mpi::read_dense<float>(exec(), spread.partition, OwnFile(text).path);
+    };
+    const auto matrix = [&](const std::string& entries) {
+        return mpi::read_csr<float>(exec(), spread.partition,
+                                    OwnFile("coordinate real general\n3 3 4\n" + entries).path);
+    };
+    const std::string array = "array real general\n3 1\n1e-50\n1e-50\n";
+    EXPECT_EQ(spread.whole(AnyDense(vectors(array + "2\n").local()).read()).entries,
+              (std::vector<Scalar>{0, 0, 2}));
+    EXPECT_ERROR(InvalidInput, vectors(array + "0\n"), "line 3:", "too small", "column 1");
+    EXPECT_ERROR(InvalidInput, vectors("coordinate real general\n3 2 2\n1 1 1\n3 2 1e-44\n"),
+                 "line 4:", "column 2");
+
+    EXPECT_EQ(matrix("1 1 1\n2 2 1\n3 3 1\n1 3 1e-50\n").global_nonzeros(), 4);
+    EXPECT_ERROR(InvalidInput, matrix("1 1 1\n2 2 1\n3 1 1\n1 3 1e-50\n"), "line 6:", "column 3");
+    EXPECT_ERROR(InvalidInput, matrix("1 1 1\n2 2 1\n1 3 1\n3 3 1e-50\n"), "line 6:", "row 3");
 }
 
 template <Value V>

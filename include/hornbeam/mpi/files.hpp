@@ -11,7 +11,8 @@
 namespace hornbeam {
 namespace mpi {
 
-/// Each rank reads through the file and keeps its own rows, so all must see the same file.
+/// Each rank reads through the file and keeps its own rows. Ranks may have copies of their own, and every
+/// read throws InvalidInput on all of them if those differ in their size or entries.
 template <Value V>
 Csr<V> read_csr(const Executor& exec, MPI_Comm comm, const MatrixMarketReader& file);
 template <Value V>
