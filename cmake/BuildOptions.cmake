@@ -36,4 +36,14 @@ endif()
 
 if(HORNBEAM_BUILD_TESTS)
     enable_testing()
+    # For every test that starts ranks, the benchmark's too. Open MPI's settings let it have more ranks than cores, and
+    # run as root in a container.
+    set(HORNBEAM_MPI_ENVIRONMENT OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+        OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_ALLOW_RUN_AS_ROOT=1
+        OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_WAIT_POLICY=passive)
+    if(HORNBEAM_SANITIZE)
+        # Open MPI leaks from modules that it has unloaded. Telling those leaks from ours takes whole stacks, at five
+        # times the time.
+        list(APPEND HORNBEAM_MPI_ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
+    endif()
 endif()

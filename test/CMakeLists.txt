@@ -34,15 +34,6 @@ function(hornbeam_add_test_on_each_executor name target)
     endforeach()
 endfunction()
 
-# Open MPI's settings let a test have more ranks than cores, and run as root in a container.
-set(HORNBEAM_MPI_ENVIRONMENT OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-    OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_ALLOW_RUN_AS_ROOT=1
-    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_WAIT_POLICY=passive)
-if(HORNBEAM_SANITIZE)
-    # Open MPI leaks from modules that it has unloaded. Telling those leaks from ours takes whole stacks, at five times the time.
-    list(APPEND HORNBEAM_MPI_ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
-endif()
-
 # hornbeam_add_mpi_test(NAME LABEL RANKS COMMAND...). Waiting ranks spin, so nothing runs beside them.
 function(hornbeam_add_mpi_test name label ranks)
     hornbeam_add_test(${name} ${label} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS} ${ARGN})

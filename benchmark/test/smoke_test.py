@@ -27,7 +27,9 @@ class Case(unittest.TestCase):
         return done
 
     def bench(self, arguments, executor="reference", status=0):
-        return self.start(PROGRAM, "--executor", executor, "--rounds", "1", *arguments.split(), status=status)
+        done = self.start(PROGRAM, "--executor", executor, "--rounds", "1", *arguments.split(), status=status)
+        self.assertNotIn("did not start", done.stderr, "a peer that was built must run")
+        return done
 
     def records(self, arguments, executor="reference"):
         return [json.loads(line) for line in self.bench(f"--json {arguments}", executor).stdout.splitlines()]
@@ -133,13 +135,19 @@ class Program(Case):
         self.assertIn("poisson:3", done.stdout)
 
 
+class Mkl(Case):
+    def test_its_product_passes_the_check(self):
+        if not PROGRAM.with_name("hornbeam-bench-mkl").exists():
+            self.skipTest("CMake did not find MKL")
+        records = self.records("--suite spmv --problems convection:12 --implementations mkl")
+        self.assertEqual([record["implementation"] for record in records], ["mkl"])
+
+
 class Petsc(Case):
     def test_the_multigrid_peers_solve(self):
         if not PROGRAM.with_name("hornbeam-bench-petsc").exists():
             self.skipTest("CMake did not find PETSc")
         done = self.bench("--json --suite solve --problems convection:12,elasticity:6 --implementations hypre,gamg")
-        if "did not start" in done.stderr:
-            self.skipTest(done.stderr)
         records = [json.loads(line) for line in done.stdout.splitlines()]
         self.assertEqual([r["implementation"] for r in records], ["hypre", "gamg"] * 2)
         for record in records:
@@ -150,8 +158,6 @@ class Petsc(Case):
         if not PROGRAM.with_name("hornbeam-bench-petsc").exists():
             self.skipTest("CMake did not find PETSc")
         done = self.bench("--json --suite incomplete --problems convection:12,mesh:12")
-        if "did not start" in done.stderr:
-            self.skipTest(done.stderr)
         records = [json.loads(line) for line in done.stdout.splitlines()]
         self.assertEqual([r["implementation"] for r in records], ["hornbeam", "hornbeam:multicolour", "petsc-aij"] * 2)
         for own, peer in zip(records[::3], records[2::3]):
@@ -163,7 +169,6 @@ class Ranks(Case):
     def test_hornbeam_on_ranks_passes_its_checks_and_counts_its_traffic(self):
         if not PROGRAM.with_name("hornbeam-bench-ranks").exists():
             self.skipTest("this build has no MPI")
-        os.environ["OMPI_MCA_rmaps_base_oversubscribe"] = "1"  # noqa: SIM112
         chosen = "--ranks 2 --implementations hornbeam:mpi,hornbeam:pipelined"
         step, pipelined, solve = self.records(f"--suite step,solve --problems diffusion:12 {chosen}")
         self.assertEqual((step["ranks"], step["reductions"], pipelined["reductions"]), (2, 2, 1))
