@@ -68,6 +68,15 @@ SolveCommand Replay::complete(SolveCommand command) const {
     return command;
 }
 
+std::string Replay::array_names() const {
+    std::string names;
+    for (const auto& [name, path] : files) {
+        if (name.starts_with("vectors.") || name.starts_with("indices."))
+            names += (names.empty() ? "" : ", ") + name;
+    }
+    return names.empty() ? "empty" : names;
+}
+
 void Replay::attach_arrays(SolverOptions& chosen, const Executor& exec,
                            const std::function<Basis(const MatrixMarketReader&)>& read_vectors) const {
     for (const auto& [name, path] : files) {

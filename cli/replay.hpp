@@ -16,6 +16,9 @@ struct Replay {
     /// `command`, with the folder's files wherever it names none.
     [[nodiscard]] SolveCommand complete(SolveCommand command) const;
 
+    /// The names of the options' arrays, as a message can show them, or "empty".
+    [[nodiscard]] std::string array_names() const;
+
     /// Reads the arrays into those fields that `chosen` still has.
     void attach_arrays(SolverOptions& chosen, const Executor& exec,
                        const std::function<Basis(const MatrixMarketReader&)>& read_vectors) const;

@@ -60,6 +60,7 @@ void check_ranks_agree(const SolveCommand& command, const System& system) {
     compare("the guess", kind_of(system.guess, "zero"));
     compare("the near-nullspace", kind_of(system.near_nullspace, "not given"));
     compare("the preconditioner's matrix", kind_of(system.preconditioner_matrix, "not given"));
+    compare("the replay's list of arrays", system.replay ? system.replay->array_names() : "empty");
     compare("the precision", command.precision.value_or("double"));
     compare("--output", command.output ? "given" : "not given");
 }

@@ -78,6 +78,11 @@ class Ranks(ProgramTest):
         self.write("U.mtx", matrices.from_rows([[4, -1, 0], [-1, 4, -1], [0, -1, 5]]))
         for name, last in (("b.mtx", 10), ("c.mtx", 11), ("z.mtx", 10j)):
             self.write(name, matrices.from_rows([[2], [4], [last]]))
+        (self.folder / "case").mkdir()
+        files = {"matrix.mtx": "T.mtx", "rhs.mtx": "b.mtx", "vectors.near_nullspace.mtx": "c.mtx"}
+        for name, source in files.items():
+            self.write(f"case/{name}", self.read(source))
+        self.write("case/replay.json", {"format": 1, "precision": "double", "files": list(files), "solver": "auto"})
         for first, second, words in (
             ("T.mtx", "U.mtx", "U.mtx differs from rank 0's in its entries"),
             ("T.mtx --rhs b.mtx", "T.mtx --rhs c.mtx", "c.mtx differs"),
@@ -87,6 +92,7 @@ class Ranks(ProgramTest):
             ("T.mtx --rhs b.mtx", "T.mtx --rhs z.mtx", "the right-hand side is a complex 3 x 1 file"),
             ("T.mtx --rhs b.mtx", "T.mtx --guess b.mtx", "the right-hand side is all ones"),
             ("T.mtx --rhs row-sums", "T.mtx", "row-sums on rank 0"),
+            ("T.mtx --rhs b.mtx", "case", "vectors.near_nullspace here"),
         ):
             with self.subTest(second):
                 process = self.call_with_two_lines(f"{first} --output x.mtx", f"{second} --output x.mtx")
