@@ -82,7 +82,7 @@ private:
     std::vector<std::uint32_t> starts_;
 };
 
-/// What summing duplicates met, each at its first place.
+/// What summing duplicates met, each at its first position in the file's matrix.
 struct Duplicates {
     std::optional<Position> off_diagonal;
     std::optional<Position> overflow;
@@ -91,8 +91,11 @@ struct Duplicates {
 template <Value V, class I>
 class CsrAssembler {
 public:
-    CsrAssembler(const Executor& host, Size size, Bands bands, std::span<const BandedTriplets<V, I>> blocks)
+    /// With a `choice`, the triplets' rows are places among the chosen ones.
+    CsrAssembler(const Executor& host, Size size, Bands bands, std::span<const BandedTriplets<V, I>> blocks,
+                 const RowChoice* choice)
         : host_(host),
+          choice_(choice),
           size_(size),
           bands_(bands),
           blocks_(blocks),
@@ -186,7 +189,7 @@ private:
                 result.entries = end;
             } else {
                 sort_row(columns + begin, values + begin, end - begin);
-                sum_duplicates(first_row + row, begin, end, columns, values, result);
+                sum_duplicates(row_in_file(choice_, first_row + row), begin, end, columns, values, result);
             }
             row_ptrs_.set(first_row + row + 1, starts_[band] + result.entries);
             begin = end;
@@ -243,6 +246,7 @@ private:
     }
 
     Executor host_;
+    const RowChoice* choice_;
     Size size_;
     Bands bands_;
     std::span<const BandedTriplets<V, I>> blocks_;

@@ -56,6 +56,10 @@ struct RowChoice {
     Ranks ranks;  ///< They keep the other rows, and read at the same time.
 };
 
+inline Index row_in_file(const RowChoice* choice, Index place) {
+    return choice != nullptr ? choice->row_at(place) : place;
+}
+
 /// The body of a coordinate file, and of an array file, in the memory of `host`. A null choice keeps all.
 template <Value V>
 Csr<V> read_coordinate(MatrixMarketFile& file, Target target, const RowChoice* choice, const Executor& host);

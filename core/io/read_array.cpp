@@ -56,7 +56,7 @@ void check_underflows(Underflows& underflows, const Body& body, const Dense<V>& 
     const V* values = kept.data();
     for (Index column = 0; column < columns; ++column) {
         for (Index place = 0; place < rows; ++place)
-            underflows.compare({choice != nullptr ? choice->row_at(place) : place, column}, *values++);
+            underflows.compare({row_in_file(choice, place), column}, *values++);
     }
     underflows.check(body, choice != nullptr ? choice->ranks : Ranks(), precision_name<Real<V>>);
 }

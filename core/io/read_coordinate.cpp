@@ -65,7 +65,7 @@ void check_underflows(Underflows& underflows, const Body& body, const Csr<V>& ke
     const V* values = kept.values().data();
     const Index rows = kept.rows();
     for (Index place = 0; place < rows; ++place) {
-        const Index row = choice != nullptr ? choice->row_at(place) : place;
+        const Index row = row_in_file(choice, place);
         for (Index k = row_ptrs[place]; k < row_ptrs[place + 1]; ++k)
             underflows.compare({row, col_idxs[k]}, values[k]);
     }
@@ -102,11 +102,8 @@ Csr<V> read_triplets(MatrixMarketFile& file, Target target, const RowChoice* cho
     });
     if (choice != nullptr) require_same_entries(file, choice->ranks, fingerprint + underflows.fingerprint());
 
-    const CsrAssembler<V, I> assembler(host, size, bands, blocks);
-    Duplicates duplicates = assembler.duplicates();
-    for (std::optional<Position>* place : {&duplicates.off_diagonal, &duplicates.overflow}) {
-        if (choice != nullptr && *place) (*place)->row = choice->row_at((*place)->row);
-    }
+    const CsrAssembler<V, I> assembler(host, size, bands, blocks, choice);
+    const Duplicates duplicates = assembler.duplicates();
     if (duplicates.off_diagonal) check_one_triangle(file, body, triangles, *duplicates.off_diagonal);
     if (duplicates.overflow) {
         throw InvalidInput(fmt::format(

@@ -106,6 +106,16 @@ TEST(DistributedFiles, FaultsReachAllRanks) {
                  file.path);
 }
 
+TEST(DistributedFiles, TheDiagonalIsWhereTheFileHasIt) {
+    const std::vector<Index> upside_down = rank() == 0 ? std::vector<Index>{2, 1, 0} : std::vector<Index>{};
+    const mpi::Partition rows(MPI_COMM_WORLD, array_view(host(), upside_down));
+    const auto read_symmetric = [&](const std::string& body) {
+        return mpi::read_csr<double>(exec(), rows, OwnFile("coordinate real symmetric\n" + body).path);
+    };
+    EXPECT_ERROR(InvalidInput, read_symmetric("3 3 2\n3 1 5\n1 3 5\n"), "twice");
+    EXPECT_EQ(read_symmetric("3 3 4\n2 1 5\n2 3 5\n3 3 1\n3 3 1\n").global_nonzeros(), 5);
+}
+
 TEST(DistributedFiles, DifferentFilesAreRefused) {
     if (ranks() == 1) GTEST_SKIP() << "it takes two ranks to differ";
     using V = std::complex<float>;
