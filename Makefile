@@ -41,10 +41,9 @@ docs:
 	doxygen doc/Doxyfile
 
 package: override PRESET := package
-package: export CUDAARCHS ?= 80-real;90-real;120
 package: test-packages all
 	cpack --config build-package/CPackConfig.cmake -B build-package/packages
-	$(VENV)/bin/pip wheel --no-deps --wheel-dir build-package/packages .
+	$(VENV)/bin/pip wheel --no-deps -C cmake.define.HORNBEAM_CUDA_ALL_GPUS=ON --wheel-dir build-package/packages .
 
 package-test: test-packages
 	@cmake/install-packages.sh git
@@ -59,4 +58,4 @@ packages:
 test-packages:
 	@cmake/install-packages.sh $(PACKAGES) $(TEST_PACKAGES)
 	@test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
-	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r test/python/requirements.txt
+	@$(VENV)/bin/pip install --quiet --no-compile --disable-pip-version-check -r test/python/requirements.txt

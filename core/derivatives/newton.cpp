@@ -52,6 +52,44 @@ double shortened(double length, double ratio_of_norms) {
     return is_finite(ratio_of_norms) ? std::clamp(best, 0.1 * length, 0.5 * length) : 0.5 * length;
 }
 
+/// When one Newton solve has converged.
+struct NewtonGoal {
+    const StopRule& rule;
+    double first_residual;
+    double guess_norm;
+
+    [[nodiscard]] double threshold() const {
+        return std::max(rule.tolerance * first_residual, rule.absolute_tolerance);
+    }
+    [[nodiscard]] RowDemand demand() const {
+        return {rule.tolerance, rule.absolute_tolerance, !rule.is_strict, first_residual};
+    }
+
+    /// Whether ‖F‖ meets the tolerance as a linear solve's residual would. A guess that is near the solution
+    /// leaves rounding no room to fall by the tolerance.
+    [[nodiscard]] bool is_small(const Assessment& found) const {
+        return found.residual <= rule.tolerance * found.load ||
+               (!rule.is_strict && found.residual <= stalled_floors * found.floor);
+    }
+
+    [[nodiscard]] bool norm_passes(double norm, const Assessment& found, bool is_guess) const {
+        return norm <= threshold() ||
+               (norm <= found.floor && is_small(found) && (!is_guess || found.is_exact));
+    }
+
+    /// Rows have no size to compare with where the solution is zero, and terms of F that cancel raise its
+    /// rounding above what the Jacobian shows. A step that changes next to nothing is the test then.
+    [[nodiscard]] bool is_negligible(double step_norm, const Assessment& found) const {
+        return found.rows_are_alike && step_norm <= rule.tolerance * guess_norm;
+    }
+
+    /// For an iterate that no step improves.
+    [[nodiscard]] bool will_do(double norm, const Assessment& found, double step_norm) const {
+        return (norm <= threshold() || is_small(found)) &&
+               (found.loose_excess <= 1 || is_negligible(step_norm, found));
+    }
+};
+
 }  // namespace
 
 template <Value V>
@@ -118,31 +156,26 @@ private:
         if (!is_finite(norm))
             return fail(Status::non_finite, "the residual of the guess has a NaN or an infinity");
         if (norm <= rule_.absolute_tolerance) return Status::converged;
-        const double goal = std::max(rule_.tolerance * norm, rule_.absolute_tolerance);
-        const double guess_norm = u.norm();
+        const NewtonGoal goal{rule_, norm, u.norm()};
         work(residual).copy_from(work(trial_residual));
         update_jacobian(u);
         test_->start(work(residual));
 
         for (double previous = 0, last_move = largest<double>;;) {
             // The Jacobian is that of the last step, which is near enough for the rows' sizes.
-            const Assessment found = test_->assess(
-                u, work(residual),
-                {rule_.tolerance, rule_.absolute_tolerance, !rule_.is_strict, result.initial_residual});
+            const Assessment found = test_->assess(u, work(residual), goal.demand());
             const bool at_guess = result.steps.empty();
-            // A solution of zero has no size to compare with, so there the steps must have become small.
-            const bool has_settled =
-                norm <= goal && found.rows_are_alike && last_move <= rule_.tolerance * guess_norm;
-            const bool norm_passes = norm <= goal || (is_at_floor(found) && (!at_guess || found.is_exact));
-            if ((norm_passes && found.excess <= 1) || has_settled) return Status::converged;
+            const bool norm_passes = goal.norm_passes(norm, found, at_guess);
+            if (norm_passes && (found.excess <= 1 || goal.is_negligible(last_move, found)))
+                return Status::converged;
             if (std::ssize(result.steps) == options_.max_iterations)
                 return fail(Status::max_iterations,
                             "the steps ran out; check the Jacobian, or start from a closer guess");
             if (norm_passes && !found.rows_are_alike) test_->show_all_rows();
 
             if (!at_guess) update_jacobian(u);
-            NewtonStep step{.linear_tolerance =
-                                forcing(norm, previous, norm_passes ? norm / found.excess : goal)};
+            NewtonStep step{.linear_tolerance = forcing(
+                                norm, previous, norm_passes ? norm / found.excess : goal.threshold())};
             const SolveResult linear = find_direction(u, step);
             if (!linear.converged() && !(linear.relative_residual < 0.9)) {
                 return fail(linear.status == Status::non_finite ? linear.status : Status::breakdown,
@@ -150,15 +183,11 @@ private:
             }
             const double move = work(direction).norm();
             if (!search_line(u, std::min(linear.relative_residual, 0.9), step,
-                             found.loose_excess <= 1 && is_small(found))) {
+                             found.loose_excess <= 1 && goal.is_small(found))) {
                 if (!options_.line_search)
                     return fail(Status::non_finite,
                                 "a whole step makes the residual a NaN or an infinity; use the line search");
-                // Terms of F that cancel raise its rounding above what the Jacobian shows.
-                const bool step_is_noise =
-                    found.rows_are_alike && move <= rule_.tolerance * std::max<double>(guess_norm, u.norm());
-                if ((norm <= goal || is_small(found)) && (found.loose_excess <= 1 || step_is_noise))
-                    return Status::converged;
+                if (goal.will_do(norm, found, move)) return Status::converged;
                 return fail(
                     Status::stagnated,
                     "no share of the step lowers the residual; if that is near rounding, ask for less, and "
@@ -170,16 +199,6 @@ private:
             last_move = move;
             result.steps.push_back(step);
         }
-    }
-
-    /// Whether ‖F‖ meets the tolerance as a linear solve's residual would. A guess that is near the solution
-    /// leaves rounding no room to fall by the tolerance.
-    [[nodiscard]] bool is_small(const Assessment& found) const {
-        return found.residual <= rule_.tolerance * found.load ||
-               (!rule_.is_strict && found.residual <= stalled_floors * found.floor);
-    }
-    [[nodiscard]] bool is_at_floor(const Assessment& found) const {
-        return found.residual <= found.floor && is_small(found);
     }
 
     void update_jacobian(const Dense<V>& u) {

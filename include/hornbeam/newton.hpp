@@ -24,7 +24,9 @@ struct NonlinearSystem {
     std::function<void(const Dense<V>& u)> update_preconditioner_matrix{};
 };
 
-/// Newton's method has converged when ‖F(u)‖ ≤ max(tolerance · ‖F(guess)‖, absolute_tolerance).
+/// Newton's method has converged when ‖F(u)‖ ≤ max(tolerance · ‖F(guess)‖, absolute_tolerance), or is at the
+/// rounding floor, and u passes a linear solver's test of each group of rows, with the Jacobian for the
+/// matrix.
 struct Newton {
     /// By default 1e-8, or 1e-5 in single precision.
     std::optional<double> tolerance{};

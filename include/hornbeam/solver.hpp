@@ -28,7 +28,7 @@ struct Attempt {
 /// Which method a solver runs, and why.
 struct Decision {
     /// A new solver with these options gives the last solve's x bit for bit, from the same guess and Stop, if
-    /// the values have not changed since set-up and no guess was projected.
+    /// that converged, the values have not changed since set-up and no guess was projected.
     SolverOptions options{};
     /// A sentence for people.
     std::string reason{};
@@ -48,7 +48,9 @@ class Solver : public LinOp<V> {
 public:
     /// Solves A x = b for each column, from the guess in x, and returns with x complete. b and x may be on
     /// any executor, and must not overlap. The set fields of `stop` hold for this call. Failing to converge
-    /// does not throw: read the result. Where b is zero, x becomes zero at once.
+    /// does not throw: read the result. Where b is zero, x becomes zero at once, but for its part in a
+    /// nullspace. Throws InvalidInput if the matrix's indices have changed, or if it does not annihilate a
+    /// declared nullspace.
     SolveResult solve(const Dense<V>& b, const Dense<V>& x, const Stop& stop = {}) const;
 
     /// The same for Aᴴ x = b, with the adjoint of this set-up, which the first call transposes. Throws

@@ -21,22 +21,25 @@ struct Iteration {
 
 enum class RelativeTo { right_hand_side, initial_residual };
 
-/// When a solve ends. It has converged if ‖b − Ax‖ ≤ max(tolerance · ‖b‖, absolute_tolerance).
+/// When a solve ends. It has converged if ‖b − Ax‖ ≤ max(tolerance · ‖b‖, absolute_tolerance), and each group
+/// of rows of another size passes by itself.
 /// In a solver's options an unset field takes its default; passed to solve(), it keeps the solver's value.
 struct Stop {
-    /// By default 1e-8, or 1e-5 in single precision.
+    /// One that is given is strict. By default 1e-8, or 1e-5 in single precision; the residual of the guess
+    /// must then also fall a thousandfold, and the rounding floor meets both.
     std::optional<double> tolerance{};
     /// By default 0.
     std::optional<double> absolute_tolerance{};
     /// For each right-hand side. By default 10,000.
     std::optional<Index> max_iterations{};
-    /// Seconds for the whole call. By default there is no limit.
+    /// Seconds for the whole call, nested solvers included. By default there is no limit. In a solver's
+    /// options it also cuts a set-up short, which the next solve then begins again.
     std::optional<double> time_limit{};
     /// What `tolerance` multiplies. By default ‖b‖.
     std::optional<RelativeTo> relative_to{};
-    /// Divides each row of the system by its largest entry in all norms, so that penalty rows cannot hide the
-    /// others. Without a preconditioner, that scaling serves as one. By default off; a nested solver follows
-    /// the outer one.
+    /// Divides each row of the system by its largest entry in all norms, and makes that norm the whole test.
+    /// Without a preconditioner, that scaling serves as one. By default off; a nested solver follows the
+    /// outer one.
     std::optional<bool> scale_rows{};
     /// Asked after every iteration; true ends that column as `stopped`. A GPU then waits for the host each
     /// time.
