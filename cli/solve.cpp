@@ -15,6 +15,14 @@
 namespace hornbeam::cli {
 namespace {
 
+/// The report names the tolerance, also where it is the default.
+template <Value V>
+Decision decision_in_full(const Solver<V>& solver) {
+    Decision decision = solver.decision();
+    decision.options.stop().tolerance = solver.options().stop().tolerance;
+    return decision;
+}
+
 /// The inputs, of which only the headers have been read, since together they decide the value type.
 struct System {
     System(const SolveCommand& command, std::optional<Replay> folder)
@@ -181,7 +189,7 @@ SolveReport solve_with(const SolveCommand& command, const System& system, const 
             .executor = exec,
             .ranks = rank_count(),
             .is_automatic = options.get_if<Auto>() != nullptr,
-            .decision = solver.decision(),
+            .decision = decision_in_full(solver),
             .factors = solver.factors(),
             .setup_seconds = solver.setup_report().seconds,
             .result = std::move(result),

@@ -92,11 +92,12 @@ void Halo::start(Items from) {
     std::byte* sent = received + receive_places_.size() * item_bytes;
     kernels().move_items(from, send_places_.data(), from.packed_at(sent), nullptr, send_places_.size());
     backend.synchronize();
-    start_messages(sent, received, item_bytes);
+    // A CUDA-aware MPI needs the device to be current.
+    backend.call([&] { start_messages(sent, received, item_bytes); });
 }
 
 Items Halo::finish() {
-    if (ranks_) ranks_.communicator().finish_messages();
+    if (ranks_) ranks_.backend().call([&] { ranks_.communicator().finish_messages(); });
     const Index bytes = receive_places_.size() * arriving_.bytes_each();
     if (borrowed_ && bytes > 0) ranks_.backend().copy(room_.data(), borrowed_.get(), bytes);
     borrowed_.reset();

@@ -39,10 +39,10 @@ void AbsoluteProduct<T>::estimate(const T* x, Index probes, double gain, int exp
 }
 
 template <class T>
-void AbsoluteProduct<T>::apply(const T* x, const T* b, R* sizes, R* diagonal_terms, int exponent) {
+void AbsoluteProduct<T>::apply(const T* x, const T* b, R* sizes, DiagonalDrop* drops, int exponent) {
     if (const CsrMatrix<T>* stored = system_.stored()) {
         return kernels().absolute_product(stored->data(), std::ldexp(1.0, exponent), with_ghosts(x), b, sizes,
-                                          diagonal_terms);
+                                          drops);
     }
     // A stencil's terms add up to about twice their random sum.
     estimate(x, 2, 2, exponent, sizes);

@@ -14,9 +14,9 @@ class AbsoluteProduct {
 public:
     explicit AbsoluteProduct(System<T>& system) : system_(system) {}
 
-    /// sizes ← 2^exponent · |A||x| + |b|. `b` may be null, and so may `diagonal_terms`, which a callback
+    /// sizes ← 2^exponent · |A||x| + |b|. `b` may be null, and so may `drops`, which a callback
     /// leaves alone.
-    void apply(const T* x, const T* b, R* sizes, R* diagonal_terms = nullptr, int exponent = 0);
+    void apply(const T* x, const T* b, R* sizes, DiagonalDrop* drops = nullptr, int exponent = 0);
     /// The 2-norms of the rows, times 2^exponent.
     void write_row_norms(R* norms, int exponent);
     /// The inverse of each row's largest entry.

@@ -47,6 +47,10 @@ struct RowGroup {
     }
 };
 
+/// |aᵢᵢ xᵢ| is about 2^−drop of its row's size. A byte holds that well enough.
+using DiagonalDrop = std::uint8_t;
+inline constexpr DiagonalDrop no_diagonal = 255;
+
 /// The vectors of one column. Those that may be missing are null.
 template <class T>
 struct RowData {
@@ -55,7 +59,7 @@ struct RowData {
     const T* r = nullptr;
     const T* first_r = nullptr;  ///< The residual of the guess.
     const Real<T>* sizes = nullptr;
-    const Real<T>* diagonal_terms = nullptr;  ///< |aᵢᵢ xᵢ|
+    const DiagonalDrop* drops = nullptr;
     const Real<T>* weights = nullptr;
 };
 
@@ -87,9 +91,9 @@ class ConvergenceKernels : public Interface {
 public:
     using R = Real<T>;
 
-    /// sizes ← scale · |A||x| + |b|. `b` and `diagonal_terms` may be null.
+    /// sizes ← scale · |A||x| + |b|. `b` and `drops` may be null.
     virtual void absolute_product(CsrData<T> a, double scale, const T* x, const T* b, R* sizes,
-                                  R* diagonal_terms) const = 0;
+                                  DiagonalDrop* drops) const = 0;
     /// The 2-norms of the rows, times `scale`.
     virtual void row_norms(CsrData<T> a, const R* weights, double scale, R* norms) const = 0;
     /// The first row without a nonzero entry in which |b| is above `limit`, or the number of rows.
@@ -109,8 +113,8 @@ public:
     /// For the group's rows, norm_weights ← 1 / min(allowance, per_reference · reference).
     virtual void write_norm_weights(RowData<T> data, RowGroup group, double allowance, double per_reference,
                                     R* norm_weights) const = 0;
-    /// y ← x outside the group, and 0 within it.
-    virtual void clear_group(const R* sizes, RowGroup group, const T* x, Block<T> y) const = 0;
+    /// y ← 0 within the group. Outside it, |x|, or as much as the row's size can hide if that is more.
+    virtual void bound_others(RowData<T> data, RowGroup group, const T* x, T* y) const = 0;
     /// The largest |r| / (size + least_x / weight).
     [[nodiscard]] virtual double worst_row(RowData<T> data, double least_x) const = 0;
 

@@ -27,6 +27,13 @@ HB_INLINE int stored_exponent(double value) {
     return static_cast<int>(bits_of(value) >> 52U & 0x7ffU) - 1023;
 }
 
+HB_INLINE double share_of(DiagonalDrop drop) {
+    const std::uint64_t bits = drop == no_diagonal ? 0 : std::uint64_t{1023U - drop} << 52U;
+    double share = 0;
+    memcpy(&share, &bits, sizeof(share));
+    return share;
+}
+
 template <class T>
 struct SurveyRow {
     RowData<T> data;
@@ -58,7 +65,7 @@ public:
     explicit PortableConvergence(On on) : on_(on) {}
 
     void absolute_product(CsrData<T> a, double scale, const T* x, const T* b, R* sizes,
-                          R* diagonal_terms) const override {
+                          DiagonalDrop* drops) const override {
         on_.for_each_row(a.pattern.size.rows, a.pattern.entries, [=] HB_KERNEL(Team team, Index row) {
             const Index first = a.pattern.row_ptrs[row];
             const auto sums =
@@ -68,8 +75,10 @@ public:
                     sum += {term, column == row ? term : 0};
                 });
             if (!team.leads()) return;
-            sizes[row] = saturated<R>(sums[0] + (b == nullptr ? 0 : absolute(b[row])));
-            if (diagonal_terms != nullptr) diagonal_terms[row] = saturated<R>(sums[1]);
+            const double size = sums[0] + (b == nullptr ? 0 : absolute(b[row]));
+            const int drop = smaller<int>(stored_exponent(size) - stored_exponent(sums[1]), no_diagonal - 1);
+            sizes[row] = saturated<R>(size);
+            if (drops != nullptr) drops[row] = sums[1] > 0 ? static_cast<DiagonalDrop>(drop) : no_diagonal;
         });
     }
 
@@ -125,7 +134,7 @@ public:
         const double scale = 1 / group.unit;
         on_.column_sums({data.rows, 1}, &sums->squares, [=] HB_KERNEL(Index i, Index /*column*/) {
             const double factor = group.holds(data.sizes[i]) ? scale : 0;
-            const double diagonal = data.diagonal_terms == nullptr ? 0 : data.diagonal_terms[i];
+            const double diagonal = data.drops == nullptr ? 0 : share_of(data.drops[i]) * data.sizes[i];
             return Four{scaled_square(data.r[i], factor), scaled_square(data.b[i], factor),
                         scaled_square(data.sizes[i], factor), scaled_square(diagonal, factor)};
         });
@@ -149,9 +158,12 @@ public:
         });
     }
 
-    void clear_group(const R* sizes, RowGroup group, const T* x, Block<T> y) const override {
-        on_.for_each(y.size.rows,
-                     [=] HB_KERNEL(Index i) { y.data[i] = group.holds(sizes[i]) ? T{0} : x[i]; });
+    void bound_others(RowData<T> data, RowGroup group, const T* x, T* y) const override {
+        on_.for_each(data.rows, [=] HB_KERNEL(Index i) {
+            const bool has_diagonal = data.drops == nullptr || data.drops[i] != no_diagonal;
+            const R hidden = has_diagonal ? saturated<R>(double{data.sizes[i]} * data.weights[i]) : 0;
+            y[i] = T{group.holds(data.sizes[i]) ? 0 : larger(absolute(x[i]), hidden)};
+        });
     }
 
     [[nodiscard]] double worst_row(RowData<T> data, double least_x) const override {

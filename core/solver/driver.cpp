@@ -271,7 +271,9 @@ Assessment Driver<T>::assess(const Batch& batch, Index column) {
     const StopRule& rule = batch.rule;
     const Batch own = batch.column(column);
     const Block<const T> r = engine_.r().columns(column, 1);
-    const Iterate<T> iterate{own.b.data, own.x.data, r.data, own.first_r.data};
+    // Between rounds, the correction's vector is free.
+    Real<T>* room = fit_ ? nullptr : reinterpret_cast<Real<T>*>(engine_.d().data);
+    const Iterate<T> iterate{own.b.data, own.x.data, r.data, own.first_r.data, room};
     if (fit_) return fit_->assess(iterate, column, rule, judge.is_at_guess(), judge.reached_rounds());
     if (judge.rhs_norm() == 0) return {};
 

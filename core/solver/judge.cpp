@@ -85,6 +85,7 @@ bool Judge::accepts(const Progress& progress, const Trial& trial) {
     verdict_.iterations = progress.iteration;
     verdict_.indefinite = verdict_.indefinite || progress.indefinite;
     last_phase_ = progress.phase;
+    has_drifted_ = trial.round_residual > 1.5 * std::ldexp(progress.norm, -progress.exponent);
     if (progress.phase == Phase::reached) ++reached_rounds_;
     verdict_.recurrence_reached = reached_rounds_ > 0;
     if (!trial.finite || !is_finite(trial.residual)) {
@@ -142,7 +143,7 @@ bool Judge::wants_assessment() const {
     if (verdict_.final_residual <= threshold_) return true;
     if (!floor_may_excuse()) return false;
     if (is_at_guess()) return verdict_.relative_residual <= rule_.tolerance;
-    return last_phase_ != Phase::restart || failure_;
+    return last_phase_ == Phase::reached || has_stalled() || (failure_ && has_drifted_);
 }
 
 bool Judge::norm_passes(const Assessment& assessment) const {

@@ -73,6 +73,8 @@ private:
     double best_;
 
     Phase last_phase_ = Phase::idle;
+    bool has_drifted_ =
+        false;  ///< The recurrence has left the true residual behind, as it does at the floor.
     std::optional<Status> failure_;  ///< How the solve ends, unless the assessment shows that x will do.
     int idle_rounds_ = 0;
     int reached_rounds_ = 0;

@@ -30,9 +30,7 @@ double excess_of(double residual, double allowed) { return residual == 0 ? 0 : r
 
 template <class T>
 void RowTest<T>::reserve() {
-    const Index rows = system_.size().rows;
-    sizes_.reserve(backend(), rows);
-    if (is_equations_) diagonal_terms_.reserve(backend(), std::max<Index>(rows, 1));
+    if (is_equations_ && system_.stored() != nullptr) drops_.reserve(backend(), system_.size().rows);
     sums_.reserve(backend(), SizeHistogram::most_groups);
     histogram_.reserve(backend());
 }
@@ -41,10 +39,9 @@ template <class T>
 void RowTest<T>::take_sizes(const Iterate<T>& iterate) {
     reserve();
     const Index rows = system_.size().rows;
-    R* sizes = sizes_.data();
-    R* diagonal_terms = system_.stored() != nullptr ? diagonal_terms_.data() : nullptr;
-    absolute_.apply(iterate.x, iterate.b, sizes, diagonal_terms);
-    rows_ = {rows, iterate.b, iterate.r, iterate.first_r, sizes, diagonal_terms, absolute_.weights()};
+    R* sizes = iterate.room != nullptr ? iterate.room : sizes_.reserve(backend(), rows);
+    absolute_.apply(iterate.x, iterate.b, sizes, drops_.data());
+    rows_ = {rows, iterate.b, iterate.r, iterate.first_r, sizes, drops_.data(), absolute_.weights()};
 }
 
 template <class T>
@@ -66,17 +63,56 @@ auto RowTest<T>::measure(const std::vector<RowGroup>& groups, const RowData<T>& 
     return parts;
 }
 
-/// Rows that neither b nor any other unknown reaches have the solution zero, so their size is all error.
 template <class T>
-bool RowTest<T>::should_be_zero(const Part& part, const T* x) {
-    if (!is_equations_ || part.load > 0) return false;
+bool RowTest<T>::is_loaded(const Part& part) {
+    return part.load >= driven_share * part.size;
+}
+
+/// What the group's own unknowns add to its rows, times `most_load_per_diagonal`. One component of a flow may
+/// be zero, so larger rows of the same kind stand for it.
+template <class T>
+double RowTest<T>::own_scale(const Part& part) const {
+    if (part.diagonal == 0) return largest<double>;
+    double diagonal = part.diagonal;
+    for (const Part* above = parts_.data(); above != &part; ++above) {
+        if (std::abs(std::log2(above->group.top_entry / part.group.top_entry)) <= 2)
+            diagonal = std::max(diagonal, above->diagonal * std::sqrt(part.count / above->count));
+    }
+    return most_load_per_diagonal * diagonal;
+}
+
+/// The norm of what the unknowns of other groups could add to this group's rows.
+template <class T>
+double RowTest<T>::coupling_to_others(const Part& part, const T* x) {
     others_.reserve(backend(), {rows_.rows, 1});
-    kernels().clear_group(rows_.sizes, part.group, x, others_.block());
+    kernels().bound_others(rows_, part.group, x, others_.block().data);
     R* coupling = coupling_.reserve(backend(), rows_.rows);
     absolute_.apply(others_.block().data, nullptr, coupling);
+    // As a residual, the coupling is summed over the group.
     RowData<T> rows = rows_;
-    rows.diagonal_terms = coupling;
-    return measure({part.group}, rows)[0].diagonal == 0;
+    rows.sizes = coupling;
+    kernels().select_rows(rows, {}, others_.block().data);
+    rows.sizes = rows_.sizes;
+    rows.r = others_.block().data;
+    return measure({part.group}, rows)[0].residual;
+}
+
+/// Without a load, the solution in a group may be zero, and then its size is all error.
+template <class T>
+void RowTest<T>::allow_for_zero_solution(Part& part, const T* x, double tolerance) {
+    const double coupling = coupling_to_others(part, x);
+    // They cannot be more accurate than the unknowns that drive them.
+    double accuracy = 1;
+    for (const Part* above = parts_.data(); above != &part; ++above)
+        accuracy = std::min(accuracy, above->allowance / above->size);
+    double allowed =
+        (&part == parts_.data() ? epsilon<T> : std::min(accuracy, tolerance * driven_share)) * coupling;
+    // If nothing reaches the rows, only what the guess held there has to go.
+    if (coupling == 0)
+        allowed = part.first_residual > 0 ? tolerance * part.first_residual : 4 * part.residual;
+    if (allowed <= part.allowance) return;
+    part.allowance = allowed;
+    part.group.depth = 1;
 }
 
 template <class T>
@@ -99,25 +135,25 @@ Assessment RowTest<T>::assess(const Iterate<T>& iterate, const RowDemand& demand
     for (Part& part : parts_) {
         const double spread = has_nullspace ? all.floor * std::sqrt(part.count) / rows : 0;
         part.floor = std::max({epsilon<T> * part.size, spread, smallest_normal<T> * std::sqrt(part.count)});
-        const double own = part.diagonal > 0 ? most_load_per_diagonal * part.diagonal : largest<double>;
-        double allowed =
-            tolerance * std::min(std::max(part.load, driven_share * part.size), own / group_slack);
+        const double own = own_scale(part);
+        double allowed = tolerance * std::max(part.load, driven_share * part.size);
+        // While the residual is large, the diagonal terms may be small only because x is far from the
+        // solution.
+        if (part.residual <= part.size / 1024 || part.residual <= allowed)
+            allowed = std::min(allowed, tolerance * own / group_slack);
         double loosely = backward_tolerance_ * std::min(part.size, own);
-        if (demand.improves_guess && iterate.first_r != nullptr && part.load >= driven_share * part.size) {
+        if (demand.improves_guess && iterate.first_r != nullptr && is_loaded(part)) {
             allowed = std::min(allowed, group_slack * guess_reduction * part.first_residual);
             loosely = std::min(loosely, backward_slack * guess_reduction * part.first_residual);
         }
         part.allowance = std::max({allowed, part.floor, demand.absolute_tolerance});
-        if (part.residual > part.allowance && should_be_zero(part, iterate.x)) {
-            // Only what the guess held there has to go.
-            const double stale = tolerance * part.first_residual;
-            part.allowance = std::max(part.allowance, stale > 0 ? stale : 4 * part.residual);
-            part.group.depth = 1;
-        }
+        if (part.residual > part.allowance && is_equations_ && part.load <= epsilon<T> * part.size)
+            allow_for_zero_solution(part, iterate.x, tolerance);
         const bool tests_each_row =
             part.group.depth < 1 && part.residual > std::max(demand.absolute_tolerance, spread);
         const double backward = tests_each_row ? part.backward_error / backward_tolerance_ : 0;
         loosely = std::max({loosely, part.allowance, stalled_floors * part.floor});
+        part.passes = part.residual <= part.allowance && backward <= 1;
         all.excess = std::max({all.excess, excess_of(part.residual, part.allowance), backward});
         all.loose_excess =
             std::max({all.loose_excess, excess_of(part.residual, loosely), backward / stalled_floors});
@@ -133,14 +169,22 @@ auto RowTest<T>::norm_that_shows_all(double threshold) -> Norm {
     };
     double least = largest<double>;
     double most = 0;
+    const Part* failing = nullptr;
     for (Part& part : parts_) {
         part.allowance = std::min(part.allowance, std::max(threshold, part.floor));
+        // While larger rows are wrong, only a field with a load of its own has a size that will last.
+        if (failing != nullptr && !(is_loaded(part) && 16 * part.count >= failing->count)) {
+            part.allowance = std::max(part.allowance, failing->allowance);
+            part.group.depth = 1;
+        } else if (!part.passes) {
+            failing = &part;
+        }
         least = std::min({least, part.allowance, per_reference(part) * part.group.depth});
         most = std::max(most, part.allowance);
     }
     const int middle = (exponent_of(least) + exponent_of(most)) / 2;
     const int exponent = std::clamp(system_.magnitude() - middle, -1000, 1000);
-    R* weights = diagonal_terms_.data();
+    R* weights = norm_weights_.reserve(backend(), std::max<Index>(rows_.rows, 1));
     for (const Part& part : parts_) {
         kernels().write_norm_weights(
             rows_, part.group, std::ldexp(part.allowance, exponent),

@@ -13,6 +13,8 @@ struct Iterate {
     const T* x;
     const T* r;
     const T* first_r;  ///< The residual of the guess. Null if the guess is zero.
+    /// Room for a number in each row, which holds the sizes from then on. If null, the test has its own.
+    Real<T>* room = nullptr;
 };
 
 /// What each group of rows must reach.
@@ -73,6 +75,7 @@ private:
         bool is_exact;
         double allowance = 0;
         double floor = 0;
+        bool passes = true;
     };
 
     [[nodiscard]] Backend& backend() const { return backend_of(system_.executor()); }
@@ -81,14 +84,18 @@ private:
     }
     void take_sizes(const Iterate<T>& iterate);
     [[nodiscard]] std::vector<Part> measure(const std::vector<RowGroup>& groups, const RowData<T>& rows);
-    [[nodiscard]] bool should_be_zero(const Part& part, const T* x);
+    [[nodiscard]] static bool is_loaded(const Part& part);
+    [[nodiscard]] double own_scale(const Part& part) const;
+    [[nodiscard]] double coupling_to_others(const Part& part, const T* x);
+    void allow_for_zero_solution(Part& part, const T* x, double tolerance);
 
     System<T>& system_;
     AbsoluteProduct<T> absolute_;
     bool is_equations_;
     SizeHistogram histogram_;
     Buffer<R> sizes_;
-    Buffer<R> diagonal_terms_;  ///< Later, the weights of the norm.
+    Buffer<DiagonalDrop> drops_;
+    Buffer<R> norm_weights_;
     Buffer<GroupSums> sums_;
     // Only for a group that has no load.
     Vectors<T> others_;

@@ -202,11 +202,16 @@ void SolverState<T>::use_placeholder(Setup& setup) {
 
 template <class T>
 void SolverState<T>::refresh_preconditioner() {
-    setup_->readiness = Readiness::refresh_failed;
-    const bool in_time = Deadline::run_set_up(this->ranks(), [&] {
-        in_section(this->backend(), "preconditioner", [&] { setup_->strategy->refresh(); });
-    });
-    setup_->readiness = in_time ? Readiness::ready : Readiness::refresh_cut_short;
+    setup_->readiness = Readiness::half_refreshed;
+    try {
+        const bool in_time = Deadline::run_set_up(this->ranks(), [&] {
+            in_section(this->backend(), "preconditioner", [&] { setup_->strategy->refresh(); });
+        });
+        if (in_time) setup_->readiness = Readiness::ready;
+    } catch (const SetupFailed&) {
+        setup_->readiness = Readiness::defeated;
+        throw;
+    }
 }
 
 template <class T>
@@ -234,10 +239,19 @@ double SolverState<T>::follow_values() {
     const double seconds = matrices.given().checks_values() ? stopwatch.seconds() : 0;
     if (stale) in_section(this->backend(), "new values", [&] { matrices.update(); });
     if (matrices.given().values() == Values::checked) distrust_callbacks();
-    // Refinement has only its preconditioner to solve with, so that may not lag.
+    // A refresh that ended early may have left half of the work. Refinement has only its preconditioner to
+    // solve with, so that may not lag.
     const Readiness readiness = setup_->readiness;
-    const bool lags = readiness == Readiness::refresh_failed || (stale && readiness == Readiness::ready);
-    if (readiness == Readiness::refresh_cut_short || (lags && refines(options_))) refresh_preconditioner();
+    if (readiness == Readiness::unbuilt) return seconds;
+    if (refines(options_)) {
+        if (stale || readiness != Readiness::ready) refresh_preconditioner();
+    } else if (readiness == Readiness::half_refreshed || (stale && readiness == Readiness::defeated)) {
+        try {
+            refresh_preconditioner();
+        } catch (const SetupFailed&) {
+            // The method may still get there, with what is left of the old preconditioner.
+        }
+    }
     return seconds;
 }
 
@@ -250,7 +264,7 @@ void SolverState<T>::solve_current(const Dense<Public<T>>& b, const Dense<Public
             result.columns = solve_here(b, x, request);
         });
     } catch (const OutOfMemory&) {
-        if (setup_->readiness != Readiness::refresh_failed) throw;
+        if (setup_->readiness != Readiness::half_refreshed) throw;
         // A refresh holds the old preconditioner beside the new. A set-up from nothing has fitted before.
         replace_strategy(*setup_, nullptr);
         setup_->readiness = Readiness::unbuilt;

@@ -57,9 +57,9 @@ private:
     /// How the strategy stands to the matrix's values.
     enum class Readiness {
         ready,
-        refresh_failed,  ///< The old preconditioner still serves a Krylov method.
-        refresh_cut_short,
-        unbuilt,  ///< The strategy is a placeholder, or null.
+        defeated,        ///< By the values of the last refresh.
+        half_refreshed,  ///< The last refresh ran out of memory or time, or was interrupted.
+        unbuilt,         ///< The strategy is a placeholder, or null.
     };
 
     struct Setup {

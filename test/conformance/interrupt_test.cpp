@@ -119,16 +119,21 @@ TEST_EACH(Refresh, ThatRunsOutOfMemoryLeavesTheSolverUsable, recipe, common(reci
     if (recipe.type != real_double) return;
     const Matrix matrix = recipe.easy_grid(600);
     const Block b = random_block({600, 1});
+    // The vectors do not count towards the limit.
+    const auto solve = [&](const AnySolver& solver) {
+        const AnyDense x(host(), real_double, Block(b.size));
+        return Solution{solver.solve(AnyDense(host(), real_double, b), x), x.read()};
+    };
     const auto set_up_and_solve = [&](const Executor& on) {
         const AnySolver solver(on, csr(host(), matrix), recipe.options);
-        static_cast<void>(solver.solve(b));
+        solve(solver);
         return solver;
     };
     const Executor unlimited = fresh_executor();
     set_up_and_solve(unlimited);
     const AnySolver solver = set_up_and_solve(fresh_executor({.memory_limit = unlimited.peak_memory()}));
     static_cast<void>(message_of<OutOfMemory>([&] { solver.refresh(); }));
-    EXPECT_TRUE(solves(solver.solve(b), real_double, matrix, b));
+    EXPECT_TRUE(solves(solve(solver), real_double, matrix, b));
 }
 
 TEST(Pattern, IndicesThatChangeInPlaceAreRefused) {

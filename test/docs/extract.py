@@ -12,6 +12,7 @@ from pathlib import Path
 
 PROLOGUE = """\
 #undef NDEBUG
+#include <atomic>
 #include <cassert>
 #include <cmath>
 #include <complex>

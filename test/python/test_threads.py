@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import scipy.sparse
 from support import SolverTest, laplacian, random_system
 
 
@@ -24,6 +25,19 @@ class Threads(SolverTest):
         self.assertEqual(outcomes, [])
         self.assertNotIn("iterations", solver.profile(), "the solve ran to its end")
         self.assertEqual(solver.solve(b, max_iterations=3)[1].iterations, 3)
+
+    def test_a_time_limit_and_ctrl_c_stop_a_set_up(self):
+        # Without a limit on their fill, these factors take minutes.
+        A = scipy.sparse.kronsum(laplacian(40), laplacian(10), format="csr")
+        factors = {"method": "ilut", "drop_tolerance": 0, "max_fill": 1e4, "ordering": "natural", "scaling": "none"}
+        _, result = self.solve(A, np.ones(A.shape[0]), method="gmres", preconditioner=factors, time_limit=0.1)
+        self.assertEqual((result.status, result.iterations), ("time_limit", 0))
+
+        previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+        self.addCleanup(signal.signal, signal.SIGINT, previous)
+        with self.assertRaises(KeyboardInterrupt):
+            threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+            self.solver(A, "gmres", preconditioner=factors)
 
     def test_each_thread_solves_its_own_system(self):
         systems = [random_system(seed=seed) for seed in range(8)]
