@@ -6,7 +6,7 @@ endif()
 hornbeam_library(hornbeam_omp
     assembly.cpp backend.cpp dense.cpp matrices.cpp multigrid.cpp preconditioners.cpp solvers.cpp sparse.cpp
     simd/kernels.cpp)
-hornbeam_add_group(hornbeam_omp threads cores.cpp team_pool.cpp thread_team.cpp threads.cpp)
+hornbeam_add_group(hornbeam_omp threads cores.cpp host_threads.cpp team_pool.cpp thread_team.cpp threads.cpp)
 # Their loops wait for each other or gather, so unswitching and vectors would only slow the build.
 set_source_files_properties(assembly.cpp preconditioners.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
 target_link_libraries(hornbeam_omp PRIVATE hornbeam_core OpenMP::OpenMP_CXX)

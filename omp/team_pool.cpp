@@ -4,6 +4,8 @@
 #include <array>
 #include <new>
 
+#include "omp/host_threads.hpp"
+
 namespace hornbeam::detail::omp {
 namespace {
 
@@ -62,7 +64,7 @@ ThreadTeam* team_in(Slot& slot, int members) {
 
 }  // namespace
 
-BorrowedTeam::BorrowedTeam(const Cores& cores) : members_(cores.threads()) {
+BorrowedTeam::BorrowedTeam(const Cores& cores) : members_(cores.threads()), may_spin_(cores.may_spin()) {
     if (members_ == 1 || openmp_holds_the_cores()) return;
     number_ = take_slot(std::min(cores.teams(), static_cast<int>(slots.size())));
     if (number_ >= 0) team_ = team_in(slots[number_], members_);
@@ -76,6 +78,7 @@ BorrowedTeam::~BorrowedTeam() {
 void BorrowedTeam::run(const Job& job) const {
     const Index tasks = job.end - job.begin;
     if (team_ == nullptr || tasks < 2) return job.run(job.work, 0, job.begin, job.end);
+    if (may_spin_ && run_on_host_threads(job, members_, *team_)) return;
     team_->run(job, static_cast<int>(std::min<Index>(members_, tasks)));
 }
 

@@ -20,6 +20,7 @@ public:
 
 private:
     int members_;
+    bool may_spin_;
     int number_ = -1;
     ThreadTeam* team_ = nullptr;
 };

@@ -90,6 +90,15 @@ void ThreadTeam::move_to(const Cores& cores, int number) {
     for (int worker = 1; worker < started_; ++worker) cores.place(members_[worker].thread, number, worker);
 }
 
+std::chrono::nanoseconds ThreadTeam::workers_cpu_time() const {
+    std::chrono::nanoseconds total{};
+    for (int worker = 1; worker < started_; ++worker) {
+        if (clockid_t clock{}; pthread_getcpuclockid(members_[worker].thread, &clock) == 0)
+            total += cpu_time(clock);
+    }
+    return total;
+}
+
 void ThreadTeam::run(const Job& job, int members) noexcept {
     members = std::min(members, started_);
     Round round = round_.load(std::memory_order_relaxed);

@@ -11,6 +11,12 @@
 
 namespace hornbeam::detail::omp {
 
+inline std::chrono::nanoseconds cpu_time(clockid_t clock) {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
 /// Calls run(work, member, first, last) on tasks from `begin` to `end`. It may not throw.
 struct Job {
     void (*run)(const void* work, int member, Index first, Index last);
@@ -40,6 +46,8 @@ public:
 
     /// Makes the workers run and wait as these cores say. `number` tells teams apart that work side by side.
     void move_to(const Cores& cores, int number);
+
+    [[nodiscard]] std::chrono::nanoseconds workers_cpu_time() const;
 
     /// Returns when the job is done, by at most so many members.
     void run(const Job& job, int members) noexcept;

@@ -30,6 +30,8 @@ Request Attempts::next(std::optional<Index> patience) {
                        request_.rule.criterion(counted_on(iteration));
         };
     }
+    // A GPU first looks when a method can first be too slow.
+    if (patience) request.burst = std::min(*patience / 5 + 1, longest_burst);
     request.gives_up = [this, patience](const Iteration& iteration) {
         return is_too_slow(iteration, patience);
     };

@@ -11,10 +11,25 @@ struct PatternFaults {
     Index stray_entry;     ///< The first entry whose column is out of range, or the number of entries.
 };
 
+/// An array of indices of any width, as 32-bit words.
+struct Words {
+    const std::uint32_t* data;
+    Index count;
+
+    /// Hashing two at a time halves the work.
+    [[nodiscard]] HB_INLINE Index pairs() const { return divide_up(count, 2); }
+    [[nodiscard]] HB_INLINE std::uint64_t pair(Index k) const {
+        return data[2 * k] | std::uint64_t{data[smaller(2 * k + 1, count - 1)]} << 32U;
+    }
+};
+
 class PatternKernels : public Interface {
 public:
     /// Follows no index, so it is safe on any contents.
     [[nodiscard]] virtual PatternFaults find_faults(Pattern pattern) const = 0;
+
+    /// Changes with any bit of either array. It follows no index.
+    [[nodiscard]] virtual std::uint64_t fingerprint(Words outer, Words inner) const = 0;
 
     /// Writes the transposed pattern. Its entry k is entry `order[k]` of this one.
     virtual void transpose(Pattern pattern, NewIndices row_ptrs, NewIndices col_idxs, Index* order) const = 0;

@@ -43,6 +43,14 @@ public:
         return {decreasing, outside};
     }
 
+    [[nodiscard]] std::uint64_t fingerprint(Words outer, Words inner) const override {
+        using Hash = Sums<std::uint64_t, 1>;
+        const Index split = outer.pairs();
+        return on_.template total<Hash>(split + inner.pairs(), [=] HB_KERNEL(Index k) {
+            return Hash{mix(k < split ? outer.pair(k) : inner.pair(k - split), k)};
+        })[0];
+    }
+
     void transpose(Pattern a, NewIndices row_ptrs, NewIndices col_idxs, Index* order) const override {
         const Buffer<Index> buffer(on_.backend(), a.entries);
         Index* keys = buffer.data();

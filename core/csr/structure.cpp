@@ -49,18 +49,8 @@ void IndexArray::check_type(IndexType wanted) const {
 namespace detail {
 namespace {
 
-/// Where they are aligned for it, narrow indices are hashed two at a time.
-std::uint64_t fingerprint_of(const Backend& backend, const Storage& indices) {
-    const Index words = indices.bytes() / 4;
-    const Index pairs = reinterpret_cast<std::uintptr_t>(indices.data()) % 8 == 0 ? words / 2 : 0;
-    const auto* first = static_cast<const float*>(indices.data());
-    std::uint64_t hash = 0;
-    if (pairs > 0)
-        hash =
-            backend.kernels<double>().dense->fingerprint(static_cast<const double*>(indices.data()), pairs);
-    if (words > 2 * pairs)
-        hash = mix(hash, backend.kernels<float>().dense->fingerprint(first + 2 * pairs, words - 2 * pairs));
-    return hash;
+Words words_of(const IndexArray& indices) {
+    return {static_cast<const std::uint32_t*>(indices.storage().data()), indices.storage().bytes() / 4};
 }
 
 void check_lengths(const Structure& a, Index value_count, Nouns nouns) {
@@ -95,7 +85,7 @@ LentIndices::LentIndices(IndexArray outer, IndexArray inner)
       fingerprint_(fingerprint(backend_of(outer_.executor()))) {}
 
 std::uint64_t LentIndices::fingerprint(const Backend& backend) const {
-    return mix(fingerprint_of(backend, outer_.storage()), fingerprint_of(backend, inner_.storage()));
+    return backend.pattern_kernels().fingerprint(words_of(outer_), words_of(inner_));
 }
 
 void LentIndices::require_unchanged(const Backend& backend) const {

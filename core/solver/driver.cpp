@@ -200,7 +200,9 @@ bool Driver<T>::tell(const Batch& batch, Index column, Index number, double norm
 
 template <class T>
 void Driver<T>::iterate(const Batch& batch) {
-    Watch watch{.decides = static_cast<bool>(batch.rule.criterion), .heeds_deadline = true};
+    Watch watch{.decides = static_cast<bool>(batch.rule.criterion),
+                .heeds_deadline = true,
+                .burst = batch.request.burst};
     if (batch.request.on_iteration || batch.rule.criterion || batch.request.gives_up)
         watch.on_iteration = std::bind_front(&Driver::tell, this, std::cref(batch));
     while (std::ranges::any_of(batch.judges, &Judge::iterates)) {

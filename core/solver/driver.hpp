@@ -14,6 +14,8 @@ struct Request {
     std::function<void(const Iteration&)> on_iteration{};
     /// As a criterion, but a GPU does not wait for it, and so may stop some iterations later.
     std::function<bool(const Iteration&)> gives_up{};
+    /// How many iterations later, at most.
+    Index burst = longest_burst;
     bool is_adjoint = false;
     Ranks ranks{};
 };

@@ -48,12 +48,12 @@ void Loop::schedule_pause() {
     if (!is_outer()) {
         burst_ = nested_burst;
     } else if (!left) {
-        burst_ = longest_burst;
+        burst_ = watch_->burst;
     } else if (burst_ == 0) {
         burst_ = 1;
     } else {
         const double fitting = static_cast<double>(burst_) * *left / std::max(burst_clock_.seconds(), 1e-9);
-        burst_ = static_cast<Index>(std::clamp<double>(fitting / 2, 1, longest_burst));
+        burst_ = static_cast<Index>(std::clamp<double>(fitting / 2, 1, static_cast<double>(watch_->burst)));
     }
     burst_clock_ = {};
     for (Progress& column : seen_) column.pause_at = column.iteration + burst_;

@@ -20,6 +20,8 @@ struct Watch {
     /// Whether on_iteration may return true, so that the loop must wait for it each time.
     bool decides = false;
     bool heeds_deadline = false;
+    /// A recorded loop returns to the host after at most so many iterations.
+    Index burst = longest_burst;
 };
 
 /// The state of a method's loop, on the executor and as the host last saw it.

@@ -268,7 +268,12 @@ void SolverState<T>::solve_current(const Dense<Public<T>>& b, const Dense<Public
         // A refresh holds the old preconditioner beside the new. A set-up from nothing has fitted before.
         replace_strategy(*setup_, nullptr);
         setup_->readiness = Readiness::unbuilt;
-        mend();
+        std::unique_ptr<Setup> fresh;
+        this->ranks().together(
+            [&] { fresh = std::make_unique<Setup>(*this, setup_->matrix, setup_->preconditioner_matrix); });
+        past_revisions_ = revision() + 1;
+        setup_ = std::move(fresh);
+        build_strategy(*setup_);
         result.columns = solve_here(b, x, request);
     }
 }

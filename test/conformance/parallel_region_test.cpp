@@ -1,5 +1,11 @@
 #include <omp.h>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <hornbeam/launch.hpp>
+
+#include "test/support/scoped_variable.hpp"
 #include "test/support/suite.hpp"
 
 namespace hornbeam::test {
@@ -19,6 +25,43 @@ TEST_EACH(ParallelRegion, SolvesToTheSameBits, recipe, common(methods())) {
     if (const int thread = omp_get_thread_num(); thread < 2) {
         EXPECT_NO_THROW(EXPECT_TRUE(same_bits(solve(thread), outside[thread])));
     }
+}
+
+/// Keeps a second thread of the program's busy until the executor runs its kernels on OpenMP's threads.
+bool moves_to_openmp(const Executor& executor) {
+    const Array<int> in_region(executor, 100'000);
+    for (int tries = 0; tries < 500 && in_region.at(0) == 0; ++tries) {
+#pragma omp parallel num_threads(2)
+        for (const double end = omp_get_wtime() + 0.02; omp_get_wtime() < end;) {
+        }
+        for_each(
+            executor, in_region.size(), [](Index i, Span<int> out) { out[i] = omp_in_parallel(); },
+            writable(in_region));
+    }
+    return in_region.at(0) != 0;
+}
+
+TEST(ParallelRegion, AProgramThatUsesOpenMpLendsItsThreadsButNotToAChild) {
+    const ScopedVariable spinning("OMP_WAIT_POLICY", "active");
+    if (exec().name() != "omp" || fresh_executor().threads() < 2)
+        GTEST_SKIP() << "it needs the omp executor, and two CPUs";
+    const Executor executor = fresh_executor({.threads = 2});
+    const Block b = random_block({70'001, 1});
+    const AnySolver solver(executor, csr(executor, grid(70'001)), Cg{.preconditioner = Ic{}});
+    const Block expected =
+        AnySolver(fresh_executor({.threads = 1}), csr(executor, grid(70'001)), Cg{.preconditioner = Ic{}})
+            .solve(b)
+            .x;
+    ASSERT_TRUE(moves_to_openmp(executor));
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        _exit(same_bits(solver.solve(b).x, expected) ? 0 : 1);
+    }
+    EXPECT_TRUE(same_bits(solver.solve(b).x, expected));
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
 }
 
 TEST(ParallelRegion, CallersThreadCountIsTakenAndLeftAsFound) {

@@ -1,0 +1,111 @@
+#include "omp/host_threads.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+namespace hornbeam::detail::omp {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+/// Long enough for the kernel to have counted the threads' CPU time.
+constexpr Seconds look_interval = 4ms;
+/// A thread that is later than this was not just asleep.
+constexpr Seconds least_stall = 500us;
+/// Stalls may take this share of the time, and so much more, before OpenMP is left alone for a while.
+constexpr double tolerated_share = 0.25;
+constexpr Seconds tolerated_stalls = 3ms;
+constexpr Seconds rest = 250ms;
+
+/// libgomp waits for ever for the threads of a parent, which may have forked before it loaded this library.
+bool is_forked_child() {
+    constexpr int fields_before_flags = 6;
+    constexpr unsigned forked_without_exec = 0x40;
+    std::string line;
+    std::getline(std::ifstream("/proc/self/stat"), line);
+    std::istringstream fields(line.substr(line.rfind(')') + 1));
+    std::string skipped;
+    for (int field = 0; field < fields_before_flags; ++field) fields >> skipped;
+    unsigned flags = 0;
+    return !(fields >> flags) || (flags & forked_without_exec) != 0;
+}
+
+/// Only the main thread touches it.
+struct Choice {
+    bool is_forked = is_forked_child();
+    bool uses_openmp = false;
+    Clock::time_point last_look{};
+    Clock::time_point rests_until{};
+    Seconds others_cpu_time{};
+    Seconds stalls{};
+
+    /// Whether other threads of this process have kept a good part of the team's cores busy since the last
+    /// look.
+    bool others_are_busy(Clock::time_point now, int members, const ThreadTeam& team) {
+        const Seconds others =
+            cpu_time(CLOCK_PROCESS_CPUTIME_ID) - cpu_time(CLOCK_THREAD_CPUTIME_ID) - team.workers_cpu_time();
+        const Seconds used = others - std::exchange(others_cpu_time, others);
+        // Polling ends some milliseconds into a long serial stretch.
+        const Seconds elapsed = std::min<Seconds>(now - std::exchange(last_look, now), 4 * look_interval);
+        return used > 0.25 * (members - 1) * elapsed;
+    }
+
+    void note_stall(Clock::time_point now, Seconds stall) {
+        // One stall alone, however long, may be an accident.
+        const Seconds earlier = stalls - tolerated_share * (now - std::exchange(last_look, now));
+        stalls = std::max(earlier, Seconds{}) + stall;
+        if (earlier < tolerated_stalls) return;
+        uses_openmp = false;
+        stalls = {};
+        rests_until = now + std::chrono::duration_cast<Clock::duration>(rest);
+    }
+} choice;
+
+[[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { choice.is_forked = true; });
+
+/// Returns how long the slowest thread worked.
+Seconds run_in_region(const Job& job, int members) {
+    femode_t callers_mode{};
+    fegetmode(&callers_mode);
+    double longest = 0;
+    // OpenMP ends the threads that a smaller region leaves out, so all are asked for.
+#pragma omp parallel num_threads(members) reduction(max : longest)
+    {
+        const Clock::time_point start = Clock::now();
+        const Index team = omp_get_num_threads();
+        const int member = omp_get_thread_num();
+        const Index first = job.begin + (job.end - job.begin) * member / team;
+        const Index last = job.begin + (job.end - job.begin) * (member + 1) / team;
+        // The program's threads may trap, or round otherwise.
+        femode_t own_mode{};
+        fegetmode(&own_mode);
+        fesetmode(&callers_mode);
+        if (first < last) job.run(job.work, member, first, last);
+        fesetmode(&own_mode);
+        longest = Seconds(Clock::now() - start).count();
+    }
+    return Seconds(longest);
+}
+
+}  // namespace
+
+bool run_on_host_threads(const Job& job, int members, const ThreadTeam& team) {
+    static thread_local const bool is_main_thread = gettid() == getpid();
+    if (!is_main_thread || choice.is_forked || omp_in_parallel() != 0) return false;
+    const Clock::time_point start = Clock::now();
+    if (!choice.uses_openmp && start > choice.rests_until && start - choice.last_look > look_interval)
+        choice.uses_openmp = choice.others_are_busy(start, members, team);
+    if (!choice.uses_openmp) return false;
+
+    const Seconds work = run_in_region(job, members);
+    const Clock::time_point end = Clock::now();
+    if (const Seconds stall = end - start - work; stall > least_stall) choice.note_stall(end, stall);
+    return true;
+}
+
+}  // namespace hornbeam::detail::omp
