@@ -15,7 +15,7 @@ set(solvers
     pack/band.cpp pack/best_format.cpp pack/packed_matrix.cpp pack/slices.cpp pack/survey.cpp
     derivatives/element_system.cpp derivatives/gradient.cpp derivatives/kernel_adjoint.cpp derivatives/newton.cpp
     preconditioners/build.cpp
-    solver/absolute_product.cpp solver/fit_test.cpp solver/row_groups.cpp solver/row_test.cpp solver/singular_system.cpp
+    solver/absolute_product.cpp solver/components.cpp solver/fit_test.cpp solver/row_groups.cpp solver/row_test.cpp solver/singular_system.cpp
     solver/verdict.cpp
     solver/driver.cpp solver/engine.cpp solver/judge.cpp solver/loggers.cpp solver/loop.cpp solver/matrices.cpp
     solver/replay.cpp solver/result.cpp solver/same_options.cpp solver/solver.cpp

@@ -64,6 +64,7 @@ template <class T>
 void Elimination<T>::change_whole(const std::function<void()>& change) {
     follow_values();
     put_back();
+    for (Applied& earlier : applied_) earlier.matrix_has_changed = true;
     change();
     for (const Handle& condition : conditions_) take_out(condition);
 }
@@ -114,6 +115,7 @@ void Elimination<T>::clear() {
     if (!conditions_.empty() && owners_.size() > 0) matrix_.backend().zero(owners_.data(), owners_.bytes());
     conditions_.clear();
     is_lost_ = false;
+    for (Applied& earlier : applied_) earlier.matrix_has_changed = true;
 }
 
 template <class T>
@@ -133,7 +135,7 @@ void Elimination<T>::require_fresh(const Handle& condition, const Ranks& ranks, 
     // One rank's few rows may agree by chance, so all must.
     enum Finding : Index { same, same_and_lifted, another };
     const bool is_lifted = std::ranges::any_of(applied_, [&](const Applied& earlier) {
-        return earlier.condition == condition && earlier.changed_free_rows;
+        return (earlier.condition == condition || earlier.matrix_has_changed) && earlier.changed_free_rows;
     });
     const Index found = ranks.largest(hash_of_applied(b) != b_hash_ ? another
                                       : is_lifted                   ? same_and_lifted
@@ -142,7 +144,9 @@ void Elimination<T>::require_fresh(const Handle& condition, const Ranks& ranks, 
         applied_.clear();
         b_hash_ = 0;
     } else if (found == same_and_lifted) {
-        throw InvalidInput("these conditions have been applied to this b already; assemble b again first");
+        throw InvalidInput(
+            "these conditions have been applied to this b already, or others have been before the matrix "
+            "changed; assemble b again first");
     }
 }
 

@@ -65,6 +65,7 @@ private:
     struct Applied {
         Handle condition;
         bool changed_free_rows;
+        bool matrix_has_changed = false;
     };
 
     [[nodiscard]] State state() const;

@@ -73,20 +73,24 @@ struct NewtonGoal {
     }
 
     [[nodiscard]] bool norm_passes(double norm, const Assessment& found, bool is_guess) const {
-        return norm <= threshold() ||
-               (norm <= found.floor && is_small(found) && (!is_guess || found.is_exact));
+        return norm <= threshold() || (norm <= found.floor && is_small(found) && !is_guess);
     }
 
-    /// Rows have no size to compare with where the solution is zero, and terms of F that cancel raise its
-    /// rounding above what the Jacobian shows. A step that changes next to nothing is the test then.
-    [[nodiscard]] bool is_negligible(double step_norm, const Assessment& found) const {
-        return found.rows_are_alike && step_norm <= rule.tolerance * guess_norm;
+    /// On a high level, F can be small beside J u while much of the way is left. This holds the next step, as
+    /// the rows' sizes foretell it, to a small share of the way from the guess.
+    [[nodiscard]] bool has_arrived(const Assessment& found, double travelled_share, double rounding) const {
+        return rule.is_strict ||
+               found.residual <=
+                   std::max(rule.absolute_tolerance,
+                            found.floor * std::max(1.0, guess_reduction * travelled_share / rounding));
     }
 
-    /// For an iterate that no step improves.
+    /// For an iterate that no step improves. Terms of F that cancel raise its rounding above what the
+    /// Jacobian shows, so a step that changes next to nothing passes too.
     [[nodiscard]] bool will_do(double norm, const Assessment& found, double step_norm) const {
         return (norm <= threshold() || is_small(found)) &&
-               (found.loose_excess <= 1 || is_negligible(step_norm, found));
+               (found.loose_excess <= 1 ||
+                (found.rows_are_alike && step_norm <= rule.tolerance * guess_norm));
     }
 };
 
@@ -161,12 +165,18 @@ private:
         update_jacobian(u);
         test_->start(work(residual));
 
-        for (double previous = 0, last_move = largest<double>;;) {
+        for (double previous = 0, travelled = 0;;) {
             // The Jacobian is that of the last step, which is near enough for the rows' sizes.
             const Assessment found = test_->assess(u, work(residual), goal.demand());
             const bool at_guess = result.steps.empty();
             const bool norm_passes = goal.norm_passes(norm, found, at_guess);
-            if (norm_passes && (found.excess <= 1 || goal.is_negligible(last_move, found)))
+            const double size = u.norm();
+            if (norm_passes && found.excess <= 1 &&
+                goal.has_arrived(found, travelled / size, epsilon<Native<V>>))
+                return Status::converged;
+            // Near a root of zero, the rows have no size to compare with.
+            if (norm_passes && size <= rule_.tolerance * goal.guess_norm && found.rows_are_alike &&
+                zero_is_a_root())
                 return Status::converged;
             if (std::ssize(result.steps) == options_.max_iterations)
                 return fail(Status::max_iterations,
@@ -174,8 +184,9 @@ private:
             if (norm_passes && !found.rows_are_alike) test_->show_all_rows();
 
             if (!at_guess) update_jacobian(u);
-            NewtonStep step{.linear_tolerance = forcing(
-                                norm, previous, norm_passes ? norm / found.excess : goal.threshold())};
+            NewtonStep step{.linear_tolerance =
+                                forcing(norm, previous,
+                                        norm_passes ? norm / std::max(found.excess, 1e3) : goal.threshold())};
             const SolveResult linear = find_direction(u, step);
             if (!linear.converged() && !(linear.relative_residual < 0.9)) {
                 return fail(linear.status == Status::non_finite ? linear.status : Status::breakdown,
@@ -196,9 +207,14 @@ private:
             u.copy_from(work(trial));
             work(residual).copy_from(work(trial_residual));
             previous = std::exchange(norm, step.residual_norm);
-            last_move = move;
+            travelled += step.length * move;
             result.steps.push_back(step);
         }
+    }
+
+    [[nodiscard]] bool zero_is_a_root() const {
+        work(trial).fill(V{0});
+        return norm_at_trial() == 0;
     }
 
     void update_jacobian(const Dense<V>& u) {

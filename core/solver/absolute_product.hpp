@@ -22,12 +22,15 @@ public:
     /// The inverse of each row's largest entry.
     [[nodiscard]] const R* weights();
 
+    /// For a stored matrix: x, followed by the entries of other ranks that its columns refer to.
+    [[nodiscard]] const T* with_ghosts(const T* x);
+
 private:
     [[nodiscard]] Backend& backend() const { return backend_of(system_.executor()); }
     [[nodiscard]] const ConvergenceKernels<T>& kernels() const {
         return *backend().template kernels<T>().convergence;
     }
-    [[nodiscard]] const T* with_ghosts(const T* x);
+
     /// sizes ← `gain` · 2^exponent times the mean of so many random products. A null x holds ones.
     void estimate(const T* x, Index probes, double gain, int exponent, R* sizes);
 

@@ -13,7 +13,8 @@ struct Assessment {
     double excess = 0;
     /// The same under the looser test, which serves once a method can do no better.
     double loose_excess = 0;
-    /// Whether no single row is above its own rounding.
+
+    /// For a guess: whether no single row is above its own rounding.
     bool is_exact = false;
     /// Whether x seems to have grown along a null vector, until its rounding covers what has no solution.
     bool may_be_singular = false;

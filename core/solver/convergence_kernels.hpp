@@ -3,8 +3,6 @@
 // The passes of the convergence check. A row's *size* is its entry of |A||x| + |b|, and its *weight* the
 // inverse of its largest entry.
 
-#include <optional>
-
 #include "core/interface.hpp"
 #include "core/launch/atomic.hpp"
 #include "core/launch/sums.hpp"
@@ -28,7 +26,7 @@ struct SizeBand {
     Word loaded_samples;
 };
 
-/// The rows whose sizes lie in [least, bound).
+/// The rows whose keys lie in [least, bound).
 struct RowGroup {
     double least = 0;
     double bound = 0;
@@ -38,7 +36,7 @@ struct RowGroup {
     double top_entry = 1;
     double depth = 1;
 
-    [[nodiscard]] HB_INLINE bool holds(double size) const { return size >= least && size < bound; }
+    [[nodiscard]] HB_INLINE bool holds(double key) const { return key >= least && key < bound; }
 
     /// What a row's residual is measured against, in `unit`. A row that is small because its entries are
     /// stands for itself. One that is small because x decays there stands for the largest rows.
@@ -61,13 +59,15 @@ struct RowData {
     const Real<T>* sizes = nullptr;
     const DiagonalDrop* drops = nullptr;
     const Real<T>* weights = nullptr;
+    /// What the rows are grouped by: their sizes, or the largest size in their component.
+    const Real<T>* keys = sizes;
 };
 
 /// Sums over a RowGroup.
 struct GroupSums {
     /// Of r, b, the sizes and the diagonal terms.
     Sums<double, 4> squares;
-    /// The squares of the first residual and of r over its reference; the rows; those above their rounding.
+    /// The squares of the first residual and of r over its reference; the rows; those in doubt.
     Sums<double, 4> others;
 };
 
@@ -78,12 +78,14 @@ struct FitData {
     const T* gradient;  ///< Aᴴr
     const Real<T>* column_norms;
     const Real<T>* sizes;  ///< |A|ᴴ times the rows' sizes.
-    /// |A|ᴴ|r|, without the rows that are fitted already. Null if the rows are alike.
+    /// |A|ᴴ|r| without the rows that are fitted already: of the group of rows that adds least, and of all.
+    /// Both are null if the rows are alike.
     const Real<T>* misfits;
+    const Real<T>* total_misfits;
     double per_norm;    ///< A gradient may be so large for each unit of its column's norm,
     double per_misfit;  ///< and so large for each unit of misfit.
     double per_size;    ///< What rounding excuses, for each unit of size,
-    double most_noise;  ///< while that is at most this share of the misfit.
+    double most_noise;  ///< while that is at most so many times the misfit.
 };
 
 template <class T>
@@ -109,17 +111,33 @@ public:
     /// Adds the rows to the bands, whose limits are 2^shift times powers of 4. Only one row in `stride`
     /// counts as a sample. `data.b` may be null.
     virtual void survey(RowData<T> data, int shift, Index stride, SizeBand* bands) const = 0;
-    virtual void add_up(RowData<T> data, RowGroup group, GroupSums* sums) const = 0;
+    /// A row is in doubt if its residual is above `doubtful` times its size.
+    virtual void add_up(RowData<T> data, RowGroup group, double doubtful, GroupSums* sums) const = 0;
     /// For the group's rows, norm_weights ← 1 / min(allowance, per_reference · reference).
     virtual void write_norm_weights(RowData<T> data, RowGroup group, double allowance, double per_reference,
                                     R* norm_weights) const = 0;
+    /// mask ← 1 in the rows whose keys lie below `bound`, and 0 in the others.
+    virtual void write_mask(RowData<T> data, double bound, R* mask) const = 0;
+
+    /// Labels each row with the first row of its component, and returns the number of components. A row is
+    /// linked to those whose entries are not far below its largest beside the diagonal.
+    [[nodiscard]] virtual Index label_components(CsrData<T> a, Word* labels) const = 0;
+    /// Raises tops[label], which holds the bits of a double, to the size of each row. With `ghost_keys`, it
+    /// takes instead the keys of the ghosts that the row is linked to.
+    virtual void raise_tops(CsrData<T> a, const Word* labels, const R* sizes, const T* ghost_keys,
+                            Word* tops) const = 0;
+    virtual void write_keys(Index rows, const Word* labels, const Word* tops, R* keys) const = 0;
+
     /// y ← 0 within the group. Outside it, |x|, or as much as the row's size can hide if that is more.
     virtual void bound_others(RowData<T> data, RowGroup group, const T* x, T* y) const = 0;
     /// The largest |r| / (size + least_x / weight).
     [[nodiscard]] virtual double worst_row(RowData<T> data, double least_x) const = 0;
 
-    /// y ← the sizes, or with a `fitted` share, r where it is above that share of the size and else 0.
-    virtual void select_rows(RowData<T> data, std::optional<double> fitted, T* y) const = 0;
+    virtual void widen(const R* from, Index count, T* to) const = 0;
+    /// y ← r in the group's rows where it is above `fitted` times their size, and 0 elsewhere.
+    virtual void select_misfits(RowData<T> data, RowGroup group, double fitted, T* y) const = 0;
+    /// Adds one group's misfits to `total`, and keeps in `least` the least that is not zero.
+    virtual void merge_misfits(const R* misfits, Index count, R* least, R* total) const = 0;
     /// The largest ratio of a gradient to what it may be: without the excuse of rounding, and with it.
     [[nodiscard]] virtual Pair<double> worst_gradient(FitData<T> data) const = 0;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/csr/portable.hpp"
+#include "core/launch/disjoint_sets.hpp"
 #include "core/launch/rows.hpp"
 #include "core/solver/convergence_kernels.hpp"
 
@@ -27,11 +28,28 @@ HB_INLINE int stored_exponent(double value) {
     return static_cast<int>(bits_of(value) >> 52U & 0x7ffU) - 1023;
 }
 
+HB_INLINE double double_from(std::uint64_t bits) {
+    double value = 0;
+    memcpy(&value, &bits, sizeof(value));
+    return value;
+}
+
 HB_INLINE double share_of(DiagonalDrop drop) {
-    const std::uint64_t bits = drop == no_diagonal ? 0 : std::uint64_t{1023U - drop} << 52U;
-    double share = 0;
-    memcpy(&share, &bits, sizeof(share));
-    return share;
+    return drop == no_diagonal ? 0 : double_from(std::uint64_t{1023U - drop} << 52U);
+}
+
+/// Calls f(column) for the entries beside the diagonal that are not far below the largest of those.
+template <class T, class F>
+HB_KERNEL void for_each_link(const CsrData<T>& a, Index row, F f) {
+    const Index first = a.pattern.row_ptrs[row];
+    const Index last = a.pattern.row_ptrs[row + 1];
+    Real<T> top = 0;
+    for (Index k = first; k < last; ++k) {
+        if (a.pattern.col_idxs[k] != row) top = larger(top, absolute(a.values[k]));
+    }
+    for (Index k = first; k < last; ++k) {
+        if (a.pattern.col_idxs[k] != row && absolute(a.values[k]) > 0x1p-14 * top) f(a.pattern.col_idxs[k]);
+    }
 }
 
 template <class T>
@@ -41,7 +59,7 @@ struct SurveyRow {
     SizeBand* bands;
 
     HB_KERNEL void operator()(Index row, bool is_sample) const {
-        const double size = data.sizes[row];
+        const double size = data.keys[row];
         // So close to underflow, a residual has no digits to test.
         if (size * epsilon<T> < smallest_normal<T>) return;
         SizeBand& band = bands[(stored_exponent(size) - shift + SizeBand::bias) / SizeBand::bits];
@@ -130,39 +148,75 @@ public:
         if (stride > 1) on_.for_each_task(data.rows, [=] HB_KERNEL(Index row) { add(row, false); });
     }
 
-    void add_up(RowData<T> data, RowGroup group, GroupSums* sums) const override {
+    void add_up(RowData<T> data, RowGroup group, double doubtful, GroupSums* sums) const override {
         const double scale = 1 / group.unit;
         on_.column_sums({data.rows, 1}, &sums->squares, [=] HB_KERNEL(Index i, Index /*column*/) {
-            const double factor = group.holds(data.sizes[i]) ? scale : 0;
+            const double factor = group.holds(data.keys[i]) ? scale : 0;
             const double diagonal = data.drops == nullptr ? 0 : share_of(data.drops[i]) * data.sizes[i];
             return Four{scaled_square(data.r[i], factor), scaled_square(data.b[i], factor),
                         scaled_square(data.sizes[i], factor), scaled_square(diagonal, factor)};
         });
         on_.column_sums({data.rows, 1}, &sums->others, [=] HB_KERNEL(Index i, Index /*column*/) {
             const double size = data.sizes[i];
-            if (!group.holds(size)) return Four{};
+            if (!group.holds(data.keys[i])) return Four{};
             return Four{data.first_r == nullptr ? 0 : scaled_square(data.first_r[i], scale),
                         group.depth < 1
                             ? scaled_square(data.r[i], scale / group.reference(size, data.weights[i]))
                             : 0,
-                        1, absolute(data.r[i]) > epsilon<T> * size ? 1.0 : 0.0};
+                        1, absolute(data.r[i]) > doubtful * size ? 1.0 : 0.0};
         });
     }
 
     void write_norm_weights(RowData<T> data, RowGroup group, double allowance, double per_reference,
                             R* norm_weights) const override {
         on_.for_each(data.rows, [=] HB_KERNEL(Index i) {
-            if (!group.holds(data.sizes[i])) return;
+            if (!group.holds(data.keys[i])) return;
             const double own = per_reference * group.reference(data.sizes[i], data.weights[i]);
             norm_weights[i] = larger(saturated<R>(1 / smaller(allowance, own)), smallest_normal<T>);
         });
+    }
+
+    void write_mask(RowData<T> data, double bound, R* mask) const override {
+        on_.for_each(data.rows, [=] HB_KERNEL(Index i) { mask[i] = data.keys[i] < bound ? 1 : 0; });
+    }
+
+    [[nodiscard]] Index label_components(CsrData<T> a, Word* labels) const override {
+        using Count = Sums<Index, 1>;
+        const Index rows = a.pattern.size.rows;
+        const DisjointSets sets{labels};
+        on_.for_each(rows, [=] HB_KERNEL(Index row) { labels[row] = static_cast<Word>(row); });
+        on_.for_each_task(rows, [=] HB_KERNEL(Index row) {
+            for_each_link(a, row, [&](Index column) {
+                if (column < rows) sets.join(row, column);
+            });
+        });
+        on_.for_each_task(rows, [=] HB_KERNEL(Index row) { atomic_min(labels[row], sets.root_of(row)); });
+        return on_.template total<Count>(rows, [=] HB_KERNEL(Index row) {
+            return Count{labels[row] == static_cast<Word>(row) ? 1 : 0};
+        })[0];
+    }
+
+    void raise_tops(CsrData<T> a, const Word* labels, const R* sizes, const T* ghost_keys,
+                    Word* tops) const override {
+        const Index rows = a.pattern.size.rows;
+        on_.for_each_task(rows, [=] HB_KERNEL(Index row) {
+            if (ghost_keys == nullptr) return atomic_max(tops[labels[row]], bits_of(double{sizes[row]}));
+            for_each_link(a, row, [&](Index column) {
+                if (column >= rows) atomic_max(tops[labels[row]], bits_of(double{real(ghost_keys[column])}));
+            });
+        });
+    }
+
+    void write_keys(Index rows, const Word* labels, const Word* tops, R* keys) const override {
+        on_.for_each(
+            rows, [=] HB_KERNEL(Index row) { keys[row] = static_cast<R>(double_from(tops[labels[row]])); });
     }
 
     void bound_others(RowData<T> data, RowGroup group, const T* x, T* y) const override {
         on_.for_each(data.rows, [=] HB_KERNEL(Index i) {
             const bool has_diagonal = data.drops == nullptr || data.drops[i] != no_diagonal;
             const R hidden = has_diagonal ? saturated<R>(double{data.sizes[i]} * data.weights[i]) : 0;
-            y[i] = T{group.holds(data.sizes[i]) ? 0 : larger(absolute(x[i]), hidden)};
+            y[i] = T{group.holds(data.keys[i]) ? 0 : larger(absolute(x[i]), hidden)};
         });
     }
 
@@ -177,11 +231,21 @@ public:
             .value;
     }
 
-    void select_rows(RowData<T> data, std::optional<double> fitted, T* y) const override {
-        const double share = fitted.value_or(-1);
+    void widen(const R* from, Index count, T* to) const override {
+        on_.for_each(count, [=] HB_KERNEL(Index i) { to[i] = T{from[i]}; });
+    }
+
+    void select_misfits(RowData<T> data, RowGroup group, double fitted, T* y) const override {
         on_.for_each(data.rows, [=] HB_KERNEL(Index i) {
-            const T misfit = absolute(data.r[i]) > share * data.sizes[i] ? data.r[i] : T{0};
-            y[i] = share < 0 ? T{data.sizes[i]} : misfit;
+            y[i] =
+                group.holds(data.keys[i]) && absolute(data.r[i]) > fitted * data.sizes[i] ? data.r[i] : T{0};
+        });
+    }
+
+    void merge_misfits(const R* misfits, Index count, R* least, R* total) const override {
+        on_.for_each(count, [=] HB_KERNEL(Index j) {
+            if (misfits[j] > 0 && (least[j] == 0 || misfits[j] < least[j])) least[j] = misfits[j];
+            total[j] += misfits[j];
         });
     }
 
@@ -193,7 +257,10 @@ public:
             double noise = data.per_size * data.sizes[j];
             if (data.misfits != nullptr && data.misfits[j] > 0) {
                 allowed = smaller(allowed, data.per_misfit * data.misfits[j]);
-                noise = smaller(noise, data.most_noise * data.misfits[j]);
+                // No recurrence sees through the rounding of its own products.
+                const bool is_visible = epsilon<T> * data.total_misfits[j] <= data.misfits[j] / 256;
+                if (!is_visible) return Worst{ratio(1, 0), ratio(1, 0)};
+                if (noise > data.most_noise * data.misfits[j]) noise = 0;
             }
             return Worst{ratio(gradient, allowed), ratio(gradient, larger(allowed, noise))};
         });

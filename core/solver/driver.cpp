@@ -199,7 +199,7 @@ bool Driver<T>::tell(const Batch& batch, Index column, Index number, double norm
 }
 
 template <class T>
-void Driver<T>::iterate(const Batch& batch) {
+void Driver<T>::iterate(const Batch& batch, const Real<T>* mask) {
     Watch watch{.decides = static_cast<bool>(batch.rule.criterion),
                 .heeds_deadline = true,
                 .burst = batch.request.burst};
@@ -210,6 +210,7 @@ void Driver<T>::iterate(const Batch& batch) {
             for (Judge& judge : batch.judges) judge.end(Status::time_limit);
             return;
         }
+        if (mask != nullptr) engine_.kernels().dense->weigh_rows(mask, false, engine_.r(), engine_.r());
         engine_.ranks().steadily([&] { run_round(batch, watch); });
         conclude(batch);
     }
@@ -275,17 +276,19 @@ Assessment Driver<T>::assess(const Batch& batch, Index column) {
     const Block<const T> r = engine_.r().columns(column, 1);
     // Between rounds, the correction's vector is free.
     Real<T>* room = fit_ ? nullptr : reinterpret_cast<Real<T>*>(engine_.d().data);
-    const Iterate<T> iterate{own.b.data, own.x.data, r.data, own.first_r.data, room};
+    const Iterate<T> iterate{own.b.data,       own.x.data, r.data,
+                             own.first_r.data, room,       singular_ ? singular_->part_of(r) : nullptr};
     if (fit_) return fit_->assess(iterate, column, rule, judge.is_at_guess(), judge.reached_rounds());
     if (judge.rhs_norm() == 0) return {};
 
     const double base = rule.base(judge.rhs_norm(), judge.verdict().initial_residual);
     const RowDemand demand{rule.tolerance * (base / judge.rhs_norm()), rule.absolute_tolerance,
-                           !rule.is_strict, judge.rhs_norm()};
+                           !rule.is_strict, judge.rhs_norm(),
+                           judge.is_at_guess() && judge.verdict().final_residual > judge.threshold()};
     // A norm that the caller names is the whole test.
     Assessment assessment = rule.scale_rows
                                 ? Assessment{.floor = rows_.floor_in(engine_.norm_weights(), iterate)}
-                                : rows_.assess(iterate, demand, singular_.has_value());
+                                : rows_.assess(iterate, demand);
     // Where x has grown along a null vector, only the part of b that stays in r does any work on it.
     const Verdict& verdict = judge.verdict();
     if (verdict.final_residual > judge.threshold() && verdict.relative_residual > rule.tolerance &&
@@ -307,11 +310,12 @@ void Driver<T>::resolve_hidden_rows(const Batch& single) {
     take_residual(single.b, single.x);
     static_cast<void>(assess(single, 0));
     while (judge.needs_weights()) {
-        const auto [weights, goal] = rows_.norm_that_shows_all(judge.threshold());
-        in_section(engine_.backend(), "workspace", [&] { engine_.configure(1, single.rule, weights); });
+        const auto norm_for_all = rows_.norm_that_shows_all(judge.threshold());
+        in_section(engine_.backend(), "workspace",
+                   [&] { engine_.configure(1, single.rule, norm_for_all.weights); });
         take_residual(single.b, single.x);
-        judge.change_norm(norm(residuals, 0), goal);
-        iterate(single);
+        judge.change_norm(norm(residuals, 0), norm_for_all.goal);
+        iterate(single, norm_for_all.mask);
     }
 }
 
@@ -326,7 +330,7 @@ bool Driver<T>::solves_adjoint_too(Block<const T> b, Block<const T> x, const Sto
     take_residual(b, x);
     const Assessment found =
         rows_.assess({b.data, x.data, engine_.r().data, nullptr}, {.tolerance = rule.tolerance});
-    const auto [weights, goal] = rows_.norm_that_shows_all(rule.tolerance * found.load);
+    const auto weighted = rows_.norm_that_shows_all(rule.tolerance * found.load);
     Operator<T>& matrix = *engine_.system().product();
     const Block<T> v = engine_.d();
     const Block<T> image = engine_.r();
@@ -334,11 +338,11 @@ bool Driver<T>::solves_adjoint_too(Block<const T> b, Block<const T> x, const Sto
     engine_.ranks().steadily([&] {
         for (Index probe = 0; probe < probes && agrees; ++probe) {
             dense.fill_with_noise(v, engine_.ranks().seed(probe), 0);
-            dense.weigh_rows(weights, false, v, v);
+            dense.weigh_rows(weighted.weights, false, v, v);
             matrix.apply(v, image);
             const T mirrored = dot(image, x);
             matrix.apply(x, image);
-            agrees = modulus(mirrored - dot(v, image)) <= slack * goal;
+            agrees = modulus(mirrored - dot(v, image)) <= slack * weighted.goal;
         }
     });
     return agrees;

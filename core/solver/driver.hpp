@@ -74,7 +74,8 @@ private:
     [[nodiscard]] Block<const T> keep_first_residual();
     void end_if_unsolvable(const Batch& batch);
     bool tell(const Batch& batch, Index column, Index number, double norm) const;
-    void iterate(const Batch& batch);
+    /// The rounds leave the residual alone where `mask` is 0.
+    void iterate(const Batch& batch, const Real<T>* mask = nullptr);
     void run_round(const Batch& batch, const Watch& watch);
     void conclude(const Batch& batch);
     [[nodiscard]] Assessment assess(const Batch& batch, Index column);

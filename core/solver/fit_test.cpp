@@ -76,12 +76,24 @@ const Real<T>* FitTest<T>::column_weights(const StopRule& rule) {
 }
 
 template <class T>
-const Real<T>* FitTest<T>::gather(std::optional<double> fitted, Buffer<R>& into) {
-    selected_.reserve(engine_.backend(), {rows_.rows().rows, 1});
-    engine_.kernels().convergence->select_rows(rows_.rows(), fitted, selected_.block().data);
+const Real<T>* FitTest<T>::gather(Buffer<R>& into) {
     R* sums = into.reserve(engine_.backend(), unknowns());
     transposed_.apply(selected_.block().data, nullptr, sums, nullptr, -engine_.norm_unit());
     return sums;
+}
+
+template <class T>
+void FitTest<T>::gather_misfits(double fitted) {
+    Backend& backend = engine_.backend();
+    const ConvergenceKernels<T>& kernels = *engine_.kernels().convergence;
+    for (Buffer<R>* sums : {&misfits_, &total_misfits_}) {
+        R* first = sums->reserve(backend, std::max<Index>(unknowns(), 1));
+        backend.zero(first, sums->bytes());
+    }
+    for (const RowGroup& group : rows_.groups()) {
+        kernels.select_misfits(rows_.rows(), group, fitted, selected_.block().data);
+        kernels.merge_misfits(gather(sizes_), unknowns(), misfits_.data(), total_misfits_.data());
+    }
 }
 
 template <class T>
@@ -95,7 +107,7 @@ Assessment FitTest<T>::assess(const Iterate<T>& iterate, Index column, const Sto
     StopRule relative = rule;
     relative.absolute_tolerance = 0;
     double small = relative.threshold(all.load, own.first_residual, own.first_residual);
-    if (!rule.is_strict && (reached_rounds > 0 || all.is_exact)) small = std::max(small, all.floor);
+    if (!rule.is_strict && reached_rounds > 0) small = std::max(small, all.floor);
     // With a zero b and a zero solution, every row's size is all error.
     const double rows_excess = all.load == 0 ? 0 : all.excess;
     const double residual_excess = std::max(all.residual == 0 ? 0 : all.residual / small, rows_excess);
@@ -103,16 +115,19 @@ Assessment FitTest<T>::assess(const Iterate<T>& iterate, Index column, const Sto
     // Rounding in r makes a gradient that can hide the true one. The recurrence sees through it, but only
     // from a residual that is near its end already.
     const bool excuses_rounding = reached_rounds >= 2 && rule.tolerance >= epsilon<T>;
-    const double fitted = std::max(1e-2 * rule.tolerance, stalled_floors * epsilon<T>);
+    selected_.reserve(engine_.backend(), {rows_.rows().rows, 1});
+    if (!all.rows_are_alike) gather_misfits(std::max(1e-2 * rule.tolerance, stalled_floors * epsilon<T>));
+    engine_.kernels().convergence->widen(rows_.rows().sizes, rows_.rows().rows, selected_.block().data);
     const FitData<T> data{.unknowns = unknowns(),
                           .gradient = engine_.gradient().column(column),
                           .column_norms = norms_.data(),
-                          .sizes = gather({}, sizes_),
-                          .misfits = all.rows_are_alike ? nullptr : gather(fitted, misfits_),
+                          .sizes = gather(sizes_),
+                          .misfits = all.rows_are_alike ? nullptr : misfits_.data(),
+                          .total_misfits = total_misfits_.data(),
                           .per_norm = rule.tolerance * all.residual,
                           .per_misfit = misfit_slack * rule.tolerance,
                           .per_size = excuses_rounding ? epsilon<T> : 0,
-                          .most_noise = 1e-4 / epsilon<T>};
+                          .most_noise = std::pow(epsilon<T>, -0.25)};
     Pair<double> worst = engine_.kernels().convergence->worst_gradient(data);
     for (double& ratio : worst.terms) ratio = engine_.ranks().largest_of(ratio);
 

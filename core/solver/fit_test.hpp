@@ -34,8 +34,9 @@ private:
     [[nodiscard]] Index unknowns() const { return engine_.system().size().columns; }
     void measure_columns();
     [[nodiscard]] bool has_independent_columns(const StopRule& rule);
-    /// |A|ᴴ times what ConvergenceKernels::select_rows() selects.
-    [[nodiscard]] const R* gather(std::optional<double> fitted, Buffer<R>& into);
+    /// |A|ᴴ times `selected_`.
+    [[nodiscard]] const R* gather(Buffer<R>& into);
+    void gather_misfits(double fitted);
 
     Engine<T>& engine_;
     RowTest<T>& rows_;
@@ -54,6 +55,7 @@ private:
     Vectors<T> selected_;
     Buffer<R> sizes_;
     Buffer<R> misfits_;
+    Buffer<R> total_misfits_;
 };
 
 }  // namespace hornbeam::detail

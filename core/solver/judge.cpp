@@ -8,7 +8,7 @@ namespace {
 /// With a floor of this share of ‖b‖, rounding could have made any residual.
 constexpr double vanishing_share = 0.1;
 /// Each change of norm gains up to all digits, so no system needs more.
-constexpr int most_changes_of_norm = 12;
+constexpr int most_changes_of_norm = 24;
 
 /// What a round must gain on the best residual, and how many rounds in a row may fail to.
 struct Patience {
@@ -142,7 +142,9 @@ bool Judge::wants_assessment() const {
     if (changes_of_norm_ > 0) return norm_ <= goal_ || last_phase_ != Phase::restart || failure_;
     if (verdict_.final_residual <= threshold_) return true;
     if (!floor_may_excuse()) return false;
-    if (is_at_guess()) return verdict_.relative_residual <= rule_.tolerance;
+    // Beneath the floor of a stiff matrix, a smooth residual can still mean a change. Beneath that of b, it
+    // cannot.
+    if (is_at_guess()) return verdict_.relative_residual <= 4 * rounding_;
     return last_phase_ == Phase::reached || has_stalled() || (failure_ && has_drifted_);
 }
 
@@ -150,8 +152,7 @@ bool Judge::norm_passes(const Assessment& assessment) const {
     const double residual = verdict_.final_residual;
     if (residual <= threshold_) return true;
     if (!floor_may_excuse() || assessment.may_be_singular) return false;
-    // Beneath the floor of the norm, a guess may still be wrong in a few rows.
-    if (is_at_guess() && !is_least_squares_) return assessment.is_exact && residual <= assessment.floor / 2;
+    if (is_at_guess() && !is_least_squares_) return assessment.is_exact;
     return residual <= assessment.floor * (has_stalled() ? stalled_floors : 1);
 }
 

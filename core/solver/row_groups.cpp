@@ -52,10 +52,9 @@ std::vector<Bands> clusters_of(Bands bands) {
     return clusters;
 }
 
-/// Without a load, only the rows near the top count: the others are what those decay to.
+/// Only the rows near the top count: the others are what those decay to.
 bool is_thin(Bands cluster) {
-    const Bands top = cluster.first(std::min<std::size_t>(5, cluster.size()));
-    return std::max(total(top, &Band::share), total(cluster, &Band::loaded_share)) < field_share;
+    return total(cluster.first(std::min<std::size_t>(5, cluster.size())), &Band::share) < field_share;
 }
 
 /// Whether a thin cluster is more than the last few rows of the decay above it.
@@ -140,9 +139,25 @@ double SizeHistogram::lower_limit(int band) const {
 }
 
 std::vector<RowGroup> SizeHistogram::groups() const {
+    return groups_from(bands_.empty() ? std::vector<const Band*>() : tops_of(bands_));
+}
+
+std::vector<RowGroup> SizeHistogram::groups_of_components() const {
+    constexpr int bands_in_a_group = 4;
+    std::vector<const Band*> tops;
+    for (const Band& band : bands_) {
+        if (std::ssize(tops) == most_groups || bands_.front().number - band.number > deepest_field_bands)
+            break;
+        if (tops.empty() || tops.back()->number - band.number >= bands_in_a_group) tops.push_back(&band);
+    }
+    std::vector<RowGroup> groups = groups_from(tops);
+    for (RowGroup& group : groups) group.depth = 1;
+    return groups;
+}
+
+std::vector<RowGroup> SizeHistogram::groups_from(const std::vector<const Band*>& tops) const {
     double bound = std::numeric_limits<double>::infinity();
-    if (bands_.empty()) return {{0, bound, smallest_normal<double>}};
-    const std::vector<const Band*> tops = tops_of(bands_);
+    if (tops.empty()) return {{0, bound, smallest_normal<double>}};
     std::vector<RowGroup> groups;
     for (std::size_t g = 0; g < tops.size(); ++g) {
         const Band& top = *tops[g];

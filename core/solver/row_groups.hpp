@@ -32,6 +32,10 @@ public:
     /// one, and together they hold every row.
     [[nodiscard]] std::vector<RowGroup> groups() const;
 
+    /// The same where the keys are those of components, which never trail off: every step down starts a
+    /// group.
+    [[nodiscard]] std::vector<RowGroup> groups_of_components() const;
+
     /// The binary exponents of the least and the greatest of the rows' largest entries.
     [[nodiscard]] std::pair<int, int> range_of_entries() const;
 
@@ -48,6 +52,7 @@ public:
 
 private:
     void collect(const Ranks& ranks, Index rows, Index stride);
+    [[nodiscard]] std::vector<RowGroup> groups_from(const std::vector<const Band*>& tops) const;
     [[nodiscard]] double lower_limit(int band) const;
 
     Buffer<SizeBand> on_executor_;

@@ -13,6 +13,8 @@ namespace {
 constexpr double group_slack = 8;
 /// The same for tests against the rows' own sizes.
 constexpr double backward_slack = 32;
+/// A single row that misses those by this factor may belong to a field that its size does not set apart.
+constexpr double doubtful_slack = 8;
 /// Rows that other rows drive have no b to compare with. This share of their size stands for it.
 constexpr double driven_share = 1e-3;
 /// A load that is over so many times the diagonal terms is balanced by other unknowns, as a pressure
@@ -22,6 +24,10 @@ constexpr double most_load_per_diagonal = 16;
 /// A loose tolerance gets less slack, so that it still asks for something.
 double with_slack(double tolerance, double slack) {
     return std::min(slack * tolerance, std::max(tolerance, 0.1));
+}
+
+bool are_alike(const RowGroup& one, const RowGroup& other) {
+    return std::abs(std::log2(one.top_entry / other.top_entry)) <= 2;
 }
 
 double excess_of(double residual, double allowed) { return residual == 0 ? 0 : residual / allowed; }
@@ -47,7 +53,8 @@ void RowTest<T>::take_sizes(const Iterate<T>& iterate) {
 template <class T>
 auto RowTest<T>::measure(const std::vector<RowGroup>& groups, const RowData<T>& rows) -> std::vector<Part> {
     GroupSums* on_executor = sums_.data();
-    for (std::size_t g = 0; g < groups.size(); ++g) kernels().add_up(rows, groups[g], on_executor + g);
+    for (std::size_t g = 0; g < groups.size(); ++g)
+        kernels().add_up(rows, groups[g], doubtful_share_, on_executor + g);
     system_.ranks().sum(&on_executor->squares, 2 * std::ssize(groups));
     std::vector<GroupSums> sums(groups.size());
     sums_.download(sums);
@@ -58,7 +65,7 @@ auto RowTest<T>::measure(const std::vector<RowGroup>& groups, const RowData<T>& 
         const auto norm = [&](double square) { return groups[g].unit * std::sqrt(square); };
         const double count = std::max(others[2], 1.0);
         parts.push_back({groups[g], count, norm(squares[0]), norm(squares[1]), norm(squares[2]),
-                         norm(squares[3]), norm(others[0]), std::sqrt(others[1] / count), others[3] == 0});
+                         norm(squares[3]), norm(others[0]), std::sqrt(others[1] / count), others[3] > 0});
     }
     return parts;
 }
@@ -75,7 +82,7 @@ double RowTest<T>::own_scale(const Part& part) const {
     if (part.diagonal == 0) return largest<double>;
     double diagonal = part.diagonal;
     for (const Part* above = parts_.data(); above != &part; ++above) {
-        if (std::abs(std::log2(above->group.top_entry / part.group.top_entry)) <= 2)
+        if (are_alike(above->group, part.group))
             diagonal = std::max(diagonal, above->diagonal * std::sqrt(part.count / above->count));
     }
     return most_load_per_diagonal * diagonal;
@@ -88,12 +95,14 @@ double RowTest<T>::coupling_to_others(const Part& part, const T* x) {
     kernels().bound_others(rows_, part.group, x, others_.block().data);
     R* coupling = coupling_.reserve(backend(), rows_.rows);
     absolute_.apply(others_.block().data, nullptr, coupling);
-    // As a residual, the coupling is summed over the group.
+    kernels().widen(coupling, rows_.rows, others_.block().data);
+    return norm_within(part, others_.block().data);
+}
+
+template <class T>
+double RowTest<T>::norm_within(const Part& part, const T* vector) {
     RowData<T> rows = rows_;
-    rows.sizes = coupling;
-    kernels().select_rows(rows, {}, others_.block().data);
-    rows.sizes = rows_.sizes;
-    rows.r = others_.block().data;
+    rows.r = vector;
     return measure({part.group}, rows)[0].residual;
 }
 
@@ -116,24 +125,56 @@ void RowTest<T>::allow_for_zero_solution(Part& part, const T* x, double toleranc
 }
 
 template <class T>
-Assessment RowTest<T>::assess(const Iterate<T>& iterate, const RowDemand& demand, bool has_nullspace) {
+Assessment RowTest<T>::assess(const Iterate<T>& iterate, const RowDemand& demand) {
+    backward_tolerance_ = std::max<double>(with_slack(demand.tolerance, backward_slack), epsilon<T>);
+    doubtful_share_ = demand.asks_if_exact ? epsilon<T> : doubtful_slack * backward_tolerance_;
+    has_nullspace_ = iterate.fixed_r != nullptr;
     take_sizes(iterate);
     histogram_.take(system_.ranks(), rows_, demand.rhs_norm);
-    parts_ = measure(histogram_.groups(), rows_);
+    Assessment by_size = judge(histogram_.groups(), iterate, demand);
+    const bool is_in_doubt = std::ranges::any_of(parts_, &Part::has_doubtful_rows);
+    by_size.is_exact = demand.asks_if_exact && !is_in_doubt;
+    if (!is_in_doubt || demand.asks_if_exact || by_size.loose_excess > 1 || !is_equations_ ||
+        system_.stored() == nullptr || by_size.residual <= demand.absolute_tolerance)
+        return by_size;
 
-    Assessment all{.is_exact = true, .rows_are_alike = parts_.size() == 1 && parts_[0].group.depth == 1};
-    double rows = 0;
-    for (const Part& part : parts_) {
+    RowData<T> keyed = rows_;
+    keyed.keys = components_.largest_sizes(rows_.sizes);
+    if (keyed.keys == nullptr) return by_size;
+    histogram_.take(system_.ranks(), keyed, demand.rhs_norm);
+    const std::vector<RowGroup> groups = histogram_.groups_of_components();
+    if (groups.size() == 1) return by_size;
+    std::swap(rows_, keyed);
+    std::vector<Part> parts_by_size = std::move(parts_);
+    Assessment both = judge(groups, iterate, demand);
+    if (both.excess <= by_size.excess) {
+        rows_ = keyed;
+        parts_ = std::move(parts_by_size);
+    }
+    both.excess = std::max(both.excess, by_size.excess);
+    return both;
+}
+
+template <class T>
+std::vector<RowGroup> RowTest<T>::groups() const {
+    std::vector<RowGroup> groups;
+    for (const Part& part : parts_) groups.push_back(part.group);
+    return groups;
+}
+
+template <class T>
+Assessment RowTest<T>::judge(const std::vector<RowGroup>& groups, const Iterate<T>& iterate,
+                             const RowDemand& demand) {
+    parts_ = measure(groups, rows_);
+    Assessment all{.rows_are_alike = parts_.size() == 1 && parts_[0].group.depth == 1};
+    const double tolerance = with_slack(demand.tolerance, group_slack);
+    for (Part& part : parts_) {
         all.floor = std::hypot(all.floor, epsilon<T> * part.size);
         all.residual = std::hypot(all.residual, part.residual);
         all.load = std::hypot(all.load, part.load);
-        all.is_exact = all.is_exact && part.is_exact;
-        rows += part.count;
-    }
-    const double tolerance = with_slack(demand.tolerance, group_slack);
-    backward_tolerance_ = std::max<double>(with_slack(demand.tolerance, backward_slack), epsilon<T>);
-    for (Part& part : parts_) {
-        const double spread = has_nullspace ? all.floor * std::sqrt(part.count) / rows : 0;
+        // The nullspace carries the rounding of large rows into small ones.
+        const double spread =
+            has_nullspace_ && !all.rows_are_alike ? 4 * norm_within(part, iterate.fixed_r) : 0;
         part.floor = std::max({epsilon<T> * part.size, spread, smallest_normal<T> * std::sqrt(part.count)});
         const double own = own_scale(part);
         double allowed = tolerance * std::max(part.load, driven_share * part.size);
@@ -190,7 +231,21 @@ auto RowTest<T>::norm_that_shows_all(double threshold) -> Norm {
             rows_, part.group, std::ldexp(part.allowance, exponent),
             part.group.depth < 1 ? std::ldexp(per_reference(part), exponent) : largest<double>, weights);
     }
-    return {weights, std::ldexp(1.0, -exponent)};
+    return {weights, std::ldexp(1.0, -exponent), mask_of_passing_rows()};
+}
+
+/// Where x decays, what is left of the residual of large rows would swamp the small ones as the method
+/// carries it on. Only among like rows is the rest of a residual sure to be consistent, if the matrix is
+/// singular.
+template <class T>
+const Real<T>* RowTest<T>::mask_of_passing_rows() {
+    const auto failing = std::ranges::find(parts_, false, &Part::passes);
+    if (has_nullspace_ || failing == parts_.begin() || failing == parts_.end() ||
+        !are_alike(failing->group, parts_[0].group))
+        return nullptr;
+    R* mask = mask_.reserve(backend(), std::max<Index>(rows_.rows, 1));
+    kernels().write_mask(rows_, failing->group.bound, mask);
+    return mask;
 }
 
 template <class T>

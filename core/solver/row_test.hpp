@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/solver/absolute_product.hpp"
 #include "core/solver/assessment.hpp"
+#include "core/solver/components.hpp"
 #include "core/solver/row_groups.hpp"
 
 namespace hornbeam::detail {
@@ -15,6 +15,8 @@ struct Iterate {
     const T* first_r;  ///< The residual of the guess. Null if the guess is zero.
     /// Room for a number in each row, which holds the sizes from then on. If null, the test has its own.
     Real<T>* room = nullptr;
+    /// The part of r in a declared nullspace, which no method can remove. Null without one.
+    const T* fixed_r = nullptr;
 };
 
 /// What each group of rows must reach.
@@ -24,6 +26,8 @@ struct RowDemand {
     /// Whether the residual of the guess must also fall by `guess_reduction`.
     bool improves_guess = false;
     double rhs_norm = 1;
+    /// Whether to find out Assessment::is_exact.
+    bool asks_if_exact = false;
 };
 
 /// Keeps large rows from hiding small ones: it finds the groups of rows whose sizes lie far apart, and tests
@@ -35,24 +39,25 @@ class RowTest {
 public:
     /// `is_equations` is false for least squares, where row i and unknown i have nothing in common.
     RowTest(System<T>& system, bool is_equations)
-        : system_(system), absolute_(system), is_equations_(is_equations) {}
+        : system_(system), absolute_(system), components_(system, absolute_), is_equations_(is_equations) {}
 
     /// Takes the memory that most solves need, so that one does not run out of it at its end.
     void reserve();
 
-    /// A declared nullspace spreads the rounding of the largest rows over all.
-    [[nodiscard]] Assessment assess(const Iterate<T>& iterate, const RowDemand& demand,
-                                    bool has_nullspace = false);
+    [[nodiscard]] Assessment assess(const Iterate<T>& iterate, const RowDemand& demand);
 
     /// Only the floor, for a norm with these row weights.
     [[nodiscard]] double floor_in(const R* norm_weights, const Iterate<T>& iterate);
 
-    // These two are about the last iterate.
+    // These three are about the last iterate.
+    [[nodiscard]] std::vector<RowGroup> groups() const;
     [[nodiscard]] const RowData<T>& rows() const { return rows_; }
 
     struct Norm {
         const R* weights;
         double goal;
+        /// Null, or 0 in the rows whose residual the method is to leave alone, and 1 in the others.
+        const R* mask;
     };
     /// A norm in which a residual of `goal` passes every group, and `threshold` in the plain norm as far as
     /// rounding allows. The weights are near those of the matrix's rows, and hold until the next assess().
@@ -72,7 +77,7 @@ private:
         double residual, load, size, diagonal, first_residual;
         /// The root mean square of the residuals, each over its reference.
         double backward_error;
-        bool is_exact;
+        bool has_doubtful_rows;
         double allowance = 0;
         double floor = 0;
         bool passes = true;
@@ -84,6 +89,10 @@ private:
     }
     void take_sizes(const Iterate<T>& iterate);
     [[nodiscard]] std::vector<Part> measure(const std::vector<RowGroup>& groups, const RowData<T>& rows);
+    [[nodiscard]] Assessment judge(const std::vector<RowGroup>& groups, const Iterate<T>& iterate,
+                                   const RowDemand& demand);
+    [[nodiscard]] double norm_within(const Part& part, const T* vector);
+    [[nodiscard]] const R* mask_of_passing_rows();
     [[nodiscard]] static bool is_loaded(const Part& part);
     [[nodiscard]] double own_scale(const Part& part) const;
     [[nodiscard]] double coupling_to_others(const Part& part, const T* x);
@@ -91,11 +100,13 @@ private:
 
     System<T>& system_;
     AbsoluteProduct<T> absolute_;
+    Components<T> components_;
     bool is_equations_;
     SizeHistogram histogram_;
     Buffer<R> sizes_;
     Buffer<DiagonalDrop> drops_;
     Buffer<R> norm_weights_;
+    Buffer<R> mask_;
     Buffer<GroupSums> sums_;
     // Only for a group that has no load.
     Vectors<T> others_;
@@ -103,6 +114,8 @@ private:
     RowData<T> rows_{};
     std::vector<Part> parts_;
     double backward_tolerance_ = 0;
+    double doubtful_share_ = 0;
+    bool has_nullspace_ = false;
 };
 
 }  // namespace hornbeam::detail

@@ -9,8 +9,8 @@ namespace hornbeam::detail {
 template <class T>
 void SingularSystem<T>::check(RowTest<T>& rows) {
     if (!system_.ranks().any(checked_for_ != system_.state())) return;
-    // Vectors that were computed, and matrices that went through a file, keep only so many digits.
-    constexpr double most_left = std::is_same_v<Real<T>, float> ? 3e-5 : 1e-6;
+    // Vectors that were computed may keep only half of the digits.
+    constexpr double most_left = std::is_same_v<Real<T>, float> ? 4e-6 : 1e-8;
     Operator<T>& matrix = *system_.product();
     projected_.reserve(matrix.backend(), {system_.size().rows, 1});
     matrix.prepare(1);
@@ -34,6 +34,7 @@ void SingularSystem<T>::check(RowTest<T>& rows) {
 template <class T>
 Block<const T> SingularSystem<T>::project(Block<const T> b) {
     projected_.reserve(system_.product()->backend(), b.size);
+    part_.reserve(system_.product()->backend(), {std::max<Index>(b.size.rows, 1), 1});
     for (Index j = 0; j < b.size.columns; ++j) {
         const Block<const T> given = b.columns(j, 1);
         const Block<T> projected = projected_.block().columns(j, 1);
@@ -47,6 +48,12 @@ Block<const T> SingularSystem<T>::project(Block<const T> b) {
             dense().fill(projected, T{0});
     }
     return projected_.block();
+}
+
+template <class T>
+const T* SingularSystem<T>::part_of(Block<const T> r) {
+    nullspace_.keep(r, {part_.block().data, r.size});
+    return part_.block().data;
 }
 
 HB_INSTANTIATE_NATIVE(SingularSystem);

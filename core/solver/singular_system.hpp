@@ -21,12 +21,16 @@ public:
     /// The norm of what the last project() took from a column, over that column's.
     [[nodiscard]] double removed_share(Index column) const { return removed_shares_[column]; }
 
+    /// The part of one column that lies in the nullspace.
+    [[nodiscard]] const T* part_of(Block<const T> r);
+
 private:
     [[nodiscard]] const DenseKernels<T>& dense() const { return *system_.product()->kernels().dense; }
 
     System<T>& system_;
     const OrthonormalSet<T>& nullspace_;
     Vectors<T> projected_;
+    Vectors<T> part_;
     std::array<double, Loop::most_columns> removed_shares_{};
     std::optional<std::pair<Index, Index>> checked_for_;
 };

@@ -150,7 +150,9 @@ private:
         const auto refusal = message_of<InvalidInput>(
             [&] { conditions_[k].handle.apply(dense(exec(), conditions_[k].values), *b_); });
         if (refusal) {
-            EXPECT_TRUE(may_refuse_ || !is_eliminated(k) || ever_applied_.contains(k)) << *refusal;
+            EXPECT_TRUE(may_refuse_ || !is_eliminated(k) || ever_applied_.contains(k) ||
+                        applied_ != ever_applied_)
+                << *refusal;
             return;
         }
         EXPECT_TRUE(is_eliminated(k));

@@ -198,6 +198,41 @@ TEST(HiddenRows, ASolutionThatDecaysTakesNoFurtherIteration) {
     }
 }
 
+TEST(HiddenRows, APlumeIsResolvedBesideLargerOnes) {
+    const Matrix one = shifted(laplacian({side, side}), 1);
+    Block source(Size{nodes, 1});
+    source(nodes / 2 + side / 2) = 1;
+    const Block plume = AnySolver(exec(), csr(exec(), one), Direct{}).solve(source).x;
+    // The largest converges first, so that it hides the others.
+    const Matrix matrix = side_by_side(side_by_side(shifted(one, 20), one), side_by_side(one, one));
+    const std::array<double, 4> strengths{1, 1e-7, 1e-9, 1e-14};
+    Block b(Size{4 * nodes, 1});
+    for (Index i = 0; i < 4 * nodes; ++i) b(i) = strengths[i / nodes] * source(i % nodes);
+    for (const SolverOptions& options : {SolverOptions(Auto{}), {Cg{}}, {Gmres{}}}) {
+        const auto [result, x] = AnySolver(exec(), csr(exec(), matrix), options).solve(b);
+        EXPECT_TRUE(result.converged()) << result;
+        for (Index field = 1; field < 4; ++field) {
+            Block own(plume.size);
+            std::copy_n(x.entries.begin() + field * nodes, nodes, own.entries.begin());
+            EXPECT_TRUE(near(own, strengths[field] * plume, 1e-5)) << field;
+        }
+    }
+}
+
+TEST(HiddenRows, NoiseInTheTailOfBIsNoObstacle) {
+    const Matrix matrix = shifted(laplacian({40, 40}), 8);
+    Block source(Size{1600, 1});
+    source(820) = 1;
+    const Block x = AnySolver(exec(), csr(exec(), matrix), Direct{}).solve(source).x;
+    for (const Block& b : {matrix * x, source + Block(source.size, 1e-30)}) {
+        for (const SolverOptions& options : {SolverOptions(Cg{}), {Gmres{}}, {Bicgstab{}}}) {
+            const Solution solution = AnySolver(exec(), csr(exec(), matrix), options).solve(b);
+            EXPECT_TRUE(finds(solution, real_double, x));
+            EXPECT_LT(solution.result.iterations, 50);
+        }
+    }
+}
+
 TEST(HiddenRows, APartWhoseSolutionIsZeroConverges) {
     const Matrix matrix = side_by_side(1e9 * grid(200), grid(200));
     const auto first = [](Index i) { return i < 200 ? 1.0 : 0.0; };

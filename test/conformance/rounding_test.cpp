@@ -80,13 +80,12 @@ TEST(Rounding, AChangeInOneRowIsNotLostInTheFloorOfMany) {
         near(AnySolver(exec(), AnyCsr(exec(), single_real, matrix), Cg{}).solve_from(guess, b).x, b, 2e-7));
 }
 
-TEST(Rounding, AGuessThatIsRightToTheLastDigitTakesNoIteration) {
-    const Matrix matrix = 0.1 * grid(500);
-    const Block x = 0.3 * random_block({500, 1});
-    const AnySolver solver(exec(), csr(exec(), matrix), Cg{});
-    const SolveResult result = solver.solve_from(x, matrix * x).result;
-    EXPECT_TRUE(result.converged());
-    EXPECT_EQ(result.iterations, 0);
+TEST(Rounding, AnEvenChangeIsNotLostBeneathTheFloorOfAStiffMatrix) {
+    const AnyCsr matrix(exec(), single_real, shifted(32 * laplacian({20, 20}, Boundary::neumann), 1));
+    const Block guess(Size{400, 1}, 300);
+    const Block b = guess + Block(guess.size, 0x1p-10);
+    for (const SolverOptions& options : {SolverOptions(Direct{}), {Cg{}}})
+        EXPECT_TRUE(near(AnySolver(exec(), matrix, options).solve_from(guess, b).x, b, 2e-7));
 }
 
 TEST(Rounding, AnEmptyRowEndsTheSolveAndIsNamed) {

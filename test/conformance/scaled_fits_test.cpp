@@ -73,10 +73,19 @@ TEST(ScaledFits, RawUnitsGiveEveryCoefficient) {
 }
 
 TEST(ScaledFits, AHeavyRowHidesNothing) {
-    for (const double weight : {1e3, 1e5, 1e8, 1e12}) {
+    for (const double weight : {1e3, 1e5, 1e8, 1e12, 1e18}) {
         Fit fit = random_fit([](Index /*j*/) { return 1; }, 1);
         fit.add_pair(std::vector<Scalar>(30, weight), 0);
         EXPECT_TRUE(fit.is_found(1e-3) || (weight > 1e8 && !fit.solve().result.converged()))
+            << weight << ": " << fit.solve().result;
+    }
+}
+
+TEST(ScaledFits, HeavyRowsThatDisagreeHideNothing) {
+    for (const double weight : {1e4, 1e6, 1e8}) {
+        Fit fit = random_fit([](Index /*j*/) { return 1; }, 1);
+        fit.add_pair(std::vector<Scalar>(30, weight), 0.05 * weight);
+        EXPECT_TRUE(fit.is_found(1e-3) || (weight > 1e6 && !fit.solve().result.converged()))
             << weight << ": " << fit.solve().result;
     }
 }

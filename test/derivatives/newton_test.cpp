@@ -123,6 +123,23 @@ TEST(Newton, ASteepStartDoesNotEndItEarly) {
     EXPECT_LT(std::abs(u), 1e-6);
 }
 
+TEST(Newton, AFarGuessExcusesNothing) {
+    const auto slope = [](double x) { return 2 * x; };
+    double u = 1e9;
+    EXPECT_TRUE(solve_scalar<double>(
+                    u, [](double x) { return x * x - 2; }, slope)
+                    .converged());
+    EXPECT_NEAR(u, std::sqrt(2.0), 1e-6);
+    EXPECT_FALSE(solve_scalar<double>(
+                     u = 1e9, [](double x) { return x * x + 1; }, slope)
+                     .converged());
+    const auto steep = [](double x) { return std::exp(x - 1e9); };
+    EXPECT_TRUE(solve_scalar<double>(
+                    u = 1e9 + 30, [&](double x) { return steep(x) - 1; }, steep)
+                    .converged());
+    EXPECT_NEAR(u, 1e9, 0.1);
+}
+
 /// linear · u + rate · u³ = load
 struct Cubic {
     Matrix linear;

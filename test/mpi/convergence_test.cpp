@@ -22,6 +22,20 @@ TEST_EACH(DistributedConvergence, PenaltyRowsOnOneRankHideNothingOnAnother, deal
     }
 }
 
+TEST_EACH(DistributedConvergence, AComponentThatSpansRanksIsOneField, dealing, dealings()) {
+    const Matrix chain = shifted(laplacian({100}), 0.5);
+    const Spread spread(dealing, 200);
+    const AnySolver solver(exec(),
+                           spread.matrix(exec(), real_double, side_by_side(shifted(chain, 20), chain)), Cg{});
+    Block b(Size{200, 1});
+    b(10) = 1;
+    EXPECT_EQ(spread.solve(solver, b).result.iterations,
+              spread.solve(solver, b, {.absolute_tolerance = 1e-8}).result.iterations);
+    b(150) = 1e-9;
+    // On an endless chain, the solution at a unit source is 1 / √(2.5² − 4).
+    EXPECT_NEAR(spread.solve(solver, b).x(150).real(), 1e-9 / 1.5, 1e-15);
+}
+
 TEST_EACH(DistributedConvergence, ColumnsInRawUnitsAreScaled, dealing, dealings()) {
     const auto unit = [](Index column) { return std::pow(10.0, column % 9); };
     const Matrix model =
