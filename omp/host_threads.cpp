@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <cstring>
 #include <fstream>
 #include <sstream>
 
@@ -17,6 +18,7 @@ using Seconds = std::chrono::duration<double>;
 constexpr Seconds look_interval = 4ms;
 /// A thread that is later than this was not just asleep.
 constexpr Seconds least_stall = 500us;
+constexpr Seconds barrier_time = 10us;
 /// Stalls may take this share of the time, and so much more, before OpenMP is left alone for a while.
 constexpr double tolerated_share = 0.25;
 constexpr Seconds tolerated_stalls = 3ms;
@@ -68,33 +70,42 @@ struct Choice {
 
 [[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { choice.is_forked = true; });
 
-/// Returns how long the slowest thread worked.
-Seconds run_in_region(const Job& job, int members) {
+/// Returns how long the calling thread worked.
+Seconds run_in_region(const StagedJob& stages, int members) {
     femode_t callers_mode{};
     fegetmode(&callers_mode);
-    double longest = 0;
+    Seconds own_work{};
     // OpenMP ends the threads that a smaller region leaves out, so all are asked for.
-#pragma omp parallel num_threads(members) reduction(max : longest)
+#pragma omp parallel num_threads(members) firstprivate(stages, callers_mode)
     {
-        const Clock::time_point start = Clock::now();
         const Index team = omp_get_num_threads();
         const int member = omp_get_thread_num();
-        const Index first = job.begin + (job.end - job.begin) * member / team;
-        const Index last = job.begin + (job.end - job.begin) * (member + 1) / team;
         // The program's threads may trap, or round otherwise.
         femode_t own_mode{};
         fegetmode(&own_mode);
-        fesetmode(&callers_mode);
-        if (first < last) job.run(job.work, member, first, last);
-        fesetmode(&own_mode);
-        longest = Seconds(Clock::now() - start).count();
+        const bool differs = std::memcmp(&own_mode, &callers_mode, sizeof(own_mode)) != 0;
+        if (differs) fesetmode(&callers_mode);
+        Seconds work{};
+        for (std::size_t stage = 0; stage < stages.count(); ++stage) {
+            if (stage > 0) {
+#pragma omp barrier
+            }
+            const Job job = stages[stage];
+            const Index first = job.begin + (job.end - job.begin) * member / team;
+            const Index last = job.begin + (job.end - job.begin) * (member + 1) / team;
+            const Clock::time_point start = member == 0 ? Clock::now() : Clock::time_point{};
+            if (first < last) job.run(job.work, member, first, last);
+            if (member == 0) work += Clock::now() - start;
+        }
+        if (member == 0) own_work = work;
+        if (differs) fesetmode(&own_mode);
     }
-    return Seconds(longest);
+    return own_work;
 }
 
 }  // namespace
 
-bool run_on_host_threads(const Job& job, int members, const ThreadTeam& team) {
+bool run_on_host_threads(const StagedJob& stages, int members, const ThreadTeam& team) {
     static thread_local const bool is_main_thread = gettid() == getpid();
     if (!is_main_thread || choice.is_forked || omp_in_parallel() != 0) return false;
     const Clock::time_point start = Clock::now();
@@ -102,9 +113,12 @@ bool run_on_host_threads(const Job& job, int members, const ThreadTeam& team) {
         choice.uses_openmp = choice.others_are_busy(start, members, team);
     if (!choice.uses_openmp) return false;
 
-    const Seconds work = run_in_region(job, members);
+    const Seconds work = run_in_region(stages, members);
     const Clock::time_point end = Clock::now();
-    if (const Seconds stall = end - start - work; stall > least_stall) choice.note_stall(end, stall);
+    // Uneven shares and the barriers themselves make for some waiting too.
+    if (const Seconds stall = end - start - 3 * work - barrier_time * static_cast<double>(stages.count());
+        stall > least_stall)
+        choice.note_stall(end, stall);
     return true;
 }
 

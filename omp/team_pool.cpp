@@ -75,11 +75,17 @@ BorrowedTeam::~BorrowedTeam() {
     if (number_ >= 0) slots[number_].is_taken.store(false, std::memory_order_release);
 }
 
-void BorrowedTeam::run(const Job& job) const {
-    const Index tasks = job.end - job.begin;
-    if (team_ == nullptr || tasks < 2) return job.run(job.work, 0, job.begin, job.end);
-    if (may_spin_ && run_on_host_threads(job, members_, *team_)) return;
-    team_->run(job, static_cast<int>(std::min<Index>(members_, tasks)));
+void BorrowedTeam::run(const StagedJob& stages) const {
+    if (team_ != nullptr && may_spin_ && run_on_host_threads(stages, members_, *team_)) return;
+    for (std::size_t stage = 0; stage < stages.count(); ++stage) {
+        const Job job = stages[stage];
+        const Index tasks = job.end - job.begin;
+        if (team_ == nullptr || tasks < 2) {
+            job.run(job.work, 0, job.begin, job.end);
+        } else {
+            team_->run(job, static_cast<int>(std::min<Index>(members_, tasks)));
+        }
+    }
 }
 
 }  // namespace hornbeam::detail::omp

@@ -16,7 +16,7 @@ public:
     BorrowedTeam& operator=(const BorrowedTeam&) = delete;
     ~BorrowedTeam();
 
-    void run(const Job& job) const;
+    void run(const StagedJob& stages) const;
 
 private:
     int members_;

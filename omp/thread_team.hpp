@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <cfenv>
+#include <span>
 #include <vector>
 
 #include "hornbeam/types.hpp"
@@ -23,6 +24,17 @@ struct Job {
     const void* work;
     Index begin;
     Index end;
+};
+
+/// Jobs of one kind, each to begin when the last is done. Job s has the tasks from starts[s] to starts[s +
+/// 1].
+struct StagedJob {
+    decltype(Job::run) run;
+    const void* work;
+    std::span<const Index> starts;
+
+    [[nodiscard]] std::size_t count() const { return starts.empty() ? 0 : starts.size() - 1; }
+    Job operator[](std::size_t stage) const { return {run, work, starts[stage], starts[stage + 1]}; }
 };
 
 /// Worker threads that help one caller at a time, who is member 0.

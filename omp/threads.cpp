@@ -1,6 +1,7 @@
 #include "omp/threads.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <exception>
 
@@ -12,13 +13,11 @@ Threads::Threads(const Cores& cores) : cores_(&cores), count_(cores.threads()) {
 
 void Threads::share_erased(Index tasks, bool worthwhile, Call run, const void* work) const {
     if (!worthwhile || count_ == 1 || tasks < 2) return run(work, 0, 0, tasks);
-    BorrowedTeam(*cores_).run({run, work, 0, tasks});
+    BorrowedTeam(*cores_).run({run, work, std::array<Index, 2>{0, tasks}});
 }
 
 void Threads::share_in_stages_erased(std::span<const Index> starts, Call run, const void* work) const {
-    const BorrowedTeam team(*cores_);
-    for (std::size_t stage = 0; stage + 1 < starts.size(); ++stage)
-        team.run({run, work, starts[stage], starts[stage + 1]});
+    BorrowedTeam(*cores_).run({run, work, starts});
 }
 
 void Threads::deal(Index tasks, const std::function<void(Index)>& task) const {

@@ -32,6 +32,7 @@ Request Attempts::next(std::optional<Index> patience) {
     }
     // A GPU first looks when a method can first be too slow.
     if (patience) request.burst = std::min(*patience / 5 + 1, longest_burst);
+    request.shortens_last_step = true;
     request.gives_up = [this, patience](const Iteration& iteration) {
         return is_too_slow(iteration, patience);
     };

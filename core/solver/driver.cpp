@@ -237,6 +237,8 @@ void Driver<T>::run_round(const Batch& batch, const Watch& watch) {
         if (has_own_norm) take_sums(engine_.r(), plain_residuals);
     });
     sums_.download(seen_);
+    if (batch.request.shortens_last_step && !fit_ && engine_.norm_weights() == nullptr)
+        shorten_last_steps(batch);
     bool all_accepted = true;
     for (Index j = 0; j < columns; ++j) {
         Judge& judge = batch.judges[j];
@@ -251,6 +253,32 @@ void Driver<T>::run_round(const Batch& batch, const Watch& watch) {
         }
     }
     if (!all_accepted) engine_.take_residual(batch.b, batch.x, slot(residuals));
+}
+
+/// A limit may fall on a peak of a residual that swings. The trial then gives way to the point of least
+/// residual on the line from x to it.
+template <class T>
+void Driver<T>::shorten_last_steps(const Batch& batch) {
+    const DenseKernels<T>& dense = *engine_.kernels().dense;
+    const auto take_residuals = [&](Block<const T> x) { engine_.take_residual(batch.b, x, slot(residuals)); };
+    for (Index j = 0; j < batch.b.size.columns; ++j) {
+        const Judge& judge = batch.judges[j];
+        const Phase phase = engine_.loop().seen()[j].phase;
+        const bool met_limit = phase == Phase::exhausted || phase == Phase::out_of_time;
+        if (!judge.iterates() || !met_limit || !(norm(residuals, j) > judge.verdict().final_residual))
+            continue;
+        // This column's first residual is no longer needed.
+        const Block<T> change = first_r_.block().columns(j, 1);
+        const Block<T> r = engine_.r().columns(j, 1);
+        dense.copy(r, change);
+        take_residuals(batch.x);
+        dense.update(T{1}, r, T{-1}, change);
+        const T length = finite_or_zero(dot(change, r) / dot(change, change));
+        dense.update(T{1} - length, batch.x.columns(j, 1), length, engine_.d().columns(j, 1));
+        take_residuals(engine_.d());
+        sums_.download(std::span(seen_).subspan(residuals * Loop::most_columns, Loop::most_columns),
+                       residuals * Loop::most_columns);
+    }
 }
 
 template <class T>

@@ -16,6 +16,8 @@ struct Request {
     std::function<bool(const Iteration&)> gives_up{};
     /// How many iterations later, at most.
     Index burst = longest_burst;
+    /// Whether a round that a limit ends may not leave x worse than it found it.
+    bool shortens_last_step = false;
     bool is_adjoint = false;
     Ranks ranks{};
 };
@@ -77,6 +79,7 @@ private:
     /// The rounds leave the residual alone where `mask` is 0.
     void iterate(const Batch& batch, const Real<T>* mask = nullptr);
     void run_round(const Batch& batch, const Watch& watch);
+    void shorten_last_steps(const Batch& batch);
     void conclude(const Batch& batch);
     [[nodiscard]] Assessment assess(const Batch& batch, Index column);
     void resolve_hidden_rows(const Batch& single);

@@ -18,7 +18,8 @@ struct ExecutorOptions {
     /// A cudaStream_t that all work goes on. It must outlive the executor and all that was made on it. Unset,
     /// the executor makes its own, which is ordered with the default stream. CPU executors ignore it.
     std::optional<void*> stream{};
-    /// Threads of an `omp` executor, or of a CUDA executor's master. 0 takes OpenMP's setting, or else the usable CPUs.
+    /// Threads of an `omp` executor, or of a CUDA executor's master. 0 takes OpenMP's setting, or else the
+    /// usable CPUs.
     int threads = 0;
     /// The most bytes that the executor may hold at once. Past it, an allocation throws OutOfMemory.
     std::optional<Index> memory_limit{};

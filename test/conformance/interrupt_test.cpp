@@ -112,6 +112,7 @@ TEST(Deadline, AutoEndsWithTheBestIterateThatItHasSeen) {
                                           .result.relative_residual);
         }
         EXPECT_LE(result.relative_residual, best) << limit;
+        EXPECT_LT(result.relative_residual, 1) << limit;
     }
 }
 
