@@ -19,7 +19,7 @@ struct Words {
     /// Hashing two at a time halves the work.
     [[nodiscard]] HB_INLINE Index pairs() const { return divide_up(count, 2); }
     [[nodiscard]] HB_INLINE std::uint64_t pair(Index k) const {
-        return data[2 * k] | std::uint64_t{data[smaller(2 * k + 1, count - 1)]} << 32U;
+        return 2 * k + 1 < count ? data[2 * k] | std::uint64_t{data[2 * k + 1]} << 32U : data[2 * k];
     }
 };
 

@@ -44,10 +44,9 @@ public:
     }
 
     [[nodiscard]] std::uint64_t fingerprint(Words outer, Words inner) const override {
-        using Hash = Sums<std::uint64_t, 1>;
         const Index split = outer.pairs();
-        return on_.template total<Hash>(split + inner.pairs(), [=] HB_KERNEL(Index k) {
-            return Hash{mix(k < split ? outer.pair(k) : inner.pair(k - split), k)};
+        return on_.template total<Fingerprint>(split + inner.pairs(), [=] HB_KERNEL(Index k) {
+            return fingerprint_term(k < split ? outer.pair(k) : inner.pair(k - split), k);
         })[0];
     }
 

@@ -82,10 +82,9 @@ public:
     }
 
     [[nodiscard]] std::uint64_t fingerprint(const T* values, Index count) const override {
-        using Hash = Sums<std::uint64_t, 1>;
         const auto* parts = reinterpret_cast<const Real<T>*>(values);
-        return on_.template total<Hash>(is_complex<T> ? 2 * count : count, [=] HB_KERNEL(Index i) {
-            return Hash{mix(bits_of(parts[i]), i)};
+        return on_.template total<Fingerprint>(is_complex<T> ? 2 * count : count, [=] HB_KERNEL(Index i) {
+            return fingerprint_term(bits_of(parts[i]), i);
         })[0];
     }
 

@@ -32,6 +32,16 @@ HB_INLINE ProductDots<T> dot_terms(T w, T y) {
     return {conj(w) * y, T{squared(y)}};
 }
 
+using Fingerprint = Sums<std::uint64_t, 1>;
+
+HB_INLINE Fingerprint fingerprint_term(std::uint64_t word, Index position) {
+#ifndef __CUDACC__
+    // This keeps the loop scalar. Vectors that cannot multiply in 64 bits take twice as long.
+    asm("" : "+r"(word));
+#endif
+    return {mix(word, position)};
+}
+
 /// A sum of squares that neither overflows nor underflows: small, middling and large terms are kept apart,
 /// each at its own scale (Blue, ACM TOMS 4, 1978). Being plain sums, they add up across threads and ranks.
 using SquareSum = Sums<double, 3>;
