@@ -19,10 +19,11 @@ constexpr Seconds look_interval = 4ms;
 /// A thread that is later than this was not just asleep.
 constexpr Seconds least_stall = 500us;
 constexpr Seconds barrier_time = 10us;
-/// Stalls may take this share of the time, and so much more, before OpenMP is left alone for a while.
+/// Stalls may take this share of the time, and so much more for each thread, before OpenMP is left alone for
+/// a while. After a change of teams, the kernel needs that long to give each thread a core of its own.
 constexpr double tolerated_share = 0.25;
-constexpr Seconds tolerated_stalls = 3ms;
-constexpr Seconds rest = 250ms;
+constexpr Seconds tolerated_stalls = 4ms;
+constexpr Seconds rest = 500ms;
 
 /// libgomp waits for ever for the threads of a parent, which may have forked before it loaded this library.
 bool is_forked_child() {
@@ -57,11 +58,11 @@ struct Choice {
         return used > 0.25 * (members - 1) * elapsed;
     }
 
-    void note_stall(Clock::time_point now, Seconds stall) {
+    void note_stall(Clock::time_point now, Seconds stall, int members) {
         // One stall alone, however long, may be an accident.
         const Seconds earlier = stalls - tolerated_share * (now - std::exchange(last_look, now));
         stalls = std::max(earlier, Seconds{}) + stall;
-        if (earlier < tolerated_stalls) return;
+        if (earlier < members * tolerated_stalls) return;
         uses_openmp = false;
         stalls = {};
         rests_until = now + std::chrono::duration_cast<Clock::duration>(rest);
@@ -118,7 +119,7 @@ bool run_on_host_threads(const StagedJob& stages, int members, const ThreadTeam&
     // Uneven shares and the barriers themselves make for some waiting too.
     if (const Seconds stall = end - start - 3 * work - barrier_time * static_cast<double>(stages.count());
         stall > least_stall)
-        choice.note_stall(end, stall);
+        choice.note_stall(end, stall, members);
     return true;
 }
 
