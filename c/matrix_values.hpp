@@ -43,7 +43,7 @@ auto values_setter(const Array<V>& own, const std::optional<Csr<V>>& rows) {
         }
         if (from.data() == own.data()) return;
         Dense<V>(own).copy_from(from);
-        if (rows) detail::Elimination<detail::Native<V>>::forget(*detail::matrix_of(*rows));
+        if (rows) detail::DirichletRecord<detail::Native<V>>::forget(*detail::matrix_of(*rows));
         own.executor().synchronize();
     };
 }

@@ -147,7 +147,7 @@ void Assembler::assemble(const Array<V>& values, const Csr<V>& matrix) const {
         assembly_->local.assemble(values, Access::wrap<hornbeam::Csr<V>>(
                                               std::make_shared<CsrMatrix<Native<V>>>(assembly_->sums, sums)));
         require_same_type<V>(directory_of(partition()).ranks());
-        Elimination<Native<V>>::forget(*target);
+        DirichletRecord<Native<V>>::forget(*target);
         if (assembly_->merger)
             assembly_->merger->merge(native(sums.data()),
                                      {graph_of(*target), 1, 1, native(target->values().mutable_data())});

@@ -190,7 +190,7 @@ void Assembler::assemble(const Array<V>& values, const Csr<V>& matrix) const {
     require_apart(Dense<V>(values), Dense<V>(matrix.values()), "the values and the matrix");
     const Local from(executor(), values);
     const Local to(executor(), matrix.values(), Intent::update);
-    Elimination<Native<V>>::forget(*matrix_of(matrix));
+    DirichletRecord<Native<V>>::forget(*matrix_of(matrix));
     backend_of(executor())
         .kernels<Native<V>>()
         .sum->assemble_matrix(assembly_->scatter, native(from->data()), native(to->mutable_data()));

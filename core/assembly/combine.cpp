@@ -105,7 +105,7 @@ void combine(const Csr<V>& target, const std::vector<Term<std::type_identity_t<V
              std::type_identity_t<V> shift) {
     using namespace detail;
     const HeldTraps held;
-    using Record = Elimination<Native<V>>;
+    using Record = DirichletRecord<Native<V>>;
     const auto arrays_of = [](const auto& matrix) {
         return Summand{matrix_of(matrix)->structure(), matrix.values().storage()};
     };
@@ -125,7 +125,7 @@ void combine(const Csr<V>& target, const std::vector<Term<std::type_identity_t<V
     const auto examine = [&]<Value W>(const Csr<W>& term) {
         if (static_cast<const void*>(matrix_of(term).get()) == &matrix) {
             is_a_term = true;  // Also on a rank that has no values to overlap.
-        } else if (Elimination<Native<W>>::lacks_entries(*matrix_of(term))) {
+        } else if (DirichletRecord<Native<W>>::lacks_entries(*matrix_of(term))) {
             loses_entries = true;
         }
     };

@@ -18,7 +18,7 @@ public:
     Constraints(const Constraints&) = delete;
     ~Constraints() { condition->is_abandoned = true; }
 
-    [[nodiscard]] Elimination<T>& record() const { return Elimination<T>::of(*matrix); }
+    [[nodiscard]] DirichletRecord<T>& record() const { return DirichletRecord<T>::of(*matrix); }
 
     std::shared_ptr<CsrMatrix<T>> matrix;
     Index count;  ///< Of the caller's list.

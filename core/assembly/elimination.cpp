@@ -15,23 +15,23 @@ constexpr const char* lost_entries =
 }  // namespace
 
 template <class T>
-Elimination<T>& Elimination<T>::of(CsrMatrix<T>& matrix) {
-    if (!matrix.elimination) matrix.elimination = std::make_shared<Elimination>(matrix);
+DirichletRecord<T>& DirichletRecord<T>::of(CsrMatrix<T>& matrix) {
+    if (!matrix.elimination) matrix.elimination = std::make_shared<DirichletRecord>(matrix);
     return *matrix.elimination;
 }
 
 template <class T>
-void Elimination<T>::forget(CsrMatrix<T>& matrix) {
+void DirichletRecord<T>::forget(CsrMatrix<T>& matrix) {
     if (matrix.elimination) matrix.elimination->clear();
 }
 
 template <class T>
-bool Elimination<T>::lacks_entries(const CsrMatrix<T>& matrix) {
+bool DirichletRecord<T>::lacks_entries(const CsrMatrix<T>& matrix) {
     return matrix.elimination && matrix.elimination->state() != State::whole;
 }
 
 template <class T>
-auto Elimination<T>::make_condition(Indices unknowns, Index count) -> Handle {
+auto DirichletRecord<T>::make_condition(Indices unknowns, Index count) -> Handle {
     Backend& backend = matrix_.backend();
     owners_.reserve(backend, matrix_.size().rows);
     row_hashes_.reserve(backend, matrix_.size().rows);
@@ -40,7 +40,7 @@ auto Elimination<T>::make_condition(Indices unknowns, Index count) -> Handle {
 }
 
 template <class T>
-void Elimination<T>::eliminate(const Handle& condition) {
+void DirichletRecord<T>::eliminate(const Handle& condition) {
     follow_values();
     if (is_lost_) {
         for (const Handle& earlier : conditions_) take_out(earlier);
@@ -53,7 +53,7 @@ void Elimination<T>::eliminate(const Handle& condition) {
 }
 
 template <class T>
-void Elimination<T>::restore() {
+void DirichletRecord<T>::restore() {
     follow_values();
     if (is_lost_) throw InvalidInput(lost_entries);
     put_back();
@@ -61,7 +61,7 @@ void Elimination<T>::restore() {
 }
 
 template <class T>
-void Elimination<T>::change_whole(const std::function<void()>& change) {
+void DirichletRecord<T>::change_whole(const std::function<void()>& change) {
     follow_values();
     put_back();
     for (Applied& earlier : applied_) earlier.matrix_has_changed = true;
@@ -70,8 +70,8 @@ void Elimination<T>::change_whole(const std::function<void()>& change) {
 }
 
 template <class T>
-void Elimination<T>::apply(const Handle& condition, const Ranks& ranks, Strided<const T> values,
-                           Strided<T> b) {
+void DirichletRecord<T>::apply(const Handle& condition, const Ranks& ranks, Strided<const T> values,
+                               Strided<T> b) {
     const std::scoped_lock lock(applying_);
     const State now = state();
     if (now == State::lost) throw InvalidInput(lost_entries);
@@ -91,7 +91,7 @@ void Elimination<T>::apply(const Handle& condition, const Ranks& ranks, Strided<
 }
 
 template <class T>
-auto Elimination<T>::state() const -> State {
+auto DirichletRecord<T>::state() const -> State {
     if (conditions_.empty()) return is_lost_ ? State::lost : State::whole;
     RowChanges rows;
     for (const Handle& condition : conditions_)
@@ -104,14 +104,14 @@ auto Elimination<T>::state() const -> State {
 }
 
 template <class T>
-void Elimination<T>::follow_values() {
+void DirichletRecord<T>::follow_values() {
     const State now = state();
     if (now == State::whole) clear();
     is_lost_ = now == State::lost;
 }
 
 template <class T>
-void Elimination<T>::clear() {
+void DirichletRecord<T>::clear() {
     if (!conditions_.empty() && owners_.size() > 0) matrix_.backend().zero(owners_.data(), owners_.bytes());
     conditions_.clear();
     is_lost_ = false;
@@ -119,19 +119,19 @@ void Elimination<T>::clear() {
 }
 
 template <class T>
-void Elimination<T>::take_out(const Handle& condition) {
+void DirichletRecord<T>::take_out(const Handle& condition) {
     kernels().eliminate(condition->places, condition->saved.data(), number_of(condition), view());
 }
 
 template <class T>
-void Elimination<T>::put_back() {
+void DirichletRecord<T>::put_back() {
     for (const Handle& condition : conditions_)
         kernels().restore(condition->places, condition->saved.data(), view());
 }
 
 /// Also forgets what was applied to another b.
 template <class T>
-void Elimination<T>::require_fresh(const Handle& condition, const Ranks& ranks, Strided<T> b) {
+void DirichletRecord<T>::require_fresh(const Handle& condition, const Ranks& ranks, Strided<T> b) {
     // One rank's few rows may agree by chance, so all must.
     enum Finding : Index { same, same_and_lifted, another };
     const bool is_lifted = std::ranges::any_of(applied_, [&](const Applied& earlier) {
@@ -151,7 +151,7 @@ void Elimination<T>::require_fresh(const Handle& condition, const Ranks& ranks, 
 }
 
 template <class T>
-void Elimination<T>::require_owners_applied(const Handle& condition) const {
+void DirichletRecord<T>::require_owners_applied(const Handle& condition) const {
     for (const Handle& owner : conditions_) {
         if (owner == condition) return;
         if (!owner->is_abandoned || std::ranges::count(applied_, owner, &Applied::condition) > 0) continue;
@@ -164,24 +164,24 @@ void Elimination<T>::require_owners_applied(const Handle& condition) const {
 }
 
 template <class T>
-std::uint64_t Elimination<T>::hash_of_applied(Strided<T> b) const {
+std::uint64_t DirichletRecord<T>::hash_of_applied(Strided<T> b) const {
     std::uint64_t hash = 0;
     for (const Applied& earlier : applied_) hash += kernels().hash_rows(earlier.condition->places, b);
     return hash;
 }
 
 template <class T>
-int Elimination<T>::number_of(const Handle& condition) const {
+int DirichletRecord<T>::number_of(const Handle& condition) const {
     const auto place = std::ranges::find(conditions_, condition);
     return place == conditions_.end() ? 0 : static_cast<int>(place - conditions_.begin()) + 1;
 }
 
 template <class T>
-ConstrainedMatrix<T> Elimination<T>::view() const {
+ConstrainedMatrix<T> DirichletRecord<T>::view() const {
     return {matrix_.structure().view(), native(matrix_.values().mutable_data()), owners_.data(),
             row_hashes_.data()};
 }
 
-HB_INSTANTIATE_NATIVE(Elimination);
+HB_INSTANTIATE_NATIVE(DirichletRecord);
 
 }  // namespace hornbeam::detail

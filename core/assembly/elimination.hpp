@@ -28,14 +28,14 @@ struct Condition {
 /// The library says when it overwrites the values. The caller does not, so each call first compares the rows
 /// that the conditions touch with what was left in them.
 template <class T>
-class Elimination {
+class DirichletRecord {
 public:
     using Handle = std::shared_ptr<Condition<T>>;
 
-    explicit Elimination(CsrMatrix<T>& matrix) : matrix_(matrix) {}
+    explicit DirichletRecord(CsrMatrix<T>& matrix) : matrix_(matrix) {}
 
     /// The matrix's record, which is made on first use.
-    static Elimination& of(CsrMatrix<T>& matrix);
+    static DirichletRecord& of(CsrMatrix<T>& matrix);
     /// Call it when all values of the matrix are overwritten.
     static void forget(CsrMatrix<T>& matrix);
     /// Whether conditions have taken entries out of the values that the matrix has now.

@@ -10,7 +10,7 @@ namespace hornbeam::detail {
 
 struct ValueMap;
 template <class T>
-class Elimination;
+class DirichletRecord;
 
 /// A matrix with entries, in arrays that are known to be valid.
 template <class T>
@@ -50,7 +50,7 @@ public:
     void write_diagonal(T* diagonal) override { this->kernels().csr->diagonal(data(), diagonal); }
 
     /// What Dirichlet conditions have taken out of the values, or null. Only core/assembly/ looks inside.
-    std::shared_ptr<Elimination<T>> elimination;
+    std::shared_ptr<DirichletRecord<T>> elimination;
 
 private:
     struct Adjoint {

@@ -157,8 +157,8 @@ Assessment RowTest<T>::assess(const Iterate<T>& iterate, const RowDemand& demand
 
 template <class T>
 std::vector<RowGroup> RowTest<T>::groups() const {
-    std::vector<RowGroup> groups;
-    for (const Part& part : parts_) groups.push_back(part.group);
+    std::vector<RowGroup> groups(parts_.size());
+    std::ranges::transform(parts_, groups.begin(), &Part::group);
     return groups;
 }
 
