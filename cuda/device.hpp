@@ -36,6 +36,8 @@ public:
 
     [[nodiscard]] int device() const override { return device_; }
     [[nodiscard]] Tuning tuning() const override {
+        Speeds speeds = gpu_speeds;
+        if (!has_fast_doubles_) speeds.seconds_per_byte = 1 / 4e11;
         return {
             .scratch_bytes = 1 << 26,
             .rounds_per_wait = 3,
@@ -44,7 +46,9 @@ public:
             .stretches = 32'768,
             .least_stretch_rows = 32,
             .single_precision_intensity = has_fast_doubles_ ? std::numeric_limits<double>::infinity() : 50,
-            .speeds = {has_fast_doubles_ ? 1 / 2e12 : 1 / 4e11, 4e-6, 1 / 16e12, 4e-7}};
+            .suits_deep_trees = false,
+            .has_quick_plain_products = false,
+            .speeds = speeds};
     }
     [[nodiscard]] Backend& master() override { return *master_; }
     [[nodiscard]] int threads() const override { return master_->threads(); }

@@ -89,15 +89,21 @@ public:
 
     __device__ static void fence() { __threadfence(); }
 
+    /// Where the entries are blocks of this size, narrow levels leave threads to share each block's columns.
     template <class F>
-    void for_each_in_order(const Schedule& schedule, F f) const {
+    void for_each_in_order(const Schedule& schedule, F f, int block = 1) const {
         const auto& levels = static_cast<const Levels&>(schedule);
         if (levels.queue.rows == 0) return;
         const Index at_once = device().blocks_at_once(reinterpret_cast<const void*>(run_in_order<F>));
+        Queue queue = levels.queue;
+        Index useful = levels.useful_blocks;
+        for (int gain = 1; gain < block && 1 << queue.lane_bits < warp_size && useful <= at_once; gain *= 2) {
+            ++queue.lane_bits;
+            useful *= 2;
+        }
         launch(device(), run_in_order<F>,
-               blocks_for(levels.queue.rows << levels.queue.lane_bits, block_size,
-                          smaller(at_once, levels.useful_blocks)),
-               block_size, levels.queue, f);
+               blocks_for(queue.rows << queue.lane_bits, block_size, smaller(at_once, useful)), block_size,
+               queue, f);
     }
 
     [[nodiscard]] std::unique_ptr<Schedule> schedule(Graph triangle, Sweep sweep, Use use) const {

@@ -2,8 +2,8 @@
 
 #include "core/matrix/packed/packing_kernels.hpp"
 #include "cuda/graph.hpp"
-#include "cuda/lane_team.cuh"
 #include "cuda/project.cuh"
+#include "cuda/rows.cuh"
 
 namespace hornbeam::detail::cuda {
 
@@ -101,12 +101,25 @@ public:
 
     template <class F>
     void for_each_row(Index rows, Index entries, F f) const {
-        // If the rows alone fill the GPU, smaller teams waste fewer lanes.
-        const bool many = rows > Index{device_->multiprocessors()} * 8 * block_size;
-        const int lanes = lanes_for(rows, many ? entries / 2 : entries);
-        if (rows > 0)
-            launch(*device_, run_rows<F>, blocks_for(rows * lanes, block_size, most_blocks), block_size, rows,
-                   std::countr_zero(static_cast<unsigned>(lanes)), f);
+        launch_teams(run_rows<F>, rows, entries, rows, f);
+    }
+
+    template <class F>
+    void for_each_row_of(const Pattern& a, F f) const {
+        launch_teams(run_rows_of<F>, a.size.rows, a.entries, a, f);
+    }
+
+    template <class S, class F>
+    [[nodiscard]] S total_over_rows(const Pattern& a, F f) const {
+        static_assert(sizeof(S) <= Backend::most_result_bytes);
+        const auto kernel = sum_rows_of<S, F>;
+        const Index at_once = device_->blocks_at_once(reinterpret_cast<const void*>(kernel));
+        S result{};
+        device_->fetch(&result, sizeof(S), [&](void* place) {
+            launch(*device_, kernel, blocks_for(a.size.rows, block_size, at_once), block_size, a, f,
+                   static_cast<S*>(place), device_->sum_scratch());
+        });
+        return result;
     }
 
     template <class F>
@@ -120,6 +133,16 @@ public:
     }
 
 private:
+    template <class Kernel, class Rows, class F>
+    void launch_teams(Kernel kernel, Index rows, Index entries, const Rows& which, const F& f) const {
+        // If the rows alone fill the GPU, smaller teams waste fewer lanes.
+        const bool many = rows > Index{device_->multiprocessors()} * 8 * block_size;
+        const int lanes = lanes_for(rows, many ? entries / 2 : entries);
+        if (rows > 0)
+            launch(*device_, kernel, blocks_for(rows * lanes, block_size, most_blocks), block_size, which,
+                   std::countr_zero(static_cast<unsigned>(lanes)), f);
+    }
+
     Device* device_;
 };
 

@@ -50,6 +50,17 @@ __device__ __forceinline__ S block_sum(S value) {
     return value;
 }
 
+/// Every thread gets the sum.
+template <class S>
+__device__ __forceinline__ S block_sum_for_all(S value) {
+    __shared__ S total;
+    __syncthreads();
+    value = block_sum(value);
+    if (threadIdx.x == 0) total = value;
+    __syncthreads();
+    return total;
+}
+
 /// Sums `value` over the blocks that share blockIdx.y. One thread of the last block to finish calls
 /// then(total), which saves a second launch.
 template <class S, class Then>

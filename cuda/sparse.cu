@@ -33,7 +33,7 @@ public:
         });
         const Buffer<Node> buffer(device, graph.entries);
         Node* row_of = buffer.data();
-        on().for_each_row(graph.rows, graph.entries, [=] __device__(LaneTeam team, Index row) {
+        on().for_each_row_of(graph.pattern(), [=] __device__(LaneTeam team, Index row) {
             team.for_each(graph.length(row),
                           [&](Index k) { row_of[graph.begin(row) + k] = static_cast<Node>(row); });
         });

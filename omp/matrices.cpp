@@ -3,8 +3,8 @@
 
 #include "core/matrix/csr/csr_kernels_impl.hpp"
 #include "core/matrix/packed/fill_kernels_impl.hpp"
-#include "omp/by_length.hpp"
 #include "omp/install.hpp"
+#include "omp/rows.hpp"
 #include "omp/slicing.hpp"
 
 namespace hornbeam::detail::omp {
@@ -52,9 +52,9 @@ private:
 };
 
 template <class T>
-class ParallelCsr final : public PortableCsr<Parallel, T> {
+class ParallelCsr final : public PortableCsr<ParallelRows, T> {
 public:
-    using PortableCsr<Parallel, T>::PortableCsr;
+    explicit ParallelCsr(const Parallel& on) : PortableCsr<ParallelRows, T>(ParallelRows(on)) {}
 
     [[nodiscard]] std::unique_ptr<Multiplier<T>> multiplier(CsrData<T> matrix,
                                                             Routine /*routine*/) const override {
@@ -68,7 +68,7 @@ public:
             a.size.rows, a.entries >= Threads::least_shared_entries, [&](Index first, Index last) {
                 ExponentSum sum{};
                 for_rows_by_length(a.row_ptrs, first, last, [&sum, matrix, weights](Index row) {
-                    sum += weigh_row(matrix, row, weights);
+                    sum += weigh_row(SerialTeam{}, matrix, row, weights);
                 });
                 return sum;
             });

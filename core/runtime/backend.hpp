@@ -22,6 +22,9 @@ struct Speeds {
     double ordering_seconds_per_row;
 };
 
+/// Of a GPU for servers. They are known before any device has been started.
+inline constexpr Speeds gpu_speeds{1 / 2e12, 4e-6, 1 / 16e12, 4e-7};
+
 /// The sizes at which algorithms change course on a backend. Results may depend on them, so they are
 /// constants of a kind of machine, and never follow the number of threads.
 struct Tuning {
@@ -40,6 +43,11 @@ struct Tuning {
     /// With so many multiply-adds for each entry of the factors, single precision saves more time in a
     /// factorisation than refinement then takes.
     double single_precision_intensity;
+    /// Whether a deep elimination tree, whose levels must be taken in turn, is as quick as a shallow one.
+    bool suits_deep_trees;
+    /// Whether the product of a plain CSR matrix is nearly as quick as a packed one, whatever its rows are
+    /// like.
+    bool has_quick_plain_products;
     Speeds speeds;
 };
 

@@ -16,6 +16,8 @@ public:
                 .stretches = 32,
                 .least_stretch_rows = 4096,
                 .single_precision_intensity = 200,
+                .suits_deep_trees = true,
+                .has_quick_plain_products = true,
                 // Of one core. All grow about alike with the cores.
                 .speeds = {1 / 12e9, 2e-7, 1 / 30e9, 1.2e-6}};
     }

@@ -30,16 +30,16 @@ struct BasisView {
 
 /// A team is a group of lanes (GPU threads) that work on one small problem. On a CPU, it has a single lane.
 struct SerialTeam {
-    [[nodiscard]] static bool leads() { return true; }
-    static void wait() {}
+    [[nodiscard]] HB_KERNEL static bool leads() { return true; }
+    HB_KERNEL static void wait() {}
 
     template <class F>
-    static void for_each(Index count, F f) {
+    HB_KERNEL static void for_each(Index count, F f) {
         for (Index k = 0; k < count; ++k) f(k);
     }
     /// Each lane calls f(total, k) on a private total. Every lane gets the sum of those totals.
     template <class S, class F>
-    static S fold(Index count, F f) {
+    HB_KERNEL static S fold(Index count, F f) {
         S total{};
         for (Index k = 0; k < count; ++k) f(total, k);
         return total;

@@ -21,6 +21,13 @@ struct Largest {
     }
 };
 
+/// The largest of value(k), or 0 if that is larger.
+template <class Team, class F>
+HB_KERNEL auto largest_in(Team team, Index count, F value) {
+    using Top = Largest<decltype(value(count))>;
+    return team.template fold<Top>(count, [&](Top& top, Index k) { top += {value(k)}; }).value;
+}
+
 /// A boolean that any thread of a kernel can set, and the host can read.
 class Flag {
 public:

@@ -21,14 +21,13 @@ Matrices<T>::Matrices(const Executor& exec, const OperatorPointer<T>& matrix,
     });
     // Refinement takes too few products to repay a packed copy.
     if (options.get_if<Direct>() != nullptr) packing = Packing::none;
-    // So does least squares with factors, which Auto mostly takes. On a CPU, packing gains a plain Lsmr
-    // little.
+    // So does least squares with factors, which Auto mostly takes. But Auto may come to a plain Lsmr.
     const bool fits_by_factors = options.get_if<Lsmr>() != nullptr
                                      ? options.preconditioner().get_if<Direct>() != nullptr
                                      : options.get_if<Auto>() != nullptr &&
                                            matrix->communicator() == nullptr &&
                                            matrix->size().rows != matrix->size().columns;
-    if (fits_by_factors && exec.is_host()) packing = Packing::none;
+    if (fits_by_factors && Access::backend(exec).tuning().has_quick_plain_products) packing = Packing::none;
     const Ordering ordering = ordering_of_solve(options);
     const auto take = [&](const OperatorPointer<T>& source) -> Ordered {
         const auto given = std::make_shared<System<T>>(exec, source, packing, values, listener);

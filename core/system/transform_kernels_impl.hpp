@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/matrix/csr/for_each_row_of.hpp"
 #include "core/runtime/launcher.hpp"
 #include "core/runtime/row_launcher.hpp"
 #include "core/system/transform_kernels.hpp"
@@ -27,6 +28,22 @@ enum RowTrait : int {
     row_traits
 };
 
+/// Of real parts, of imaginary parts, of their conjugates, and all squares.
+using Gaps = Sums<double, 4>;
+
+template <class T>
+struct RowSums {
+    Gaps gaps;
+    T diagonal;
+    Real<T> others;
+
+    HB_INLINE void operator+=(const RowSums& more) {
+        gaps += more.gaps;
+        diagonal += more.diagonal;
+        others += more.others;
+    }
+};
+
 template <class On, class T>
 class PortableTransform final : public TransformKernels<T> {
     using Team = typename On::RowTeam;
@@ -36,7 +53,7 @@ public:
     explicit PortableTransform(On on) : on_(on) {}
 
     void pick(BlockCsrView<const T> from, AxisMap rows, AxisMap columns, BlockCsrView<T> to) const override {
-        on_.for_each_row(to.graph.rows, to.graph.entries, [=] HB_KERNEL(Team team, Index row) {
+        for_each_row_of(on_, to.graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
             const Index source = rows.source(row);
             const double scale = rows.scale(row);
             const Position first = to.graph.begin(row);
@@ -59,7 +76,7 @@ public:
 
     void scale_entries(BlockCsrView<T> matrix, EntryFactors<T> factors) const override {
         const Graph graph = matrix.graph;
-        on_.for_each_row(graph.rows, graph.entries, [=] HB_KERNEL(Team team, Index row) {
+        for_each_row_of(on_, graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
             const T own = factors.factor * (factors.rows != nullptr ? factors.rows[row] : T{1});
             team.for_each(graph.length(row), [&](Index k) {
                 const Index entry = graph.begin(row) + k;
@@ -98,7 +115,7 @@ public:
         const Flag::Raiser raise = uneven.raiser();
         for (int step = 0; step == 0 || (step < most_steps && uneven.raised()); ++step) {
             uneven.lower();
-            on_.for_each_row(n, graph.entries, [=] HB_KERNEL(Team team, Index row) {
+            for_each_row_of(on_, graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
                 const auto top =
                     team.template fold<Largest<double>>(graph.length(row), [&](auto& most, Index k) {
                         const Index entry = graph.begin(row) + k;
@@ -130,7 +147,7 @@ public:
         const Graph graph = a.graph;
         const Buffer<Word> buffer(on_.backend(), std::array{static_cast<Word>(graph.rows)});
         Word* first = buffer.data();
-        on_.for_each_row(graph.rows, graph.entries, [=] HB_KERNEL(Team team, Index row) {
+        for_each_row_of(on_, graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
             const auto counts =
                 team.template fold<Pair<int>>(graph.length(row), [&](Pair<int>& sum, Index k) {
                     const T value = a.values[graph.begin(row) + k];
@@ -142,10 +159,9 @@ public:
     }
 
     [[nodiscard]] Index count_small_diagonals(BlockCsrView<const T> a, double share) const override {
-        return on_.template total<Sums<Index, 1>>(a.graph.rows, [=] HB_KERNEL(Index row) {
-            R top = 0;
-            for (Position k = a.graph.begin(row); k < a.graph.end(row); ++k)
-                top = larger(top, modulus(a.values[k]));
+        return total_over_rows<Sums<Index, 1>>(on_, a.graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
+            const T* values = a.values + a.graph.begin(row);
+            const R top = largest_in(team, a.graph.length(row), [&](Index k) { return modulus(values[k]); });
             return Sums<Index, 1>{modulus(a.entry(row, row)) < share * top ? 1 : 0};
         })[0];
     }
@@ -153,15 +169,14 @@ public:
     /// An entry and its mirror image add the same hash with opposite signs, so no search is needed.
     [[nodiscard]] PatternShape shape_of(Graph graph) const override {
         using Totals = Sums<Word, 2>;
-        const Totals totals = on_.template total<Totals>(graph.rows, [=] HB_KERNEL(Index row) {
-            Totals own{};
-            for (Position k = graph.begin(row), end = graph.end(row); k < end; ++k) {
-                const Index column = graph.targets[k];
-                const Word hash = mix(static_cast<Word>(row) * column, row + column);
-                own += {hash * static_cast<Word>(column - row), static_cast<Word>(column == row)};
-            }
-            return own;
-        });
+        const Totals totals =
+            total_over_rows<Totals>(on_, graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
+                return team.template fold<Totals>(graph.length(row), [&](Totals& own, Index k) {
+                    const Index column = graph.targets[graph.begin(row) + k];
+                    const Word hash = mix(static_cast<Word>(row) * column, row + column);
+                    own += {hash * static_cast<Word>(column - row), static_cast<Word>(column == row)};
+                });
+            });
         return {totals[0] == 0, static_cast<Index>(totals[1]) == graph.rows};
     }
 
@@ -169,30 +184,29 @@ public:
     /// just if they are equal. That needs no search, and takes rows in any order.
     [[nodiscard]] MatrixProperties inspect(CsrData<T> matrix, const R* weights, GlobalColumns global,
                                            const Ranks& ranks) const override {
-        using Gaps = Sums<double, 4>;  // real parts, imaginary parts, their conjugates, and all squares
         using Counts = Sums<std::uint32_t, row_traits>;
         const Pattern a = matrix.pattern;
         const Buffer<std::uint8_t> buffer(on_.backend(), a.size.rows);
         std::uint8_t* traits = buffer.data();
-        Gaps gaps = on_.template total<Gaps>(a.size.rows, [=] HB_KERNEL(Index row) {
-            Gaps sums{};
-            T diagonal{0};
-            R others = 0;
+        Gaps gaps = total_over_rows<Gaps>(on_, a, [=] HB_KERNEL(Team team, Index row) {
             const R own = weights[row];
-            for (Index k = a.row_ptrs[row], end = a.row_ptrs[row + 1]; k < end; ++k) {
-                const Index column = a.col_idxs[k];
-                const T value = matrix.values[k];
-                diagonal += column == row ? value : T{0};
-                others += column == row ? 0 : modulus(value);
-                const Index i = global.first + row;
-                const Index j = global[column];
-                const auto hash = static_cast<std::int32_t>(mix(static_cast<Word>(i) * j, i + j));
-                const double weight = smaller(own, weights[column]) * (1 + hash * 0x1p-32);
-                const double re = weight * real(value);
-                const double im = weight * imag(value);
-                const double side = (j > i ? 1 : 0) - (j < i ? 1 : 0);
-                sums += {side * re, side * im, im, re * re + im * im};
-            }
+            const Index first = a.row_ptrs[row];
+            const auto [sums, diagonal, others] =
+                team.template fold<RowSums<T>>(a.length(row), [&](RowSums<T>& sum, Index k) {
+                    const Index column = a.col_idxs[first + k];
+                    const T value = matrix.values[first + k];
+                    sum.diagonal += column == row ? value : T{0};
+                    sum.others += column == row ? 0 : modulus(value);
+                    const Index i = global.first + row;
+                    const Index j = global[column];
+                    const auto hash = static_cast<std::int32_t>(mix(static_cast<Word>(i) * j, i + j));
+                    const double weight = smaller(own, weights[column]) * (1 + hash * 0x1p-32);
+                    const double re = weight * real(value);
+                    const double im = weight * imag(value);
+                    const double side = (j > i ? 1 : 0) - (j < i ? 1 : 0);
+                    sum.gaps += {side * re, side * im, im, re * re + im * im};
+                });
+            if (!team.leads()) return sums;
             const RowTrait sign = real(diagonal) > 0   ? positive_row
                                   : real(diagonal) < 0 ? negative_row
                                   : diagonal == T{0}   ? zero_row

@@ -4,7 +4,8 @@
 
 #include "core/base/atomic.hpp"
 #include "core/matrix/csr/csr_kernels.hpp"
-#include "core/runtime/launcher.hpp"
+#include "core/matrix/csr/for_each_row_of.hpp"
+#include "core/runtime/row_launcher.hpp"
 
 namespace hornbeam::detail {
 
@@ -68,13 +69,13 @@ private:
 };
 
 /// One row's part of CsrKernels::row_weights().
-template <class T>
-HB_INLINE ExponentSum weigh_row(const CsrData<T>& matrix, Index row, Real<T>* weights) {
-    Real<T> top = 0;
-    for (Index k = matrix.pattern.row_ptrs[row], end = matrix.pattern.row_ptrs[row + 1]; k < end; ++k)
-        top = larger(top, modulus(matrix.values[k]));
+template <class Team, class T>
+HB_KERNEL ExponentSum weigh_row(Team team, const CsrData<T>& matrix, Index row, Real<T>* weights) {
+    const T* values = matrix.values + matrix.pattern.row_ptrs[row];
+    const Real<T> top =
+        largest_in(team, matrix.pattern.length(row), [&](Index k) { return modulus(values[k]); });
     const bool counts = top > 0 && is_finite(top);
-    weights[row] = counts ? smaller(1 / top, largest<T>) : 1;
+    if (team.leads()) weights[row] = counts ? smaller(1 / top, largest<T>) : 1;
     // The exponent field spares a call of the maths library.
     const auto field = static_cast<int>(bits_of(double{top}) >> 52U);
     const int exponent = field > 0 ? field - 1023 : exponent_of(top);
@@ -84,18 +85,21 @@ HB_INLINE ExponentSum weigh_row(const CsrData<T>& matrix, Index row, Real<T>* we
 /// All CSR kernels but SpMV, which each backend supplies.
 template <class On, class T>
 class PortableCsr : public CsrKernels<T> {
+    using Team = typename On::RowTeam;
+
 public:
     explicit PortableCsr(On on) : on_(on) {}
 
     void diagonal(CsrData<T> matrix, T* diagonal) const override {
         const Pattern a = matrix.pattern;
         const T* values = matrix.values;
-        on_.for_each(smaller(a.size.rows, a.size.columns), [=] HB_KERNEL(Index row) {
-            T sum{0};
-            for (Index k = a.row_ptrs[row], end = a.row_ptrs[row + 1]; k < end; ++k) {
-                if (a.col_idxs[k] == row) sum += values[k];
-            }
-            diagonal[row] = sum;
+        for_each_row_of(on_, a, [=] HB_KERNEL(Team team, Index row) {
+            if (row >= a.size.columns) return;
+            const Index first = a.row_ptrs[row];
+            const T entry = team.template fold<T>(a.length(row), [&](T& sum, Index k) {
+                if (a.col_idxs[first + k] == row) sum += values[first + k];
+            });
+            if (team.leads()) diagonal[row] = entry;
         });
     }
 
@@ -107,8 +111,9 @@ public:
     }
 
     [[nodiscard]] ExponentSum row_weights(CsrData<T> matrix, Real<T>* weights) const override {
-        return on_.template total<ExponentSum>(
-            matrix.pattern.size.rows, [=] HB_KERNEL(Index row) { return weigh_row(matrix, row, weights); });
+        return total_over_rows<ExponentSum>(on_, matrix.pattern, [=] HB_KERNEL(Team team, Index row) {
+            return weigh_row(team, matrix, row, weights);
+        });
     }
 
     [[nodiscard]] Index invert(T* values, Index count) const override {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/matrix/csr/for_each_row_of.hpp"
 #include "core/matrix/sparse/graphs.hpp"
-#include "core/runtime/launcher.hpp"
 #include "core/runtime/row_launcher.hpp"
 
 namespace hornbeam::detail {
@@ -51,7 +51,7 @@ public:
         const bool narrow = width_of(a.col_idxs.type) == 4;
         const Flag descends(on_.backend());
         const Flag::Raiser raise = descends.raiser();
-        on_.for_each_row(a.size.rows, a.entries, [=] HB_KERNEL(Team team, Index row) {
+        for_each_row_of(on_, a, [=] HB_KERNEL(Team team, Index row) {
             const Index begin = a.row_ptrs[row];
             const auto descents = [&](const auto* columns) {
                 return team.template fold<int>(a.row_ptrs[row + 1] - begin - 1, [&](int& any, Index k) {
@@ -114,11 +114,10 @@ public:
     }
 
     [[nodiscard]] Index least_product_entries(Graph a, Graph b) const override {
-        return on_.template total<Sums<Index, 1>>(a.rows, [=] HB_KERNEL(Index row) {
-            int longest = 0;
-            for (Position k = a.begin(row); k < a.end(row); ++k)
-                longest = larger(longest, b.length(a.targets[k]));
-            return Sums<Index, 1>{longest};
+        return total_over_rows<Sums<Index, 1>>(on_, a.pattern(), [=] HB_KERNEL(Team team, Index row) {
+            const Node* columns = a.targets + a.begin(row);
+            return Sums<Index, 1>{
+                largest_in(team, a.length(row), [&](Index k) { return b.length(columns[k]); })};
         })[0];
     }
 

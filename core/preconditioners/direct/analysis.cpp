@@ -69,8 +69,10 @@ std::optional<AssemblyTree> analyse(Backend& backend, const HostTransfer& transf
                         options.partners);
     });
     const EliminationTree tree = in_section(backend, "ordering", [&] {
-        if (!is_fixed)
-            return fill_reducing_tree(host, compressed.graph, options.ordering, options.is_no_mesh);
+        const FirstOrder first = options.is_no_mesh                  ? FirstOrder::minimum_degree
+                                 : backend.tuning().suits_deep_trees ? FirstOrder::by_shape
+                                                                     : FirstOrder::dissection;
+        if (!is_fixed) return fill_reducing_tree(host, compressed.graph, options.ordering, first);
         if (!options.order.empty())
             return elimination_tree(host, compressed.graph,
                                     order_of_nodes(host, compressed.unknowns, options.order));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/matrix/csr/for_each_row_of.hpp"
 #include "core/matrix/sparse/selection_kernels.hpp"
 #include "core/matrix/sparse/spgemm_kernels.hpp"
 #include "core/preconditioners/direct/arrowhead_kernels.hpp"
@@ -56,7 +57,7 @@ public:
     /// tops[i] ← the largest |a(i, j)| · scales[j]
     void find_tops(BlockCsrView<const T> a, const double* scales, double* tops) const {
         const Graph graph = a.graph;
-        on_.for_each_row(graph.rows, graph.entries, [=] HB_KERNEL(Team team, Index row) {
+        for_each_row_of(on_, graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
             const auto top = team.template fold<Largest<double>>(graph.length(row), [&](auto& most, Index k) {
                 const Index entry = graph.begin(row) + k;
                 const T value = a.values[entry];
@@ -98,7 +99,7 @@ public:
 
     void find_sources(Graph a, Graph pattern, const Node* rows, const Node* columns, bool transposed,
                       Position* sources) const override {
-        on_.for_each_row(pattern.rows, pattern.entries, [=] HB_KERNEL(Team team, Index j) {
+        for_each_row_of(on_, pattern.pattern(), [=] HB_KERNEL(Team team, Index j) {
             team.for_each(pattern.length(j), [&](Index k) {
                 const Index entry = pattern.begin(j) + k;
                 const Index i = pattern.targets[entry];
@@ -132,7 +133,7 @@ public:
     template <class F>
     void gather_as(ArrowheadMap map, const T* values, F* to) const {
         const Graph pattern = map.pattern;
-        on_.for_each_row(pattern.rows, pattern.entries, [=] HB_KERNEL(Team team, Index j) {
+        for_each_row_of(on_, pattern.pattern(), [=] HB_KERNEL(Team team, Index j) {
             team.for_each(pattern.length(j), [&](Index k) {
                 const Index entry = pattern.begin(j) + k;
                 to[entry] = map.template scaled<F>(values, j, entry);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/matrix/dense/norm.hpp"
 #include "core/system/system.hpp"
 
 namespace hornbeam::detail {
@@ -57,7 +58,7 @@ public:
     }
 
 private:
-    explicit RowDependence(System<T>& system) : system_(&system), sum_(system.backend(), 1) {
+    explicit RowDependence(System<T>& system) : system_(&system) {
         vectors_.reserve(system.backend(), {system.size().rows, 3});
     }
 
@@ -65,13 +66,11 @@ private:
     [[nodiscard]] MultiVectorView<T> y() const { return vectors_.view().columns(0, 1); }
     [[nodiscard]] MultiVectorView<T> spare() const { return vectors_.view().columns(2, 1); }
     [[nodiscard]] double norm(MultiVectorView<const T> vector) const {
-        dense().square_sums(vector, nullptr, sum_.data());
-        return norm_of(sum_.read(0));
+        return norm_over(system_->ranks(), vector);
     }
 
     System<T>* system_;
     MultiVector<T> vectors_;
-    Buffer<SquareSum> sum_;
 };
 
 }  // namespace hornbeam::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/disjoint_sets.hpp"
+#include "core/matrix/csr/for_each_row_of.hpp"
 #include "core/runtime/row_launcher.hpp"
 #include "core/solver/auto/floating_kernels.hpp"
 
@@ -8,16 +9,16 @@ namespace hornbeam::detail {
 
 enum class RowSum { empty, balanced, nearly_balanced, unbalanced };
 
-template <class T>
-HB_KERNEL RowSum classify_row(const CsrData<T>& a, Index row) {
-    T sum{0};
-    T diagonal{0};
-    Real<T> size = 0;
-    for (Index k = a.pattern.row_ptrs[row], end = a.pattern.row_ptrs[row + 1]; k < end; ++k) {
-        sum += a.values[k];
-        diagonal += a.pattern.col_idxs[k] == row ? a.values[k] : T{0};
-        size += modulus(a.values[k]);
-    }
+template <class T, class Team = SerialTeam>
+HB_KERNEL RowSum classify_row(const CsrData<T>& a, Index row, Team team = {}) {
+    const Index first = a.pattern.row_ptrs[row];
+    const auto sums = team.template fold<Sums<T, 3>>(a.pattern.length(row), [&](Sums<T, 3>& own, Index k) {
+        const T value = a.values[first + k];
+        own += {value, a.pattern.col_idxs[first + k] == row ? value : T{0}, T{modulus(value)}};
+    });
+    const T sum = sums[0];
+    const T diagonal = sums[1];
+    const Real<T> size = real(sums[2]);
     if (size == 0) return RowSum::empty;
     if (modulus(sum) <= vanishing_sum<T> * size) return RowSum::balanced;
     return 100 * modulus(sum) <= modulus(diagonal) ? RowSum::nearly_balanced : RowSum::unbalanced;
@@ -42,11 +43,12 @@ public:
 
     [[nodiscard]] RowCounts count_rows(CsrData<T> a) const override {
         using Counts = Sums<Index, 3>;
-        const Counts counts = on_.template total<Counts>(a.pattern.size.rows, [=] HB_KERNEL(Index row) {
-            const RowSum kind = classify_row(a, row);
-            return Counts{kind == RowSum::balanced ? 1 : 0, kind == RowSum::empty ? 1 : 0,
-                          kind == RowSum::nearly_balanced ? 1 : 0};
-        });
+        const Counts counts =
+            total_over_rows<Counts>(on_, a.pattern, [=] HB_KERNEL(typename On::RowTeam team, Index row) {
+                const RowSum kind = classify_row(a, row, team);
+                return Counts{kind == RowSum::balanced ? 1 : 0, kind == RowSum::empty ? 1 : 0,
+                              kind == RowSum::nearly_balanced ? 1 : 0};
+            });
         return {counts[0], counts[1], counts[0] + counts[2]};
     }
 

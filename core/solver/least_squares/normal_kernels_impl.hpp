@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/matrix/csr/for_each_row_of.hpp"
 #include "core/solver/convergence/convergence_kernels_impl.hpp"
 #include "core/solver/least_squares/normal_kernels.hpp"
 
@@ -56,7 +57,7 @@ public:
     explicit PortableNormal(On on) : on_(on) {}
 
     void mean_exponents(BlockCsrView<const T> a, Index columns, int* means) const override {
-        on_.for_each_row(a.graph.rows, a.graph.entries, [=] HB_KERNEL(Team team, Index row) {
+        for_each_row_of(on_, a.graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
             const Index first = a.graph.begin(row);
             const Index stride = 1 + a.graph.length(row) / 1024;
             const auto sums =
@@ -72,7 +73,7 @@ public:
     [[nodiscard]] int row_heights(BlockCsrView<const T> a, Index rows, const int* column_means,
                                   int* heights) const override {
         using Top = Sums<Largest<Index>, 1>;
-        on_.for_each_row(a.graph.rows, a.graph.entries, [=] HB_KERNEL(Team team, Index row) {
+        for_each_row_of(on_, a.graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
             const Index first = a.graph.begin(row);
             const auto top = team.template fold<Top>(a.graph.length(row), [&](Top& most, Index k) {
                 const T value = a.values[first + k];
@@ -108,7 +109,7 @@ public:
                        bool is_uniform, R* norms, R* scales) const override {
         using Square = Sums<double, 1>;
         const Graph graph = adjoint.graph;
-        on_.for_each_row(graph.rows, graph.entries, [=] HB_KERNEL(Team team, Index row) {
+        for_each_row_of(on_, graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
             const Index first = graph.begin(row);
             const double unit = bounded_power_of_two<double>(-means[row]);
             const auto square = team.template fold<Square>(graph.length(row), [&](Square& sum, Index k) {
@@ -156,7 +157,7 @@ public:
     void fill_short_part(Graph adjoint, const OwnedGraph& result) const override {
         const Graph graph = result;
         Node* targets = result.own_targets.data();
-        on_.for_each_row(graph.rows, graph.entries, [=] HB_KERNEL(Team team, Index row) {
+        for_each_row_of(on_, graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
             team.for_each(graph.length(row), [&](Index k) {
                 targets[graph.begin(row) + k] = adjoint.targets[adjoint.begin(row) + k];
             });
@@ -164,7 +165,7 @@ public:
     }
 
     void scale_short_part(BlockCsrView<const T> adjoint, const R* scales, BlockCsrView<T> to) const override {
-        on_.for_each_row(to.graph.rows, to.graph.entries, [=] HB_KERNEL(Team team, Index row) {
+        for_each_row_of(on_, to.graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
             const T* from = adjoint.values + adjoint.graph.begin(row);
             T* values = to.values + to.graph.begin(row);
             team.for_each(to.graph.length(row), [&](Index k) { values[k] = scales[row] * from[k]; });
@@ -209,7 +210,7 @@ public:
         const Node unknowns = pieces.product.rows;
         const Graph graph = result;
         Node* targets = result.own_targets.data();
-        on_.for_each_row(graph.rows, graph.entries, [=] HB_KERNEL(Team team, Index row) {
+        for_each_row_of(on_, graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
             const bool is_border = row >= unknowns;
             const bool is_full = !is_border && pieces.dense_places[row] >= 0;
             const Graph left = is_border ? pieces.border : pieces.product;
@@ -226,7 +227,7 @@ public:
     }
 
     void write_normal(NormalValues<T> from, BlockCsrView<T> to) const override {
-        on_.for_each_row(to.graph.rows, to.graph.entries, [=] HB_KERNEL(Team team, Index row) {
+        for_each_row_of(on_, to.graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
             const Index first = to.graph.begin(row);
             team.for_each(to.graph.length(row), [&](Index k) {
                 to.values[first + k] = normal_entry(from, row, k, to.graph.targets[first + k]);

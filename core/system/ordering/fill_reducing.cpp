@@ -67,10 +67,9 @@ bool has_network_shape(const WeightedGraph& graph) {
     return is_network(std::ranges::count_if(graph.rows, is_thin), graph.size());
 }
 
-/// Whether a smaller factor could repay the time that nested dissection takes.
-bool repays_dissection(const WeightedGraph& graph, FactorCost cost) {
+/// Whether a smaller factor could repay a second ordering, which takes as long as so many operations.
+bool repays_another_order(const WeightedGraph& graph, FactorCost cost, double operations_per_edge_end) {
     constexpr double least_operations = 2e8;
-    constexpr double operations_per_edge_end = 1000;
     return cost.operations >
            least_operations + operations_per_edge_end * static_cast<double>(graph.edge_ends());
 }
@@ -78,16 +77,19 @@ bool repays_dissection(const WeightedGraph& graph, FactorCost cost) {
 }  // namespace
 
 EliminationTree fill_reducing_tree(Backend& host, const WeightedGraph& graph, Ordering ordering,
-                                   bool is_no_mesh) {
+                                   FirstOrder first) {
     const SparseCore core(host, graph);
+    if (ordering == Ordering::amd) return core.tree(Ordering::amd);
     constexpr Node least_dissected = 20'000;
-    if (ordering == Ordering::nested_dissection && core.graph().total_weight() >= least_dissected &&
-        !is_no_mesh && !has_network_shape(core.graph()))
+    const bool is_large = core.graph().total_weight() >= least_dissected;
+    if (is_large && first != FirstOrder::minimum_degree && !has_network_shape(core.graph()))
         return core.tree(Ordering::nested_dissection);
-    EliminationTree by_degree = core.tree(Ordering::amd);
-    if (ordering == Ordering::amd || !repays_dissection(graph, by_degree.cost)) return by_degree;
-    EliminationTree dissected = core.tree(Ordering::nested_dissection);
-    return std::move(dissected.cost.operations < by_degree.cost.operations ? dissected : by_degree);
+    // Only a GPU asks to dissect a network, and it does many more operations in the time of an ordering.
+    const bool dissects = is_large && first == FirstOrder::dissection;
+    EliminationTree tree = core.tree(dissects ? Ordering::nested_dissection : Ordering::amd);
+    if (!repays_another_order(graph, tree.cost, dissects ? 30'000 : 1000)) return tree;
+    EliminationTree other = core.tree(dissects ? Ordering::amd : Ordering::nested_dissection);
+    return std::move(other.cost.operations < tree.cost.operations ? other : tree);
 }
 
 }  // namespace hornbeam::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/matrix/csr/for_each_row_of.hpp"
 #include "core/runtime/row_launcher.hpp"
 #include "core/system/ordering/twin_kernels.hpp"
 
@@ -15,7 +16,7 @@ public:
     void find_twins(Graph graph, Node* leaders) const override {
         const Buffer<std::uint32_t> buffer(on_.backend(), graph.rows);
         std::uint32_t* hashes = buffer.data();
-        on_.for_each_row(graph.rows, graph.entries, [=] HB_KERNEL(Team team, Index row) {
+        for_each_row_of(on_, graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
             const Node* columns = graph.targets + graph.begin(row);
             const auto hash =
                 team.template fold<std::uint32_t>(graph.length(row), [&](std::uint32_t& sum, Index k) {
@@ -25,11 +26,13 @@ public:
             if (team.leads()) hashes[row] = hash;
         });
         // If two hashes are equal by chance, the later rows merely stay on their own.
-        on_.for_each_row(graph.rows, graph.entries, [=] HB_KERNEL(Team team, Index row) {
+        for_each_row_of(on_, graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
             const Node* columns = graph.targets + graph.begin(row);
             const int length = graph.length(row);
             const std::uint32_t hash = hashes[row];
-            const Node* first = columns;
+            // A hub is not worth the search.
+            constexpr int longest_twin = 4096;
+            const Node* first = length > longest_twin ? graph.targets + graph.lower_bound(row, row) : columns;
             while (hashes[*first] != hash) ++first;
             const Node* others = graph.targets + graph.begin(*first);
             const bool same = *first != row && graph.length(*first) == length &&

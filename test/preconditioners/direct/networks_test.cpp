@@ -151,7 +151,8 @@ TEST_EACH(DirectOnNetworks, InvertsAReducibleMatrixAndItsAdjoint, type, value_ty
     const Matrix first = permuted(stages, random_order(rows, 1), random_order(rows, 2));
     const AnyCsr matrix(exec(), type, first);
     const AnyOperator inverse = any_preconditioner(exec(), matrix, Direct{});
-    EXPECT_LT(factors_of(inverse).nonzeros, 2 * std::ssize(first.values));
+    // A GPU merges more fronts, and stores the zeros that this makes.
+    EXPECT_LT(factors_of(inverse).nonzeros, (exec().is_host() ? 2 : 3) * std::ssize(first.values));
     for (const Index columns : {1, 9}) {
         const Matrix now = static_cast<double>(columns) * first;
         matrix.write_values(now);
@@ -169,6 +170,41 @@ TEST(DirectOnNetworks, GivenSignsServeConstraintsWithNoDiagonal) {
     const AnyOperator inverse = inverse_for(matrix, Direct{.pivot_signs = Array<int>(exec(), signs)});
     EXPECT_TRUE(undoes(inverse, matrix, 1e-10));
     EXPECT_GT(factors_of(inverse).replaced_pivots, 0);
+}
+
+// A GPU gives a long row a larger team than its neighbours. These lie on both sides of that length.
+TEST_EACH(DirectOnNetworks, SeesEveryEntryOfItsHubs, type, value_types()) {
+    constexpr Index rows = 9000;
+    const std::map<Index, Index> links_of_hubs{{0, 8990}, {1, 250}, {2, 700}, {300, 3000}, {rows - 1, 1100}};
+    std::vector<std::map<Index, double>> entries(rows);
+    for (Index row = 0; row < rows; ++row) entries[row][row] = 1;
+    for (const auto& [hub, links] : links_of_hubs) {
+        for (Index other = rows - 1 - links; other < rows - 1; ++other) {
+            for (const auto& [from, to] : {std::pair{hub, other}, {other, hub}}) {
+                entries[from][from] += 1;
+                entries[from][to] -= 1;
+            }
+        }
+    }
+    Matrix star{rows};
+    for (const auto& row : entries) {
+        for (const auto& [column, value] : row) star.add(column, value);
+        star.end_row();
+    }
+    const Matrix lopsided = edited(star, [](Index row, Index column, Scalar value) {
+        return row == 0 && column == 8777 ? -50.0 * value : value;
+    });
+    const Block x = random_block({rows, 1}, type.complex);
+    for (const auto& [matrix, kind] :
+         {std::pair{star, Factorization::cholesky}, {lopsided, Factorization::lu}}) {
+        const AnyOperator inverse = any_preconditioner(exec(), AnyCsr(exec(), type, matrix), Direct{});
+        EXPECT_EQ(factors_of(inverse).factorization, kind);
+        EXPECT_TRUE(near(inverse.times(matrix * x), x, 1e5 * type.epsilon()));
+    }
+    const Block unit({rows, 1}, 1);
+    const Block inverses = any_preconditioner(exec(), AnyCsr(exec(), type, star), Jacobi{}).times(unit);
+    for (const auto& [hub, links] : links_of_hubs)
+        EXPECT_NEAR(inverses.entries[hub].real() * entries[hub][hub], 1, 4 * type.epsilon()) << links;
 }
 
 TEST(IlutOnNetworks, StaysAGoodPreconditionerAroundHubs) {
