@@ -10,12 +10,12 @@ namespace {
 // Of fixed size, so that running out of memory can be reported too.
 thread_local std::array<char, 2048> last_error{};
 
+}  // namespace
+
 hornbeam_status fail(hornbeam_status status, const char* cause) noexcept {
     std::snprintf(last_error.data(), last_error.size(), "%s", cause);
     return status;
 }
-
-}  // namespace
 
 hornbeam_status success() noexcept {
     last_error[0] = '\0';
@@ -25,8 +25,6 @@ hornbeam_status success() noexcept {
 hornbeam_status status_of_exception() noexcept {
     try {
         throw;
-    } catch (const NotConverged& error) {
-        return fail(HORNBEAM_NOT_CONVERGED, error.what());
     } catch (const InvalidInput& error) {
         return fail(HORNBEAM_INVALID_INPUT, error.what());
     } catch (const WrongMemory& error) {

@@ -12,12 +12,8 @@ namespace hornbeam::c {
 
 using detail::CallbackFailed;
 
-/// Becomes the status HORNBEAM_NOT_CONVERGED.
-class NotConverged : public Error {
-public:
-    using Error::Error;
-};
-
+/// Returns `status`, and makes `cause` this thread's last error.
+hornbeam_status fail(hornbeam_status status, const char* cause) noexcept;
 /// The status of the exception in flight, whose text becomes this thread's last error.
 hornbeam_status status_of_exception() noexcept;
 hornbeam_status success() noexcept;

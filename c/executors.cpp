@@ -22,6 +22,14 @@ hornbeam_status hornbeam_executor_create(const char* name, const hornbeam_execut
 
 void hornbeam_executor_destroy(hornbeam_executor* executor) { delete executor; }
 
+hornbeam_status hornbeam_repays_gpu(const hornbeam_executor* cpu, int64_t rows, int64_t entries,
+                                    int* repays) {
+    return guarded([&] {
+        given(repays, "the place for the answer") =
+            repays_gpu(given(cpu, "the executor").exec, rows, entries) ? 1 : 0;
+    });
+}
+
 const hornbeam_executor* hornbeam_executor_master(const hornbeam_executor* executor) {
     return executor != nullptr && executor->master ? executor->master.get() : executor;
 }

@@ -76,14 +76,17 @@ std::string text_of(const Printable& printable) {
 
 hornbeam_status solve_either(hornbeam_solver* solver, const hornbeam_array& b, const hornbeam_array& x,
                              const hornbeam_stop* stop, bool adjoint) {
-    return with_solver(solver, [&]<Value V>(const Solver<V>& typed) {
+    // A smoother ends at its limit in every call, and an exception would cost more than a small solve.
+    std::string shortfall;
+    const hornbeam_status status = with_solver(solver, [&]<Value V>(const Solver<V>& typed) {
         solver->last.reset();
         solver->last = together(typed, [&] {
             const Dense<V> rhs = vectors_of<V>(b, "b");
             return solve_with_monitor(typed, rhs, vectors_of<V>(x, "x"), stop, adjoint);
         });
-        if (!solver->last->converged()) throw NotConverged(text_of(*solver->last));
+        if (!solver->last->converged()) shortfall = text_of(*solver->last);
     });
+    return shortfall.empty() ? status : fail(HORNBEAM_NOT_CONVERGED, shortfall.c_str());
 }
 
 const ColumnResult& last_result(const hornbeam_solver& solver, Index column) {

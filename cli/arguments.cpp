@@ -26,7 +26,7 @@ void add_matrix(CLI::App& app, std::string& matrix) {
 }
 
 void add_executor(CLI::App& app, std::string& executor) {
-    add_text(app, "--executor", "NAME", executor, "auto (the default), reference, omp, cuda or cuda:N");
+    add_text(app, "--executor", "NAME", executor, "auto (the default), cpu, reference, omp, cuda or cuda:N");
 }
 
 void add_json(CLI::App& app, bool& json) { app.add_flag("--json", json, "Print one JSON object"); }

@@ -95,6 +95,12 @@ module hornbeam_bindings
             import
             type(hornbeam_executor), value :: executor
         end function
+        integer(c_int) function hornbeam_repays_gpu(cpu, rows, entries, repays) bind(C)
+            import
+            type(hornbeam_executor), value :: cpu
+            integer(c_int64_t), value :: rows, entries
+            integer(c_int), intent(out) :: repays
+        end function
         integer(c_int) function hornbeam_executor_synchronize(executor) bind(C)
             import
             type(hornbeam_executor), value :: executor

@@ -65,6 +65,7 @@ std::shared_ptr<Backend> make_best(const ExecutorOptions& options, int turn) {
 
 std::shared_ptr<Backend> make_backend(std::string_view name, const ExecutorOptions& options, int turn) {
     if (name == "auto") return make_best(options, turn);
+    if (name == "cpu") return make_fastest_cpu(options);
     if (name == "reference") return detail::reference::make_backend(options);
     if (name == "omp") return make_omp(options);
     if (name == "cuda") return make_cuda(gpu_in_turn(turn), options);
@@ -75,7 +76,7 @@ std::shared_ptr<Backend> make_backend(std::string_view name, const ExecutorOptio
             return make_cuda(device, options);
         }
     }
-    constexpr std::array<std::string_view, 5> known{"auto", "reference", "omp", "cuda", "cuda:N"};
+    constexpr std::array<std::string_view, 6> known{"auto", "cpu", "reference", "omp", "cuda", "cuda:N"};
     throw InvalidInput(detail::unknown_name("executor", name, known));
 }
 

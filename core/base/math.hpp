@@ -128,7 +128,10 @@ HB_INLINE Real<T> squared(T value) {
 template <class T>
 HB_INLINE Real<T> modulus(T value) {
     if constexpr (is_complex<T>) {
-        return std::hypot(value.re, value.im);
+        // hypot is many times slower, and is needed only where the squares leave the range.
+        const double square = double{value.re} * value.re + double{value.im} * value.im;
+        return square > 0x1p-900 && square < 0x1p900 ? static_cast<Real<T>>(std::sqrt(square))
+                                                     : std::hypot(value.re, value.im);
     } else {
         return std::abs(value);
     }

@@ -50,12 +50,13 @@ struct Workspace<Gmres, T> : WorkspaceDefaults {
     /// Grows the workspace, and keeps the contents for a cycle in progress.
     void make_room(const Round<T>& round, Index vectors) {
         const Index columns = round.r.size.columns;
-        const auto grow = [&](auto& buffer, Index size) {
+        const auto grow = [&](auto& buffer, Index size, NewElements fresh = NewElements::zero) {
             if (!buffer.holds(round.backend(), size * columns)) round.loop->forget_recording();
-            buffer.grow(round.backend(), size * columns);
+            buffer.grow(round.backend(), size * columns, fresh);
         };
-        grow(basis, (vectors + 1) * round.r.stride);
-        if (flexible) grow(preconditioned, vectors * round.r.stride);
+        // A good preconditioner needs few of these vectors, and the others then cost nothing.
+        grow(basis, (vectors + 1) * round.r.stride, NewElements::untouched);
+        if (flexible) grow(preconditioned, vectors * round.r.stride, NewElements::untouched);
         grow(h, Hessenberg<T>::packed_size(vectors));
         grow(r, Hessenberg<T>::packed_size(vectors));
         grow(null_vector, vectors);

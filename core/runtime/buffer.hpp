@@ -8,6 +8,8 @@
 
 namespace hornbeam::detail {
 
+enum class NewElements { zero, untouched };
+
 /// An owning array in an executor's memory, for internal use. Its elements start uninitialised.
 template <class T>
 class Buffer {
@@ -54,9 +56,9 @@ public:
     }
 
     /// As reserve(), but keeps the elements.
-    void grow(Backend& backend, Index size) {
+    void grow(Backend& backend, Index size, NewElements fresh = NewElements::zero) {
         if (holds(backend, size)) return;
-        Buffer grown = zeros(backend, size);
+        Buffer grown = fresh == NewElements::zero ? zeros(backend, size) : Buffer(backend, size);
         if (size_ > 0) backend.copy(grown.data(), data(), bytes());
         swap(grown);
     }

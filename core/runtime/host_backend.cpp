@@ -33,25 +33,41 @@ void map_pages([[maybe_unused]] void* memory, [[maybe_unused]] Index bytes) {
 #endif
 }
 
-/// Asks the CUDA driver only if the program has loaded it already: otherwise no device memory exists.
-bool is_device_memory(const void* pointer) {
+using PointerQuery = int (*)(unsigned, int*, void**, const void*);
+
+/// Null unless the program has loaded the CUDA driver. It is looked for only after new libraries have come.
+PointerQuery drivers_pointer_query() {
+    static std::atomic<PointerQuery> query = nullptr;
+    static std::atomic<unsigned long long> loads_seen = 0;
+    if (query != nullptr) return query;
+    unsigned long long loads = 0;
+    dl_iterate_phdr(
+        [](dl_phdr_info* library, std::size_t /*size*/, void* count) {
+            *static_cast<unsigned long long*>(count) = library->dlpi_adds;
+            return 1;
+        },
+        &loads);
+    if (loads == loads_seen) return query;
     const auto is_driver = [](dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) {
         return static_cast<int>(std::string_view(library->dlpi_name).find("libcuda.so") !=
                                 std::string_view::npos);
     };
-    if (dl_iterate_phdr(is_driver, nullptr) == 0) return false;
-    const std::unique_ptr<void, int (*)(void*)> driver(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD),
-                                                       dlclose);
-    if (!driver) return false;
+    // The handle stays open, so that the function does too.
+    void* driver =
+        dl_iterate_phdr(is_driver, nullptr) == 0 ? nullptr : dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (driver != nullptr) query = reinterpret_cast<PointerQuery>(dlsym(driver, "cuPointerGetAttributes"));
+    loads_seen = loads;
+    return query;
+}
 
+bool is_device_memory(const void* pointer) {
+    const PointerQuery ask = drivers_pointer_query();
     // The values are those of cuda.h, which a build without CUDA does not have.
     constexpr unsigned device_memory_type = 2;
     std::array<int, 2> questions{2 /* MEMORY_TYPE */, 8 /* IS_MANAGED */};
     unsigned memory_type = 0;
     unsigned managed = 0;
     std::array<void*, 2> answers{&memory_type, &managed};
-    const auto ask = reinterpret_cast<int (*)(unsigned, int*, void**, const void*)>(
-        dlsym(driver.get(), "cuPointerGetAttributes"));
     return ask != nullptr && ask(2, questions.data(), answers.data(), pointer) == 0 &&
            memory_type == device_memory_type && managed == 0;
 }

@@ -7,14 +7,19 @@
 namespace hornbeam::detail {
 
 void KernelTable::insert(std::size_t key, std::unique_ptr<const Interface> kernels) {
-    if (!sets_.emplace(key, std::move(kernels)).second)
-        throw Error("a backend has installed one set of kernels twice");
+    Slot& slot = slots_[place_of(key)];
+    if (slot.kernels) throw Error("a backend has installed one set of kernels twice");
+    if (++count_ == slots_.size()) throw Error("a backend's table of kernels is full");
+    slot = {key, std::move(kernels)};
 }
 
-const Interface* KernelTable::find(std::size_t key) const {
-    const auto found = sets_.find(key);
-    return found == sets_.end() ? nullptr : found->second.get();
+std::size_t KernelTable::place_of(std::size_t key) const {
+    std::size_t place = key % slots_.size();
+    while (slots_[place].kernels && slots_[place].key != key) place = (place + 1) % slots_.size();
+    return place;
 }
+
+const Interface* KernelTable::find(std::size_t key) const { return slots_[place_of(key)].kernels.get(); }
 
 const Interface& KernelTable::get(std::size_t key, const std::type_info& set) const {
     if (const Interface* kernels = find(key)) return *kernels;

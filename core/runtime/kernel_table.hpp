@@ -1,8 +1,8 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <typeinfo>
-#include <unordered_map>
 
 #include "core/base/interface.hpp"
 #include "core/base/math.hpp"
@@ -52,7 +52,16 @@ private:
     [[nodiscard]] const Interface* find(std::size_t key) const;
     [[nodiscard]] const Interface& get(std::size_t key, const std::type_info& set) const;
 
-    std::unordered_map<std::size_t, std::unique_ptr<const Interface>> sets_;
+    /// The slot that holds `key`, or else the free one where it belongs.
+    [[nodiscard]] std::size_t place_of(std::size_t key) const;
+
+    struct Slot {
+        std::size_t key = 0;
+        std::unique_ptr<const Interface> kernels;
+    };
+    /// Open addressing, since a small solve may make an executor, and looks up kernels at every step.
+    std::array<Slot, 512> slots_;
+    std::size_t count_ = 0;
 };
 
 }  // namespace hornbeam::detail

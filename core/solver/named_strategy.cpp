@@ -22,8 +22,7 @@ public:
     /// Throws SetupFailed if the new values do not allow the preconditioner, as refresh() does.
     Results solve(MultiVectorView<const T> b, MultiVectorView<T> x, const Request& request) override {
         if (b.size.columns == 0) return {};
-        renewer_.follow_values();
-        renew(is_half_renewed_ ? renewer_.policy().remedy() : renewer_.policy().due(), request);
+        renew(renewer_.due(), request);
         iterates_.start(this->method().backend(), x);
         Attempts attempts(request, b.size.columns, epsilon<T>);
         Results results;
@@ -43,15 +42,11 @@ public:
 private:
     /// Returns whether there was a grade, and the time for it.
     bool renew(std::optional<Renewal> grade, const Request& request) {
-        if (!grade) return false;
-        is_half_renewed_ = true;
-        is_half_renewed_ = !Deadline::run_set_up(request.ranks, [&] { renewer_.renew(grade); });
-        return !is_half_renewed_;
+        return grade && Deadline::run_set_up(request.ranks, [&] { renewer_.renew(grade); });
     }
 
     Renewer<T> renewer_;
     BestIterates<T> iterates_;
-    bool is_half_renewed_ = false;  ///< An error or the time limit has cut the last renewal short.
 };
 
 /// For Direct. A trial with one random vector can miss what the caller's b brings out, so after a failure it

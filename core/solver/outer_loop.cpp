@@ -322,9 +322,12 @@ Assessment OuterLoop<T>::assess(const Batch& batch, Index column) {
     if (check.rhs_norm() == 0) return {};
 
     const double base = rule.base(check.rhs_norm(), check.outcome().initial_residual);
-    const RowDemand demand{rule.tolerance * (base / check.rhs_norm()), rule.absolute_tolerance,
-                           !rule.is_strict, check.rhs_norm(),
-                           check.is_at_guess() && check.outcome().final_residual > check.threshold()};
+    const RowDemand demand{rule.tolerance * (base / check.rhs_norm()),
+                           rule.absolute_tolerance,
+                           !rule.is_strict,
+                           check.rhs_norm(),
+                           check.is_at_guess() && check.outcome().final_residual > check.threshold(),
+                           check.needs_weights() ? 1 : check.outcome().final_residual / check.threshold()};
     Assessment assessment =
         rule.names_a_norm()
             ? Assessment{.floor = check.as_plain(rows_.floor_in(inner_.norm_weights(), iterate))}

@@ -75,10 +75,14 @@ private:
     std::shared_ptr<detail::Backend> backend_;
 };
 
-/// Makes the executor "reference", "omp", "cuda" or "cuda:N". "auto" is the first GPU if it works, and else
-/// the fastest CPU executor. Throws InvalidInput for another name, Unsupported for a backend that this build
-/// lacks, and DeviceError for a GPU that is missing or unusable.
+/// Makes the executor "reference", "omp", "cuda" or "cuda:N". "cpu" is the fastest CPU executor. "auto" is
+/// the first GPU if it works, and else "cpu". Throws InvalidInput for another name, Unsupported for a backend
+/// that this build lacks, and DeviceError for a GPU that is missing or unusable.
 Executor make_executor(std::string_view name = "auto", const ExecutorOptions& options = {});
+
+/// Whether a GPU would solve a typical system of this size sooner than the executor `cpu`, if the system lies
+/// in host memory and must be sent there. It is an estimate, which neither starts CUDA nor looks for a GPU.
+bool repays_gpu(const Executor& cpu, Index rows, Index entries);
 
 struct ExecutorInfo {
     std::string name;  ///< As make_executor takes it.

@@ -51,10 +51,14 @@ typedef struct hornbeam_executor_options {
     int64_t memory_limit;  ///< In bytes, and 0 for none.
 } hornbeam_executor_options;
 
-/// `name` is "auto", "reference", "omp", "cuda" or "cuda:N". `options` may be NULL.
+/// `name` is "auto", "cpu", "reference", "omp", "cuda" or "cuda:N". `options` may be NULL.
 hornbeam_status hornbeam_executor_create(const char* name, const hornbeam_executor_options* options,
                                          hornbeam_executor** executor);
 void hornbeam_executor_destroy(hornbeam_executor* executor);
+
+/// Sets `*repays` to 1 if a GPU would solve a typical system of this size, which lies in host memory, sooner
+/// than `cpu` would, and else to 0. It does not start CUDA.
+hornbeam_status hornbeam_repays_gpu(const hornbeam_executor* cpu, int64_t rows, int64_t entries, int* repays);
 
 /// The executor of host memory, and a description of the hardware. Both belong to `executor`.
 const hornbeam_executor* hornbeam_executor_master(const hornbeam_executor* executor);

@@ -81,9 +81,10 @@ void bind_arrays(nb::module_& module) {
                          return nb::tuple(lengths);
                      })
         .def_prop_ro("read_only", [](const Array& self) { return self.described.read_only != 0; })
-        .def_prop_ro("strides",
+        .def_prop_ro("dimensions", [](const Array& self) { return self.owner.ndim(); })
+        .def_prop_ro("runs_backwards",
                      [](const Array& self) {
-                         return nb::make_tuple(self.described.row_stride, self.described.column_stride);
+                         return std::min(self.described.row_stride, self.described.column_stride) < 0;
                      })
         .def("copy_to",
              [](const Array& self, const Array& target) {

@@ -88,6 +88,9 @@ Handle<T, Destroy> Handle<T, Destroy>::create(Make make) {
     return {{made, Destroy}};
 }
 
+/// The Result of the last solve, which had so many columns.
+nb::object last_result(const Solver& solver, std::int64_t columns);
+
 void bind_arrays(nb::module_& module);
 void bind_matrices(nb::module_& module);
 void bind_solvers(nb::module_& module);

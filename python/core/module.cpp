@@ -39,6 +39,12 @@ void bind_executors(nb::module_& module) {
                      })
         .def_prop_ro("memory_in_use",
                      [](const Executor& self) { return hornbeam_executor_memory_in_use(self); })
+        .def("repays_gpu",
+             [](const Executor& self, std::int64_t rows, std::int64_t entries) {
+                 int repays = 0;
+                 check(hornbeam_repays_gpu(self, rows, entries, &repays));
+                 return repays != 0;
+             })
         .def("release_memory",
              [](const Executor& self) { run([&] { return hornbeam_executor_release_memory(self); }); })
         .def("synchronize",

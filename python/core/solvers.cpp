@@ -10,9 +10,10 @@ int tell_iteration(void* callback, const hornbeam_iteration* now) {
     });
 }
 
-/// `limits` has the first four fields, each negative if it is not set.
-hornbeam_stop stop_of(const nb::tuple& limits) {
+/// `limits` is None, or has the first four fields, each negative if it is not set.
+hornbeam_stop stop_of(nb::handle limits) {
     hornbeam_stop stop = hornbeam_default_stop();
+    if (limits.is_none()) return stop;
     stop.tolerance = nb::cast<double>(limits[0]);
     stop.absolute_tolerance = nb::cast<double>(limits[1]);
     stop.max_iterations = nb::cast<std::int64_t>(limits[2]);
@@ -20,7 +21,7 @@ hornbeam_stop stop_of(const nb::tuple& limits) {
     return stop;
 }
 
-void solve(const Solver& solver, const Array& b, const Array& x, const nb::tuple& limits, nb::handle callback,
+void solve(const Solver& solver, const Array& b, const Array& x, nb::handle limits, nb::handle callback,
            bool adjoint) {
     hornbeam_stop stop = stop_of(limits);
     if (!callback.is_none()) stop.monitor = tell_iteration;
@@ -30,22 +31,8 @@ void solve(const Solver& solver, const Array& b, const Array& x, const nb::tuple
     });
 }
 
-nb::tuple result_of(const Solver& solver, std::int64_t column) {
-    hornbeam_result r{};
-    check(hornbeam_solver_result(solver, column, &r));
-    double nullspace_share = 0;
-    check(hornbeam_solver_nullspace_share(solver, column, &nullspace_share));
-    return nb::make_tuple(
-        nb::make_tuple(r.status, r.iterations, r.initial_residual, r.final_residual, r.relative_residual,
-                       r.message, r.warning,
-                       r.condition_estimate > 0 ? std::optional(r.condition_estimate) : std::nullopt,
-                       nullspace_share),
-        nb::make_tuple(r.seconds, r.setup_seconds, r.transferred_bytes, r.transfer_seconds,
-                       r.value_check_seconds));
-}
-
 void write_replay(const Solver& solver, const nb::bytes& folder, const Array& b, const Array* guess,
-                  const nb::tuple& limits) {
+                  nb::handle limits) {
     const hornbeam_stop stop = stop_of(limits);
     const char* path = folder.c_str();
     run([&] {
@@ -79,9 +66,9 @@ void bind_solvers(nb::module_& module) {
     });
 
     nb::class_<Solver>(module, "Solver")
-        .def("solve", solve, "b"_a, "x"_a, "limits"_a, "callback"_a.none(), "adjoint"_a)
-        .def("result", result_of)
-        .def("write_replay", write_replay, "folder"_a, "b"_a, "guess"_a.none(), "limits"_a)
+        .def("solve", solve, "b"_a, "x"_a, "limits"_a.none(), "callback"_a.none(), "adjoint"_a)
+        .def("result", last_result)
+        .def("write_replay", write_replay, "folder"_a, "b"_a, "guess"_a.none(), "limits"_a.none())
         .def("residual",
              [](const Solver& self, const Array& b, const Array& x, const Array& r) {
                  run([&] { return hornbeam_solver_residual(self, b.described, x.described, r.described); });

@@ -1,5 +1,6 @@
 """Borrows dense arrays through DLPack or __cuda_array_interface__, on the host or a GPU."""
 
+import functools
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, cast
@@ -22,12 +23,19 @@ _DLPACK_VERSION = (1, 0)  # The first that can say that an array is read-only.
 
 def library_of(thing: object) -> Any:
     """The module that makes arrays to go with this array, matrix or operator."""
-    packages = {kind.__module__.partition(".")[0] for kind in type(thing).__mro__}
+    kind: type = type(thing)
+    return _library_of_type(kind)
+
+
+@functools.lru_cache(256)
+def _library_of_type(kind: type) -> Any:
+    packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
     if packages & {"cupy", "cupyx"}:
         return sys.modules["cupy"]
     return sys.modules["torch"] if "torch" in packages else np
 
 
+@functools.lru_cache(64)
 def dtype_name(dtype: object) -> str:
     return str(dtype).removeprefix("torch.")
 
@@ -42,6 +50,8 @@ def current_beside(array: Any) -> AbstractContextManager[Any]:
 
 def device_of(array: Any, name: str) -> int | None:
     """The number of the array's GPU, or None for the host."""
+    if type(array) is np.ndarray:
+        return None
     if not hasattr(array, "__dlpack_device__"):
         if hasattr(array, "__cuda_array_interface__"):
             return _cuda_interface.device_of(array, name)
@@ -61,6 +71,8 @@ def device_of(array: Any, name: str) -> int | None:
 def zeros_beside(array: Any, shape: tuple[int, ...], dtype: str) -> Any:
     """New zeros, column by column: of the same library and device for CuPy and PyTorch, and else of NumPy."""
     library = library_of(array)
+    if library is np:
+        return np.zeros(shape, dtype, "F")
     if library.__name__ == "torch":
         return array.new_zeros(shape[::-1], dtype=getattr(library, dtype)).t()
     with current_beside(array):
@@ -105,23 +117,28 @@ class Places:
         return self._by_device[device]._handle
 
     def synchronize(self) -> None:
-        for executor in self._by_device.values():
-            executor.synchronize()
+        for device, executor in self._by_device.items():
+            if device is not None:
+                executor.synchronize()
 
     def borrow(self, array: Any, name: str, *, writable: bool = False) -> _core.Array:
         """On a GPU, the executor's next work waits for what the array's library has queued on its current stream."""
-        device = device_of(array, name)
-        executor = self.on(device)
-        source = _exported(array, name, None if device is None else executor.stream or _DEFAULT_STREAM)
-        borrowed = _core.borrow(executor, source, device is None, writable)
+        source: object = array
+        if type(array) is np.ndarray:
+            borrowed = _core.borrow(self.executor._handle, array, True, writable)
+        else:
+            device = device_of(array, name)
+            executor = self.on(device)
+            source = _exported(array, name, None if device is None else executor.stream or _DEFAULT_STREAM)
+            borrowed = _core.borrow(executor, source, device is None, writable)
         if borrowed is None:
             dtype = getattr(source, "dtype", getattr(array, "dtype", "of a type"))
             raise WrongType(f"{name} is {dtype}, which Hornbeam does not take; convert it to float64 or complex128")
-        if len(borrowed.source_shape) not in (1, 2):
+        if borrowed.dimensions not in (1, 2):
             raise InvalidInput(f"{name} must have one or two dimensions, but has the shape {borrowed.source_shape}")
         if writable and borrowed.read_only:
             raise InvalidInput(f"{name} is read-only")
-        if min(borrowed.strides) < 0:
+        if borrowed.runs_backwards:
             raise InvalidInput(f"{name} runs backwards in memory; pass a copy")
         return borrowed
 

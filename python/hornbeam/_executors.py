@@ -11,7 +11,7 @@ from . import _core
 
 
 class Executor:
-    """Where work runs: "auto", "reference", "omp", "cuda" or "cuda:N".
+    """Where work runs: "auto", "cpu", "reference", "omp", "cuda" or "cuda:N".
 
     On a GPU, equal arguments give the same executor, unless it has a `memory_limit`.
 
@@ -28,7 +28,8 @@ class Executor:
     ) -> "Executor":
         address = _core.adopt_stream(stream)
         key = ("cuda:0" if name in ("auto", "cuda") else name, address, threads) if memory_limit is None else None
-        executor = _shared.get(key) or adopt(_core.Executor(name, address, threads, memory_limit), key)
+        shared = None if name == "cpu" else _shared.get(key)
+        executor = shared or adopt(_core.Executor(name, address, threads, memory_limit), key)
         if key is not None and address is None and executor.device is not None:
             _kept.add(executor)
         return executor

@@ -9,6 +9,7 @@ from . import _core
 from ._arrays import VALUE_TYPES, Places, device_of, dtype_name, library_of
 from ._conversions import value_type_of
 from ._errors import InvalidInput, WrongMemory, WrongType
+from ._executors import Executor
 from ._ranks import ALONE, Ranks
 
 # In the order of hornbeam_format.
@@ -100,6 +101,23 @@ def device_of_matrix(matrix: Any) -> int | None:
     return int(library.cuda.Device().id) if hasattr(matrix, "matvec") else device_of(matrix.data, "the matrix")
 
 
+def places_for(matrix: Any, executor: Executor | str | None) -> Places:
+    """Unless an executor is named, a whole matrix on the host goes to a GPU only if that repays the transfers."""
+    device, ranks = device_of_matrix(matrix), ranks_of(matrix)
+    if executor is None and device is None and ranks is ALONE:
+        cpu = Executor("cpu")
+        executor = "auto" if cpu._handle.repays_gpu(*_size_of(matrix)) else cpu
+    return Places(executor, device, ranks)
+
+
+def _size_of(matrix: Any) -> tuple[int, int]:
+    """The rows and stored values. An operator has none, since its products stay on the host in any case."""
+    if hasattr(matrix, "tocsr"):
+        return matrix.shape[0], matrix.data.size if matrix.format in _FORMATS else matrix.nnz
+    arrays = _torch_arrays(matrix) if library_of(matrix).__name__ == "torch" else None
+    return (matrix.shape[0], arrays.values.numel()) if arrays else (0, 0)
+
+
 class Borrowed:
     """The library's handle of a matrix, with all that must outlive it."""
 
@@ -136,6 +154,22 @@ class SparseArrays:
             raise InvalidInput(f"each entry of {name} must be one number")
         self.borrowed = self._borrow(arrays, writable=not self.are_own)
         self._pattern = [indices.fingerprint() for indices in self.borrowed[:2]]
+        self._held = None
+        if self.are_own and self.format == "csr" and type(getattr(source, "data", None)) is np.ndarray:
+            held = source.indptr, source.indices, source.data
+            self._held = (*held, (self._shape, *(array.size for array in held)))
+
+    def _holds_same_objects(self, source: Any) -> bool:
+        """A quick test for the most common matrix, SciPy's CSR."""
+        if self._held is None:
+            return False
+        outer, inner, values, sizes = self._held
+        return (
+            source.indptr is outer
+            and source.indices is inner
+            and source.data is values
+            and (source.shape, outer.size, inner.size, values.size) == sizes
+        )
 
     def _borrow(self, arrays: Arrays, *, writable: bool = False) -> tuple[_core.Array, _core.Array, _core.Array]:
         outer, inner, values = (self._places.borrow(array, self._name, writable=writable) for array in arrays[1:4])
@@ -143,6 +177,8 @@ class SparseArrays:
 
     def follow(self, source: Any, *, check_pattern: bool) -> bool:
         """Returns whether the arrays still match the source. If they are a copy, its values are updated."""
+        if not check_pattern and self._holds_same_objects(source):
+            return True
         # SciPy replaces a matrix's arrays freely, and even A.max() may sort them in place.
         arrays, are_own = _arrays_of(source, self._name)
         now = self._borrow(arrays)
@@ -180,21 +216,26 @@ class BorrowedOperator(Borrowed):
 
         # The operator gets vectors of its own, which it may keep.
         def multiply(x: _core.Array, y: _core.Array, adjoint: bool) -> None:
-            given, taken = library.empty(x.shape[0], dtype), library.empty(y.shape[0], dtype)
+            given = library.empty(x.shape[0], dtype)
             x.copy_to(places.borrow(given, "x", writable=True))
             answer = library.asarray((source.rmatvec if adjoint else source.matvec)(given))
-            if not np.can_cast(answer.dtype, dtype, "same_kind"):
-                raise WrongType(f"{name} returned {answer.dtype} for a vector of {dtype}; set its dtype")
-            library.copyto(taken, answer.reshape(taken.shape))
-            places.borrow(taken, "y").copy_to(y)
+            if answer.dtype != given.dtype or not (
+                answer.flags.c_contiguous and getattr(answer.flags, "aligned", True)
+            ):
+                if not np.can_cast(answer.dtype, dtype, "same_kind"):
+                    raise WrongType(f"{name} returned {answer.dtype} for a vector of {dtype}; set its dtype")
+                answer = answer.astype(dtype, order="C")
+            places.borrow(answer.reshape(y.shape[0]), "y").copy_to(y)
 
         def product(x: _core.Array, y: _core.Array, adjoint: bool) -> None:
             ranks.together(lambda: multiply(x, y, adjoint))
 
-        self._product = product
+        self._product = multiply if ranks is ALONE else product
         device = device_of_matrix(source)
         has_adjoint = hasattr(source, "rmatvec")
-        self.handle = _core.from_callback(places.on(device), device is None, dtype, *self.shape, product, has_adjoint)
+        self.handle = _core.from_callback(
+            places.on(device), device is None, dtype, *self.shape, self._product, has_adjoint
+        )
 
 
 def borrow_matrix(places: Places, matrix: Any, name: str) -> Borrowed:

@@ -24,6 +24,7 @@ _STOP_FIELDS = (
     "norm",
     "scale",
 )
+_ENCODER = json.JSONEncoder(allow_nan=False)
 _HINTS = ("fields", "coordinates", "discrete_gradient")
 _BORROWERS: dict[str, Callable[[Places, Any, str], _core.Array]] = {
     "fields": borrow_labels,
@@ -53,11 +54,16 @@ class Options:
         self._operators: list[tuple[Any, Borrowed]] = []
         plain = self._plain(tree, "")
         try:
-            text = json.dumps(plain, allow_nan=False)
+            text = _ENCODER.encode(plain)
         except ValueError as error:
             raise InvalidInput(f"an option is not finite: {error}") from None
         self.handle = _core.make_options(text)
         self._attached = [self._attach(path, value) for path, value in self._objects.items()]
+
+    @property
+    def time_limit(self) -> float | None:
+        limit: float | None = self._tree.get("stop", {}).get("time_limit")
+        return limit
 
     def follow(self, *, check_pattern: bool) -> "Options":
         """Returns self if the handle still matches each operator, and otherwise new options."""

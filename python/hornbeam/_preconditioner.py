@@ -3,10 +3,10 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import VALUE_TYPES, Places, dtype_name, library_of, zeros_beside
+from ._arrays import VALUE_TYPES, dtype_name, library_of, zeros_beside
 from ._conversions import apply_across_types
 from ._executors import Executor
-from ._matrices import Borrowed, borrow_matrix, device_of_matrix, ranks_of
+from ._matrices import Borrowed, borrow_matrix, places_for, ranks_of
 from ._options import Method, Options, merged
 from ._ranks import together
 
@@ -41,7 +41,7 @@ class Preconditioner:
 
     @together
     def _set_up(self, A: Any, executor: Executor | str | None, method: Method, options: Any) -> None:
-        self._places = Places(executor, device_of_matrix(A), self._ranks)
+        self._places = places_for(A, executor)
         self._options = Options(self._places, {"method": "gmres", "preconditioner": merged(method, options)})
         self._borrowed = _Inverse(self._places.executor, borrow_matrix(self._places, A, "A"), self._options)
 
@@ -65,30 +65,30 @@ class Preconditioner:
 
     def matvec(self, x: Any) -> Any:
         """Applies it to a vector, or to each column. The result has the dtype that holds both x's and its own."""
-        return self._apply(x, adjoint=False)
+        return self._apply(x, False)
 
     def rmatvec(self, x: Any) -> Any:
         """The same for its adjoint."""
-        return self._apply(x, adjoint=True)
+        return self._apply(x, True)
 
     matmat = __matmul__ = matvec
     rmatmat = rmatvec
 
     @together
-    def _apply(self, x: Any, *, adjoint: bool) -> Any:
-        inverse = self._borrowed
-
-        def apply(vectors: Any) -> Any:
-            given = self._places.borrow_vectors(vectors, "x", self.shape[0], inverse.dtype)
-            y = zeros_beside(vectors, given.source_shape, inverse.dtype)
-            taken = self._places.borrow(y, "y", writable=True)
-            with self._ranks.collective("applying a preconditioner"):
-                inverse.handle.apply(given, taken, adjoint)
-            self._places.synchronize()
-            return y
-
+    def _apply(self, x: Any, adjoint: bool) -> Any:
+        own = self._borrowed.dtype
         dtype = dtype_name(x.dtype) if isinstance(x, np.ndarray) or library_of(x) is not np else None
-        if dtype == inverse.dtype or dtype not in VALUE_TYPES:
-            return apply(x)
+        if dtype == own or dtype not in VALUE_TYPES:
+            return self._apply_in_own_type(x, adjoint)
         self._places.borrow_vectors(x, "x", self.shape[0], dtype)  # Refuses an x that no conversion could fix.
-        return apply_across_types(apply, inverse.dtype, x, self._ranks)
+        return apply_across_types(lambda vectors: self._apply_in_own_type(vectors, adjoint), own, x, self._ranks)
+
+    def _apply_in_own_type(self, x: Any, adjoint: bool) -> Any:
+        inverse, places = self._borrowed, self._places
+        given = places.borrow_vectors(x, "x", inverse.shape[0], inverse.dtype)
+        y = zeros_beside(x, given.source_shape, inverse.dtype)
+        taken = places.borrow(y, "y", writable=True)
+        with self._ranks.collective("applying a preconditioner"):
+            inverse.handle.apply(given, taken, adjoint)
+        places.synchronize()
+        return y

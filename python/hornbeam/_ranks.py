@@ -9,6 +9,7 @@ from ._executors import Executor
 
 T = TypeVar("T")
 Method = TypeVar("Method", bound=Callable[..., Any])
+_NOTHING = nullcontext()
 
 
 class Ranks:
@@ -23,7 +24,7 @@ class Ranks:
 
     def collective(self, step: str) -> AbstractContextManager[None]:
         """Surrounds a collective call into the library, and first checks that all ranks have reached this step."""
-        return nullcontext()
+        return _NOTHING
 
     def any(self, condition: bool) -> bool:
         return condition
@@ -41,6 +42,8 @@ def together(method: Method) -> Method:
 
     @functools.wraps(method)
     def on_all_ranks(self: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        if self._ranks is ALONE:
+            return method(self, *arguments, **keywords)
         return self._ranks.together(lambda: method(self, *arguments, **keywords))
 
     return cast(Method, on_all_ranks)

@@ -1,10 +1,10 @@
 from typing import Any
 
 from . import _core
-from ._arrays import Places, library_of, zeros_beside
+from ._arrays import library_of, zeros_beside
 from ._executors import Executor
 from ._hints import borrow_indices
-from ._matrices import borrow_matrix, device_of_matrix
+from ._matrices import borrow_matrix, places_for
 
 
 def schur_complement(A: Any, rows: Any, *, executor: Executor | str | None = None) -> Any:
@@ -12,7 +12,7 @@ def schur_complement(A: Any, rows: Any, *, executor: Executor | str | None = Non
 
     It is an array of A's library. It raises SetupFailed if A is singular without those rows and columns.
     """
-    places = Places(executor, device_of_matrix(A))
+    places = places_for(A, executor)
     matrix = borrow_matrix(places, A, "A")
     chosen = borrow_indices(places, rows, "rows")
     values = A.values() if library_of(A).__name__ == "torch" else getattr(A, "data", None)

@@ -4,30 +4,33 @@ import operator
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._arrays import Places, zeros_beside
+from ._arrays import zeros_beside
 from ._conversions import from_list
 from ._errors import InvalidInput, Unsupported, WrongType
 from ._executors import Executor
 from ._factors import Factors, factors_from
-from ._matrices import Borrowed, borrow_matrix, device_of_matrix, ranks_of
+from ._matrices import Borrowed, borrow_matrix, places_for, ranks_of
 from ._options import Method, Options, merged
 from ._ranks import ALONE, together
-from ._results import ColumnResult, Iteration, Result
+from ._results import Iteration, Result
 
 # The codes of hornbeam_topic.
 _DECISION, _HIERARCHY, _PROFILE, _FACTORS = range(4)
+_LISTS = (list, tuple)
 
 
 def _limits(
     tolerance: float | None, absolute_tolerance: float | None, max_iterations: int | None, time_limit: float | None
-) -> tuple[float, float, int, float]:
+) -> tuple[float, float, int, float] | None:
+    if tolerance is absolute_tolerance is max_iterations is time_limit is None:
+        return None
+
     def given(name: str, value: Any) -> Any:
         if isinstance(value, complex | np.complexfloating):
             raise WrongType(f"{name} must be real, but is {value}")
@@ -52,7 +55,7 @@ class Solver:
     Args:
         A: A sparse matrix of SciPy, CuPy or PyTorch, a linear operator, or an mpi.Matrix.
         method: A name such as "cg", or a dictionary of the JSON form.
-        executor: By default the matrix's GPU, and for a matrix on the host, "auto".
+        executor: By default the matrix's GPU. For a matrix on the host it is "cpu", or "auto" if a GPU would pay.
         preconditioner_matrix: The matrix from which to build the preconditioner, if not A.
         **options: Fields of the method or of its `stop`. They may hold arrays and operators. Among them are the
             hints `fields` (a label for each row), `coordinates` and `discrete_gradient` (a sparse matrix).
@@ -77,7 +80,7 @@ class Solver:
     ) -> None:
         tree = merged(method, options)
         self._checks_every_solve = tree.get("values") != "on_refresh"
-        self._places = Places(executor, device_of_matrix(A), self._ranks)
+        self._places = places_for(A, executor)
         self._make(Options(self._places, tree), self._borrow(A, preconditioner_matrix))
 
     @property
@@ -110,16 +113,14 @@ class Solver:
             self._follow(check_pattern=self._checks_every_solve, trusts_library=True)
             b, rhs, guess = self._vectors(b, x0)
             matrix = self._matrices[0]
-            if overwrite_x0 and (x0 is None or isinstance(x0, list | tuple)):
+            if overwrite_x0 and (x0 is None or isinstance(x0, _LISTS)):
                 raise InvalidInput("overwrite_x0 needs an array x0")
             x = x0 if overwrite_x0 else zeros_beside(b, (matrix.shape[1], *rhs.source_shape[1:]), matrix.dtype)
             solution = self._places.borrow(x, "x0", writable=True)
             if guess is not None and not overwrite_x0:
                 guess.copy_to(solution)
             self._retrying("solving", lambda: self._handle.solve(rhs, solution, limits, tell, adjoint))
-            columns = tuple(ColumnResult(*self._handle.result(j)[0]) for j in range(rhs.shape[1]))
-            worst, costs = self._handle.result(-1)
-        return x, Result(*worst, *costs, columns)
+            return x, self._handle.result(rhs.shape[1])
 
     @together
     def values_gradient(self, x: Any, b_gradient: Any) -> Any:
@@ -217,12 +218,10 @@ class Solver:
             with self._ranks.collective("writing a replay"):
                 self._handle.write_replay(os.fsencode(folder), rhs, guess, limits)
 
-    @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def _alone(self) -> threading.Lock:
         if self._busy.locked():
             raise InvalidInput("this solver is already at work; give each thread its own")
-        with self._busy:
-            yield
+        return self._busy
 
     def _describe(self, topic: int) -> str:
         with self._alone():
@@ -263,7 +262,8 @@ class Solver:
         """
         is_checked = trusts_library and self._ranks is ALONE and self._matrices[0].value_count is not None
         matrices = [self._matrices[0].follow(check_pattern=check_pattern and not is_checked)]
-        matrices += [matrix.follow(check_pattern=check_pattern) for matrix in self._matrices[1:]]
+        if len(self._matrices) > 1:
+            matrices.append(self._matrices[1].follow(check_pattern=check_pattern))
         options = self._options.follow(check_pattern=check_pattern)
         if self._ranks.any(options is not self._options):
             self._make(options, matrices)
@@ -274,8 +274,8 @@ class Solver:
 
     def _vectors(self, b: Any, x0: Any) -> tuple[Any, _core.Array, _core.Array | None]:
         (rows, columns), dtype = self._matrices[0].shape, self._matrices[0].dtype
-        b = from_list(b, "b", dtype) if isinstance(b, list | tuple) else b
-        x0 = from_list(x0, "x0", dtype) if isinstance(x0, list | tuple) else x0
+        b = from_list(b, "b", dtype) if isinstance(b, _LISTS) else b
+        x0 = from_list(x0, "x0", dtype) if isinstance(x0, _LISTS) else x0
         rhs = self._places.borrow_vectors(b, "b", rows, dtype)
         guess = None if x0 is None else self._places.borrow_vectors(x0, "x0", columns, dtype)
         if guess is not None and guess.shape[1] != rhs.shape[1]:
@@ -297,6 +297,6 @@ def solve(
     start = time.monotonic()
     solver = Solver(A, method, executor=executor, **options)
     # One time limit holds for the set-up and the solve together.
-    limit = merged(method, options).get("stop", {}).get("time_limit")
+    limit = solver._options.time_limit
     left = None if limit is None else max(limit - (time.monotonic() - start), 0)
     return solver.solve(b, x0, time_limit=left, callback=callback)

@@ -81,7 +81,8 @@ class Cupy(SolverTest):
 
     def test_solvers_share_an_executor_and_streams_leave_none(self):
         A, x, b = random_system()
-        self.assertIs(hornbeam.Solver(A).executor, hornbeam.Solver(cupyx.scipy.sparse.csr_matrix(A)).executor)
+        on_gpu = hornbeam.Solver(cupyx.scipy.sparse.csr_matrix(A))
+        self.assertIs(hornbeam.Solver(A, executor="auto").executor, on_gpu.executor)
         for _ in range(500):
             executor = hornbeam.Executor("cuda", stream=cupy.cuda.Stream())
         hornbeam.release_memory()

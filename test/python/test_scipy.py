@@ -1,4 +1,6 @@
+import dataclasses
 import gc
+import pickle
 import weakref
 
 import hornbeam
@@ -25,6 +27,21 @@ class Inputs(SolverTest):
         for array in (A.indptr, A.indices, A.data, b):
             array.flags.writeable = False
         self.assert_finds(self.solve(A, b), x)
+
+    def test_only_a_large_matrix_goes_to_a_gpu_by_default(self):
+        small = random_system()[0]
+        for matrix in (small, small.tocoo(), small.tolil(), scipy.sparse.linalg.aslinearoperator(small)):
+            self.assertIsNone(hornbeam.Solver(matrix).executor.device)
+        large = scipy.sparse.identity(1_000_000, format="csr")
+        self.assertEqual(hornbeam.Solver(large, "cg").executor.description, hornbeam.Executor("auto").description)
+
+    def test_a_result_is_an_ordinary_dataclass(self):
+        A, _, b = random_system()
+        result = self.solve(A, np.c_[b, 0 * b])[1]
+        self.assertEqual(dataclasses.replace(result), result)
+        self.assertEqual(pickle.loads(pickle.dumps(result)), result)
+        self.assertEqual([type(column) for column in result.columns], [hornbeam.ColumnResult] * 2)
+        self.assertEqual((result.iterations, result.message), (result.columns[0].iterations, ""))
 
     def test_blocks_in_any_layout(self):
         A, x, b = random_system()

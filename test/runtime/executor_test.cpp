@@ -25,6 +25,23 @@ TEST(MakeExecutor, UnknownNameSuggestsTheNearest) {
     }
 }
 
+TEST(MakeExecutor, CpuIsTheFastestOnTheHost) {
+    const std::vector<ExecutorInfo> all = list_executors();
+    const auto best = std::ranges::find_if(
+        all, [](const ExecutorInfo& info) { return info.available && !info.name.starts_with("cuda"); });
+    EXPECT_EQ(make_executor("cpu").name(), best->name);
+}
+
+TEST(RepaysGpu, OnlyFromSomeSizeOn) {
+    for (const int threads : {1, 64}) {
+        const Executor cpu = make_executor("cpu", {.threads = threads});
+        EXPECT_FALSE(repays_gpu(cpu, 0, 0));
+        EXPECT_FALSE(repays_gpu(cpu, 1000, 5000));
+        EXPECT_TRUE(repays_gpu(cpu, 1'000'000, 7'000'000));
+        EXPECT_ERROR(InvalidInput, repays_gpu(cpu, -1, 0), "rows");
+    }
+}
+
 TEST(MakeExecutor, BadOptionsAreRefusedByName) {
     EXPECT_ERROR(InvalidInput, make_executor("reference", {.threads = -1}), "threads");
     EXPECT_ERROR(InvalidInput, make_executor("reference", {.memory_limit = -1}), "memory_limit");

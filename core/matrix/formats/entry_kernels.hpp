@@ -25,11 +25,17 @@ struct Entries {
     [[nodiscard]] HB_INLINE Index count() const { return pattern.entries * block * block; }
 
     [[nodiscard]] HB_KERNEL Place operator[](Index value) const {
+        const Index entry = value / (block * block);
+        return place(value, compressed ? pattern.row_of(entry) : pattern.row_ptrs[entry]);
+    }
+
+    /// For a value that lies in row `outer` of the pattern.
+    [[nodiscard]] HB_KERNEL Place place(Index value, Index outer) const {
         const Index entry = block == 1 ? value : value / (block * block);
-        const Index outer = compressed ? pattern.row_of(entry) : pattern.row_ptrs[entry];
         const Index inner = pattern.col_idxs[entry];
         const int side = (inner > outer ? 1 : 0) - (inner < outer ? 1 : 0);
         if (transposed) return {inner, outer, -side};
+        if (block == 1) return {outer, inner, side};
         const auto within = static_cast<int>(value - entry * block * block);
         const int slow = within / block;
         const int fast = within % block;

@@ -76,6 +76,18 @@ public:
         return map;
     }
 
+    /// For each value, the row of the pattern that holds it.
+    void write_outer_indices(Entries entries, Index* to) const {
+        const Pattern a = entries.pattern;
+        const Index area = Index{entries.block} * entries.block;
+        if (!entries.compressed)
+            return on_.for_each(a.entries, [=] HB_KERNEL(Index k) { to[k] = a.row_ptrs[k]; });
+        for_each_row_of(on_, a, [=] HB_KERNEL(Team team, Index row) {
+            Index* own = to + a.row_ptrs[row] * area;
+            team.for_each(a.length(row) * area, [&](Index k) { own[k] = row; });
+        });
+    }
+
     [[nodiscard]] Compression compress_values(Entries entries, Size size, bool mirrors) const {
         Backend& backend = on_.backend();
         const Index count = entries.count();
@@ -84,9 +96,10 @@ public:
         const Buffer<Index> column_buffer(backend, slots);
         Index* rows = row_buffer.data();
         Index* columns = column_buffer.data();
+        write_outer_indices(entries, rows);
         // Diagonal entries have no mirror image. Their slots go to a dummy row after the last.
         on_.for_each(count, [=] HB_KERNEL(Index k) {
-            const Entries::Place place = entries[k];
+            const Entries::Place place = entries.place(k, rows[k]);
             rows[k] = place.row;
             columns[k] = place.column;
             if (!mirrors) return;
@@ -113,13 +126,12 @@ public:
         Index* row_ptrs = result.row_ptrs.data();
         Index* col_idxs = result.col_idxs.data();
         Index* firsts = result.map.firsts.data();
-        on_.for_each(size.rows + 1, [=] HB_KERNEL(Index row) {
-            const Index first = first_where(slots, [&](Index k) { return rows[sources[k]] >= row; });
-            row_ptrs[row] = numbers[first];
-            if (row == size.rows) firsts[distinct] = first;
-        });
-        on_.for_each(slots, [=] HB_KERNEL(Index k) {
-            if (numbers[k] == numbers[k + 1]) return;
+        on_.for_each(slots + 1, [=] HB_KERNEL(Index k) {
+            const Index above = k == 0 ? -1 : rows[sources[k - 1]];
+            const Index own = k == slots ? size.rows : rows[sources[k]];
+            for (Index row = above + 1; row <= own; ++row) row_ptrs[row] = numbers[k];
+            if (own == size.rows && above < own) firsts[distinct] = k;
+            if (k == slots || numbers[k] == numbers[k + 1]) return;
             col_idxs[numbers[k]] = columns[sources[k]];
             firsts[numbers[k]] = k;
         });
@@ -132,14 +144,29 @@ public:
                                             Size size) const {
         Backend& backend = on_.backend();
         const Index slots = columns.size();
-        const Buffer<Index> first_order(backend, slots);
-        const Buffer<Index> key_buffer(backend, slots);
         Buffer<Index> result(backend, slots);
         const Index* rows = row_buffer.data();
+        const Index* column = columns.data();
+        Index* order = result.data();
+        // Arrays that were converted from another format mostly come in one of these two orders.
+        const auto disorder = on_.template total<Pair<Index>>(slots, [=] HB_KERNEL(Index k) {
+            const bool falls = k > 0 && column[k] < column[k - 1];
+            const bool is_late = k > 0 && (rows[k] < rows[k - 1] || (rows[k] == rows[k - 1] && falls));
+            return Pair<Index>{is_late ? 1 : 0, falls ? 1 : 0};
+        });
+        if (disorder[0] == 0) {
+            on_.for_each(slots, [=] HB_KERNEL(Index k) { order[k] = k; });
+            return result;
+        }
+        if (disorder[1] == 0) {
+            backend.sort(rows, slots, size.rows + 1, order);
+            return result;
+        }
+        const Buffer<Index> first_order(backend, slots);
+        const Buffer<Index> key_buffer(backend, slots);
         const Index* by_column = first_order.data();
         Index* keys = key_buffer.data();
-        Index* order = result.data();
-        backend.sort(columns.data(), slots, size.columns, first_order.data());
+        backend.sort(column, slots, size.columns, first_order.data());
         on_.for_each(slots, [=] HB_KERNEL(Index k) { keys[k] = rows[by_column[k]]; });
         backend.sort(keys, slots, size.rows + 1, order);
         on_.for_each(slots, [=] HB_KERNEL(Index k) { order[k] = by_column[order[k]]; });

@@ -55,12 +55,15 @@ public:
     [[nodiscard]] std::vector<std::int32_t> sample(Pattern a, Index count, Index width) const override {
         const Buffer<std::int32_t> buffer(on_.backend(), count * (1 + width));
         std::int32_t* numbers = buffer.data();
-        on_.for_each(buffer.size(), [=] HB_KERNEL(Index i) {
-            const Index row = sampled_row(a.size.rows, count, i / (1 + width));
-            const Index place = i % (1 + width) - 1;
+        on_.backend().zero(numbers, buffer.bytes());
+        on_.for_each(count, [=] HB_KERNEL(Index i) {
+            const Index row = sampled_row(a.size.rows, count, i);
+            const Index first = a.row_ptrs[row];
             const Index length = a.length(row) > width ? -1 : a.length(row);
-            const Index offset = place >= 0 && place < length ? a.col_idxs[a.row_ptrs[row] + place] - row : 0;
-            numbers[i] = static_cast<std::int32_t>(place < 0 ? length : offset);
+            std::int32_t* own = numbers + i * (1 + width);
+            own[0] = static_cast<std::int32_t>(length);
+            for (Index k = 0; k < length; ++k)
+                own[1 + k] = static_cast<std::int32_t>(a.col_idxs[first + k] - row);
         });
         return buffer.to_vector();
     }

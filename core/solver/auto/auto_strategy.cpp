@@ -48,9 +48,7 @@ public:
             if (search_ == Search::failed) start_over();
             if (summarised_version_ != version()) follow_values();
             if (b.size.columns == 0) return;
-            renewer_->follow_values();
-            const RenewalPolicy& policy = renewer_->policy();
-            if (const auto grade = is_half_renewed_ ? policy.remedy() : policy.due()) renew(grade);
+            if (const auto grade = renewer_->due()) renew(grade);
             factor_if_it_pays(b.size.columns);
         });
         if (b.size.columns == 0) return {};
@@ -105,17 +103,14 @@ private:
             });
             renewer_.reset();
             renewer_.emplace(this->matrices(), this->method(), options);
-            is_half_renewed_ = false;
             career_ = {};
         };
     }
 
     void renew(std::optional<Renewal> grade) {
-        is_half_renewed_ = true;
         if (failure_of(ranks(),
                        [&] { career_.seconds += renewer_->renew(grade) * current().iteration_seconds; }))
-            return start_over();
-        is_half_renewed_ = false;
+            start_over();
     }
 
     /// Returns whether it has set up another method. It starts over if the plan no longer suits the matrix,
@@ -350,7 +345,6 @@ private:
     std::vector<Attempt> abandoned_;
     Index summarised_version_ = 0;  ///< Of the values that the agenda's summary comes from.
     std::optional<Renewer<T>> renewer_;
-    bool is_half_renewed_ = false;  ///< An error or the time limit has cut the last renewal short.
     Career career_;
     double wait_for_return_ = 4;
     std::optional<Index> last_limit_;  ///< The iterations of the last attempt, if they ran out.

@@ -113,6 +113,10 @@ public:
     /// to ← 1 / from, and 0 where that is 0.
     virtual void invert(const R* from, Index count, R* to) const = 0;
 
+    /// Counts the rows whose residual is above rounding, and also above `per_size` times their size or
+    /// `per_diagonal` times their diagonal term. The second result is Σ (size / unit)².
+    [[nodiscard]] virtual Pair<double> count_inexact(RowData<T> data, double per_size, double per_diagonal,
+                                                     double unit) const = 0;
     /// Adds the rows to the histogram, whose bin edges are 2^shift times powers of 4. One row in `stride` is
     /// counted as a sample. `data.b` may be null.
     virtual void survey(RowData<T> data, int shift, Index stride, SizeBand* bands) const = 0;

@@ -108,7 +108,7 @@ public:
 
     void row_norms(CsrData<T> a, const R* weights, double scale, R* norms) const override {
         using Square = Sums<double, 1>;
-        on_.for_each_row(a.pattern.size.rows, a.pattern.entries, [=] HB_KERNEL(Team team, Index row) {
+        for_each_row_of(on_, a.pattern, [=] HB_KERNEL(Team team, Index row) {
             const T* values = a.values + a.pattern.row_ptrs[row];
             const auto square = team.template fold<Square>(a.pattern.length(row), [&](Square& sum, Index k) {
                 sum[0] += squared(weights[row] * values[k]);
@@ -145,13 +145,24 @@ public:
                      [=] HB_KERNEL(Index i) { to[i] = from[i] == 0 ? 0 : saturated<R>(1.0 / from[i]); });
     }
 
+    [[nodiscard]] Pair<double> count_inexact(RowData<T> data, double per_size, double per_diagonal,
+                                             double unit) const override {
+        const double scale = 1 / unit;
+        return on_.template total<Pair<double>>(data.rows, [=] HB_KERNEL(Index i) {
+            const double size = data.sizes[i];
+            const double share = smaller(per_size, per_diagonal * share_of(data.drops[i]));
+            const bool passes = absolute(data.r[i]) <= larger<double>(share, epsilon<T> / 2) * size;
+            return Pair<double>{passes ? 0.0 : 1.0, squared(scale * size)};
+        });
+    }
+
     // The samples go first, so that the atomic maxima of the many other rows rarely have to store.
     void survey(RowData<T> data, int shift, Index stride, SizeBand* bands) const override {
         const SurveyRow<T> add{data, shift, bands};
-        on_.for_each_task(data.rows / stride, [=] HB_KERNEL(Index k) {
-            add(k * stride + static_cast<Index>(mix(0, k) >> 1U) % stride, true);
+        on_.for_each(data.rows / stride, [=] HB_KERNEL(Index k) {
+            add(stride == 1 ? k : k * stride + static_cast<Index>(mix(0, k) >> 1U) % stride, true);
         });
-        if (stride > 1) on_.for_each_task(data.rows, [=] HB_KERNEL(Index row) { add(row, false); });
+        if (stride > 1) on_.for_each(data.rows, [=] HB_KERNEL(Index row) { add(row, false); });
     }
 
     void add_up(RowData<T> data, RowGroup group, double doubtful, GroupSums* sums) const override {

@@ -1,6 +1,7 @@
 #include "core/solver/convergence/least_squares_test.hpp"
 
 #include "core/base/instantiate.hpp"
+#include "core/matrix/dense/norm.hpp"
 #include "core/runtime/deadline.hpp"
 #include "core/solver/least_squares/damped_system.hpp"
 #include "core/solver/least_squares/nullspace_filter.hpp"
@@ -92,13 +93,7 @@ void LeastSquaresTest<T>::gather_misfits(double fitted) {
 
 template <class T>
 double LeastSquaresTest<T>::norm(const T* x) const {
-    SquareSum sum{};
-    inner_.backend().fetch(&sum, sizeof(sum), [&](void* place) {
-        inner_.dense().square_sums(MultiVectorView<const T>{x, {unknowns(), 1}}, nullptr,
-                                   static_cast<SquareSum*>(place));
-    });
-    inner_.ranks().add_up(sum.terms);
-    return norm_of(sum);
+    return norm_over<T>(inner_.ranks(), {x, {unknowns(), 1}});
 }
 
 /// An error in the nullspace of the undamped matrix shows in the gradient only times damping². Plain LSMR

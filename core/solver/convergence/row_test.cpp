@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/instantiate.hpp"
+#include "core/matrix/dense/norm.hpp"
 #include "core/solver/convergence/stop_rule.hpp"
 
 namespace hornbeam::detail {
@@ -128,12 +129,27 @@ void RowTest<T>::allow_for_zero_solution(TestedGroup& part, const T* x, double t
     part.group.depth = 1;
 }
 
+/// After exact factors, each row mostly passes test_groups() by itself, and then so does any group.
+template <class T>
+std::optional<Assessment> RowTest<T>::pass_each_row(const RowDemand& demand) const {
+    if (!(demand.share_of_threshold <= driven_share) || demand.asks_if_exact || !is_equations_ ||
+        system_.stored() == nullptr || (demand.improves_guess && rows_.first_r != nullptr))
+        return {};
+    // A group may have rows of each kind, so each kind gets half of the allowance.
+    const double tolerance = demand.tolerance / 2;
+    Pair<double> sums = kernels().count_inexact(rows_, driven_share * tolerance, tolerance, demand.rhs_norm);
+    system_.ranks().add_up(sums.terms);
+    if (sums[0] > 0 || !is_finite(sums[1])) return {};
+    return Assessment{.floor = epsilon<T> * demand.rhs_norm * std::sqrt(sums[1])};
+}
+
 template <class T>
 Assessment RowTest<T>::assess(const Iterate<T>& iterate, const RowDemand& demand) {
     backward_tolerance_ = std::max<double>(with_slack(demand.tolerance, backward_slack), epsilon<T>);
     doubtful_share_ = demand.asks_if_exact ? epsilon<T> : doubtful_slack * backward_tolerance_;
     has_nullspace_ = iterate.fixed_r != nullptr;
     take_sizes(iterate);
+    if (const std::optional<Assessment> passed = pass_each_row(demand)) return *passed;
     histogram_.take(system_.ranks(), rows_, demand.rhs_norm);
     Assessment by_size = test_groups(histogram_.groups(), iterate, demand);
     const bool is_in_doubt = std::ranges::any_of(parts_, &TestedGroup::has_doubtful_rows);
@@ -255,13 +271,7 @@ const Real<T>* RowTest<T>::mask_of_passing_rows() {
 
 template <class T>
 double RowTest<T>::norm_of_sizes(const R* sizes, Index count, const R* weights) const {
-    SquareSum sum{};
-    backend().fetch(&sum, sizeof(sum), [&](void* place) {
-        DenseKernels<R>::of(backend()).square_sums(MultiVectorView<const R>{sizes, {count, 1}}, weights,
-                                                   static_cast<SquareSum*>(place));
-    });
-    system_.ranks().add_up(sum.terms);
-    return norm_of(sum);
+    return norm_over<R>(system_.ranks(), {sizes, {count, 1}}, weights);
 }
 
 template <class T>

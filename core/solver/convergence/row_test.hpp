@@ -29,6 +29,8 @@ struct RowDemand {
     double rhs_norm = 1;
     /// Whether to compute Assessment::is_exact.
     bool asks_if_exact = false;
+    /// The residual's norm over the most that it may be. Where that is tiny, the groups may not be formed.
+    double share_of_threshold = 1;
 };
 
 /// Keeps large rows from hiding the residual of small ones. It groups the rows by size, and tests each group
@@ -90,6 +92,7 @@ private:
         return ConvergenceKernels<T>::of(backend());
     }
     void take_sizes(const Iterate<T>& iterate);
+    [[nodiscard]] std::optional<Assessment> pass_each_row(const RowDemand& demand) const;
     [[nodiscard]] std::vector<TestedGroup> measure(const std::vector<RowGroup>& groups,
                                                    const RowData<T>& rows);
     [[nodiscard]] Assessment test_groups(const std::vector<RowGroup>& groups, const Iterate<T>& iterate,

@@ -1,6 +1,7 @@
 #include "core/solver/least_squares/nullspace_filter.hpp"
 
 #include "core/base/instantiate.hpp"
+#include "core/matrix/dense/norm.hpp"
 #include "core/runtime/deadline.hpp"
 #include "core/runtime/sections.hpp"
 
@@ -31,7 +32,6 @@ NullspaceFilter<T>::NullspaceFilter(SystemPointer<T> system, std::shared_ptr<Dam
     : system_(std::move(system)),
       damped_(std::move(damped)),
       inverse_(std::move(inverse)),
-      sum_(system_->backend(), 1),
       dots_(system_->backend(), 1) {}
 
 template <class T>
@@ -46,8 +46,7 @@ void NullspaceFilter<T>::prepare() {
 
 template <class T>
 double NullspaceFilter<T>::norm(MultiVectorView<const T> x, const Real<T>* weights) const {
-    dense().square_sums(x, weights, sum_.data());
-    return norm_of(sum_.read(0));
+    return norm_over(system_->ranks(), x, weights);
 }
 
 template <class T>

@@ -68,7 +68,6 @@ private:
     std::unique_ptr<OrthonormalSet<T>> known_;
     MultiVector<T> candidate_, gradient_, preconditioned_, direction_;
     MultiVector<T> image_;
-    Buffer<SquareSum> sum_;
     Buffer<ProductDots<T>> dots_;
 };
 

@@ -1,6 +1,7 @@
 #include "core/solver/renewal/renewer.hpp"
 
 #include "core/base/instantiate.hpp"
+#include "core/matrix/dense/norm.hpp"
 #include "core/runtime/sections.hpp"
 #include "core/solver/auto/cost_model.hpp"
 
@@ -65,31 +66,29 @@ double Renewer<T>::drift() {
     for (const auto& [above, below] :
          {std::pair<const R*, const R*>{weights, old_weights_.data()}, {old_weights_.data(), weights}}) {
         dense.weigh_rows(below, true, MultiVectorView<const R>{above, size}, ratios);
-        SquareSum sum{};
-        backend.fetch(&sum, sizeof(sum), [&](void* place) {
-            dense.square_sums(ratios, nullptr, static_cast<SquareSum*>(place));
-        });
-        system().ranks().add_up(sum.terms);
-        product *= norm_of(sum);
+        product *= norm_over<R>(system().ranks(), ratios);
     }
     constexpr double most_drift = 10;
     return product > 1 ? std::min(std::sqrt(std::log(product) / 2), most_drift) : 0;
 }
 
 template <class T>
-void Renewer<T>::follow_values() {
-    if (version_ == system().version()) return;
-    policy_.note_new_values(drift());
+std::optional<Renewal> Renewer<T>::due() {
+    if (version_ != system().version()) policy_.note_new_values(drift());
     version_ = system().version();
+    return is_half_renewed_ ? policy_.remedy() : policy_.due();
 }
 
 template <class T>
 double Renewer<T>::renew(std::optional<Renewal> grade) {
     if (std::exchange(version_, system().version()) != version_) policy_.note_new_values(0);
     const Renewal chosen = grade.value_or(std::max(usual_grade_, policy_.best_grade()));
+    is_half_renewed_ = true;
     matrices_.update_preconditioner_system();
     in_section(system().backend(), "renewal", [&] { method_.renew_preconditioner(chosen); });
     keep_row_weights();
+    system().ranks().check();
+    is_half_renewed_ = false;
     policy_.note_renewal(chosen);
     return policy_.cost_of(chosen);
 }

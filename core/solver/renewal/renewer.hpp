@@ -13,8 +13,8 @@ public:
 
     [[nodiscard]] const RenewalPolicy& policy() const { return policy_; }
 
-    /// Tells the policy if the values have changed.
-    void follow_values();
+    /// What to renew before a solve. It first tells the policy if the values have changed.
+    [[nodiscard]] std::optional<Renewal> due();
     /// Without a grade, it does what the options say, or more if that pays. Returns the cost, in iterations.
     double renew(std::optional<Renewal> grade);
 
@@ -51,6 +51,7 @@ private:
     Buffer<Real<T>> ratios_;
     std::vector<Course> courses_;
     bool has_given_up_ = false;
+    bool is_half_renewed_ = false;  ///< An error or the time limit has cut the last renewal short.
 };
 
 }  // namespace hornbeam::detail
