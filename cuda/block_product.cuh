@@ -22,8 +22,9 @@ __device__ __forceinline__ int place_in(const Node* columns, int length, Node co
     return place;
 }
 
-/// Each team computes one scalar row of c. A row with at most `room` blocks is accumulated in shared memory.
-template <class T, bool Scalar>
+/// Each team computes `Lines` scalar rows of c, which share the search for each column. A row with at most
+/// `room` blocks is accumulated in shared memory.
+template <class T, bool Scalar, int Lines>
 __global__ void __launch_bounds__(block_product_threads)
     multiply_blocks(const Spgemm<T> product, int lanes, int room) {
     extern __shared__ __align__(16) std::byte shared[];
@@ -34,7 +35,7 @@ __global__ void __launch_bounds__(block_product_threads)
     const LaneTeam team(lanes);
     const int teams = block_product_threads / lanes;
     const int own = static_cast<int>(threadIdx.x) / lanes;
-    const unsigned whole_row = blockIdx.x * teams + own;
+    const unsigned whole_row = (blockIdx.x * teams + own) * Lines;
     const Index row = Index{product.rows.first} + whole_row / a.height;
     if (row >= product.last_row() || product.skips(row)) return;
     const int length = c.graph.length(row);
@@ -43,12 +44,13 @@ __global__ void __launch_bounds__(block_product_threads)
     T* sums = result;
     if (length <= room) {
         T* all_sums = reinterpret_cast<T*>(shared);
-        Node* copy = reinterpret_cast<Node*>(all_sums + teams * room * c.width) + own * room;
+        Node* copy = reinterpret_cast<Node*>(all_sums + teams * room * c.width * Lines) + own * room;
         team.for_each(length, [&](Index k) { copy[k] = columns[k]; });
         columns = copy;
-        sums = all_sums + own * room * c.width;
+        sums = all_sums + own * room * c.width * Lines;
     }
-    team.for_each(length * c.width, [&](Index k) { sums[k] = product.adds ? result[k] : T{0}; });
+    team.for_each(Index{length} * c.width * Lines,
+                  [&](Index k) { sums[k] = product.adds ? result[k] : T{0}; });
     team.wait();
 
     const Position begin = a.graph.begin(row);
@@ -74,15 +76,20 @@ __global__ void __launch_bounds__(block_product_threads)
                                       ? static_cast<int>((static_cast<float>(l) + 0.5F) * inverse_width)
                                       : l / b.width;
                 const Node column = b.graph.targets[start + block];
-                T term = Scalar ? factor * right[l] : T{0};
-                for (int m = 0; !Scalar && m < a.width; ++m)
-                    term += left[(first + step) * a.width + m] * right[Index{m} * count + l];
-                sums[(place_in(columns, length, column) - block) * c.width + l] += term;
+                Sums<T, Lines> products{Scalar ? factor * right[l] : T{0}};
+#pragma unroll 3
+                for (int m = 0; !Scalar && m < a.width; ++m) {
+                    const T value = right[Index{m} * count + l];
+                    for (int i = 0; i < Lines; ++i)
+                        products[i] += left[(Index{i} * terms + first + step) * a.width + m] * value;
+                }
+                T* sum = sums + (place_in(columns, length, column) - block) * c.width + l;
+                for (int i = 0; i < Lines; ++i) sum[Index{i} * length * c.width] += products[i];
             }
             team.wait();
         }
     }
-    if (sums != result) team.for_each(length * c.width, [&](Index k) { result[k] = sums[k]; });
+    if (sums != result) team.for_each(Index{length} * c.width * Lines, [&](Index k) { result[k] = sums[k]; });
 }
 
 template <class T>
@@ -92,14 +99,19 @@ void multiply_blocks_on(Device& device, const Spgemm<T>& product) {
     if (c.graph.entries == 0) return;
     const int lanes = lanes_for(b.graph.rows, 3 * b.graph.entries * b.width);
     const int teams = block_product_threads / lanes;
-    const int block_bytes = static_cast<int>(sizeof(Node) + c.width * sizeof(T));
-    constexpr int shared_bytes = 20 << 10;
+    const Index scalar_rows = Index{product.last_row() - product.rows.first} * c.height;
+    // Fewer teams must still fill the GPU.
+    const bool has_many = scalar_rows * lanes >= Index{device.multiprocessors()} * 8192;
+    const int lines = has_many && c.height % 3 == 0 ? 3 : 1;
+    const int block_bytes = static_cast<int>(sizeof(Node) + lines * c.width * sizeof(T));
+    const int shared_bytes = lines > 1 ? 32 << 10 : 20 << 10;
     const auto room = static_cast<int>(smaller<Index>(2 * divide_up(c.graph.entries, c.graph.rows) + 5,
                                                       shared_bytes / (teams * block_bytes)));
-    launch_shared(device,
-                  c.height * b.height * b.width == 1 ? multiply_blocks<T, true> : multiply_blocks<T, false>,
-                  blocks_for(Index{product.last_row() - product.rows.first} * c.height, teams, most_blocks),
-                  block_product_threads, teams * room * block_bytes, product, lanes, room);
+    const auto kernel = c.height * b.height * b.width == 1 ? multiply_blocks<T, true, 1>
+                        : lines == 1                       ? multiply_blocks<T, false, 1>
+                                                           : multiply_blocks<T, false, 3>;
+    launch_shared(device, kernel, blocks_for(scalar_rows / lines, teams, most_blocks), block_product_threads,
+                  teams * room * block_bytes, product, lanes, room);
 }
 
 }  // namespace hornbeam::detail::cuda

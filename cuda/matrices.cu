@@ -3,6 +3,7 @@
 #include "cuda/balanced.cuh"
 #include "cuda/band.cuh"
 #include "cuda/fill.cuh"
+#include "cuda/short_rows.cuh"
 #include "cuda/slices.cuh"
 #include "cuda/vendors.hpp"
 
@@ -25,6 +26,8 @@ public:
     [[nodiscard]] std::unique_ptr<Multiplier<T>> multiplier(CsrData<T> matrix,
                                                             Routine routine) const override {
         Device& device = this->on().device();
+        if (ShortRowsMultiplier<T>::suits(device, matrix))
+            return std::make_unique<ShortRowsMultiplier<T>>(device, matrix);
         std::unique_ptr<Multiplier<T>> own = std::make_unique<Balanced<T>>(device, matrix);
         if (routine == Routine::own || !is_strictly_sorted(this->on(), matrix.pattern)) return own;
         return device.vendors().sparse_multiplier(matrix, std::move(own));

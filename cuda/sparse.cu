@@ -11,11 +11,15 @@ public:
     using PortableGraph::PortableGraph;
 
     void count_product(const GraphProduct& product, Index* lengths) const override {
-        find_product_pattern(on().device(), product, {lengths});
+        ProductSearch(on().device(), product).run({lengths});
     }
 
     void fill_product(const GraphProduct& product, const OwnedGraph& result) const override {
-        find_product_pattern(on().device(), product, {nullptr, result.starts, result.own_targets.data()});
+        ProductSearch(on().device(), product).run({nullptr, result.starts, result.own_targets.data()});
+    }
+
+    [[nodiscard]] OwnedGraph multiply(const GraphProduct& product) const override {
+        return ProductSearch(on().device(), product).pattern();
     }
 
     [[nodiscard]] TransposedGraph transpose(Graph graph) const override {

@@ -11,12 +11,14 @@ function(add_conformance_test executor part filter)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endfunction()
 
-# Between them, the four parts hold every test once.
+# Between them, the five parts hold every test once.
 set(matrices "*Csr.*:*Packed.*")
+set(factors "Ams*:Analysis.*:Direct*:Factors.*:FillReducing.*:Frontal.*:Inverses.*:Pivoting.*")
 foreach(executor IN ITEMS reference omp cuda)
     add_conformance_test(${executor} matrices "${matrices}-Long*")
     add_conformance_test(${executor} multigrid "Amg*-${matrices}")
-    add_conformance_test(${executor} solvers "-${matrices}:Amg*:Long*")
+    add_conformance_test(${executor} factors "${factors}")
+    add_conformance_test(${executor} solvers "-${matrices}:${factors}:Amg*:Long*")
     add_conformance_test(${executor} long "Long*")
 endforeach()
 foreach(isa IN ITEMS portable avx2)

@@ -159,6 +159,30 @@ TEST(Algebra, ColumnsThatShareTheirLowBits) {
     expect_product(real_double, small::t(), b);
 }
 
+// A GPU keeps what its count has found in room for the mean row. Some of these rows outgrow that room, and
+// some their hash table.
+TEST(Algebra, SumsOfRowsThatAreFarFromTheMean) {
+    for (const auto& [long_rows, length] : {std::pair{0, 0}, {64, 9}, {3, 500}}) {
+        const auto lengths = [count = long_rows, most = length](Index row) { return row < count ? most : 1; };
+        const Matrix a = random_rows({3000, 700}, lengths, false, 1);
+        const Matrix b = random_rows({3000, 700}, lengths, false, 2);
+        EXPECT_TRUE(equal(sum(2, AnyCsr(exec(), real_double, a), 3, AnyCsr(exec(), real_double, b)).read(),
+                          model_sum(2, a, 3, b)))
+            << length;
+    }
+}
+
+// A GPU multiplies these with a thread for each row, unless one row is longer.
+TEST_EACH(Algebra, ManyVeryShortRowsTimesVectors, type, value_types()) {
+    for (const Index last_length : {4, 5}) {
+        constexpr Index rows = 50'177;
+        const Matrix model = random_rows(
+            {rows, 999}, [=](Index row) { return row == rows - 1 ? last_length : row % 5; }, type.complex);
+        const Block x = random_block({model.columns, 2}, type.complex);
+        EXPECT_TRUE(equal(AnyCsr(exec(), type, model).times(x), model * x));
+    }
+}
+
 TEST(Algebra, WhatCancelsStaysAsZero) {
     const AnyCsr t = csr(exec(), small::t());
     EXPECT_TRUE(equal(sum(1, t, -1, t).read(), 0 * small::t()));

@@ -25,7 +25,7 @@ TEST(Factors, IlutCutsNoRowShortWhileAllItsFillFits) {
                                  Gmres{.preconditioner = Ilut{.max_fill = 12}}));
 }
 
-TEST(Factors, DenseRowsAndColumnsCostLittle) {
+TEST(LongFactors, DenseRowsAndColumnsCostLittle) {
     constexpr Index rows = 20'000;
     Matrix arrow{rows};
     for (Index row = 0; row < rows; ++row) {

@@ -78,8 +78,11 @@ public:
             const PageSet found = team.template fold<PageSet>(rows, [&](PageSet& set, Index i) {
                 const Index row = first_row + i;
                 if (a.length(row) > longest_row) return;
+                std::int32_t last = -1;
                 for (Index k = a.row_ptrs[row], end = a.row_ptrs[row + 1]; k < end; ++k) {
-                    set.insert(static_cast<std::int32_t>(a.col_idxs[k] & ~Index{page_columns - 1}));
+                    const auto page = static_cast<std::int32_t>(a.col_idxs[k] & ~Index{page_columns - 1});
+                    if (page != last) set.insert(page);
+                    last = page;
                 }
             });
             team.for_each(window_pages, [&](Index page) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "core/matrix/sparse/graphs.hpp"
 #include "core/matrix/sparse/selection_kernels.hpp"
 #include "core/runtime/launcher.hpp"
@@ -90,13 +88,11 @@ public:
     }
 
     [[nodiscard]] int longest_row(Graph graph) const override {
-        // The maximum, computed as the minimum of the complements.
-        const Buffer<Word> buffer(on_.backend(), std::array{~Word{0}});
-        Word* least = buffer.data();
-        on_.for_each_task(graph.rows, [=] HB_KERNEL(Index row) {
-            atomic_min(*least, ~static_cast<Word>(graph.length(row)));
-        });
-        return static_cast<int>(~buffer.read(0));
+        using Longest = Sums<Largest<int>, 1>;
+        return on_
+            .template total<Longest>(graph.rows,
+                                     [=] HB_KERNEL(Index row) { return Longest{{{graph.length(row)}}}; })[0]
+            .value;
     }
 
     void find_repeated_rows(Graph graph, std::uint8_t* repeats) const override {

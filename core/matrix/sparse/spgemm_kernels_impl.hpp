@@ -81,10 +81,11 @@ public:
     void fill_side_by_side(Pattern a, Pattern b, const OwnedGraph& result) const override {
         Position* starts = result.own_starts.data();
         Node* targets = result.own_targets.data();
-        on_.for_each_row(a.size.rows + 1, result.entries, [=] HB_KERNEL(Team team, Index row) {
-            const Index first = a.row_ptrs[row] + b.row_ptrs[row];
-            if (team.leads()) starts[row] = static_cast<Position>(first);
-            if (row == a.size.rows) return;
+        on_.for_each(a.size.rows + 1, [=] HB_KERNEL(Index row) {
+            starts[row] = static_cast<Position>(a.row_ptrs[row] + b.row_ptrs[row]);
+        });
+        for_each_row_of(on_, result.pattern(), [=] HB_KERNEL(Team team, Index row) {
+            const Index first = starts[row];
             const Index own = a.length(row);
             team.for_each(own + b.length(row), [&](Index k) {
                 targets[first + k] = static_cast<Node>(k < own ? a.col_idxs[a.row_ptrs[row] + k]

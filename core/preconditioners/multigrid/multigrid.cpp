@@ -11,6 +11,21 @@ namespace {
 /// overshoot, so any factor under 2 keeps the whole cycle positive definite.
 constexpr double overcorrection = 1.5;
 
+/// If the rows' scales span 2^k, a cycle's vectors span 2^(k/2), and need some range below that to converge
+/// in. Single precision can hold the first of these spreads. Within the second, it has so many bits to spare.
+constexpr int widest_single_spread = 110;
+constexpr int narrow_spread = 40;
+constexpr int spare_bits = 32;
+
+/// Whether the scale of each row is within 2^spread of the typical one.
+template <class T>
+bool has_scales_within(System<T>& system, int spread) {
+    const CycleKernels<T>& kernels = CycleKernels<T>::of(system.backend());
+    const Real<T>* weights = system.analysis().weights();
+    return !system.ranks().any(
+        kernels.count_outliers(weights, system.size().rows, -system.analysis().magnitude(), spread) > 0);
+}
+
 /// One cycle as an operator on vectors of type T. The levels are stored in S.
 template <class T, class S>
 class Multigrid final : public PreconditionerBase<T> {
@@ -18,7 +33,8 @@ public:
     Multigrid(const SystemPointer<T>& system, const Amg& options, PreconditionerFactory<S> factory)
         : PreconditionerBase<T>(system->executor(), system->size(), Sharing::exclusive,
                                 system->communicator()),
-          levels_(*this, std::make_shared<Levels<T, S>>(system, options, factory)) {}
+          levels_(*this, std::make_shared<Levels<T, S>>(system, options, factory)),
+          slack_(has_scales_within(*system, narrow_spread) ? spare_bits : 0) {}
 
     Refresh refresh() override { return renew(levels().options().renewal); }
     Refresh renew(Renewal grade) override {
@@ -88,18 +104,17 @@ private:
     void cycle(bool adjoint, MultiVectorView<const T> x, MultiVectorView<T> y) {
         if (levels().count() == 0) return;
         const CycleKernels<T>& kernels = CycleKernels<T>::of(this->backend());
-        const LevelScaling<T> scaling = levels().finest_scaling();
+        const CycleScale<T> scale{levels().finest_scaling(), adjoint, norms_.data(), slack_};
         for (Index l = 0; l < levels().count(); ++l) levels()[l].level.use_adjoint(adjoint);
-        // Each column is brought to a norm near 1. A linear cycle in double precision has range to spare, so
-        // on several ranks it saves the all-reduce.
+        kernels.enter(x, scale, levels()[0].level.b());
+        // A linear cycle in double precision has range to spare, so on several ranks it saves the all-reduce.
         if (this->ranks() && this->is_linear() && std::is_same_v<Real<S>, double>) {
             this->backend().zero(norms_.data(), x.size.columns * Index{sizeof(SquareSum)});
         } else {
-            kernels.take_norms(x, scaling, norms_.data());
             this->ranks().sum(norms_.data(), x.size.columns);
+            kernels.enter_again(x, scale, levels()[0].level.b());
         }
-        kernels.enter(x, scaling, adjoint, norms_.data(), levels()[0].level.b());
-        kernels.leave(MultiVectorView<const S>(solve(0)), scaling, adjoint, norms_.data(), y);
+        kernels.leave(MultiVectorView<const S>(solve(0)), scale, y);
     }
 
     /// For the right-hand side that level l holds.
@@ -161,21 +176,10 @@ private:
     }
 
     OperatorNode::Child<Levels<T, S>> levels_;
+    int slack_;
     Buffer<SquareSum> norms_;
     bool reserve_threw_ = false;
 };
-
-/// If the rows' scales span 2^k, a cycle's vectors span 2^(k/2), and need some range below that to converge
-/// in.
-template <class T>
-bool fits_single_precision(System<T>& system) {
-    constexpr int spread = 110;
-    if (std::is_same_v<Real<T>, float>) return true;
-    const CycleKernels<T>& kernels = CycleKernels<T>::of(system.backend());
-    const Real<T>* weights = system.analysis().weights();
-    return !system.ranks().any(
-        kernels.count_outliers(weights, system.size().rows, -system.analysis().magnitude(), spread) > 0);
-}
 
 }  // namespace
 
@@ -183,7 +187,8 @@ template <class T>
 PreconditionerPointer<T> build_multigrid(const SystemPointer<T>& system, const Amg& options,
                                          PreconditionerFactory<T> working,
                                          PreconditionerFactory<WithPrecision<T, float>> single) {
-    if (options.precision == Precision::single && fits_single_precision(*system)) {
+    if (options.precision == Precision::single &&
+        (std::is_same_v<Real<T>, float> || has_scales_within(*system, widest_single_spread))) {
         auto rounded = std::make_shared<Multigrid<T, WithPrecision<T, float>>>(system, options, single);
         if (!rounded->is_spoilt_by_rounding()) return rounded;
     }

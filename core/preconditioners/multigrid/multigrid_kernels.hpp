@@ -228,6 +228,21 @@ struct StepDots {
     [[nodiscard]] HB_INLINE ProductDots<T>* operator[](int which) const { return dots + which * columns; }
 };
 
+/// How vectors enter and leave the cycle. A power of two brings each column's norm near 1.
+template <class T>
+struct CycleScale {
+    LevelScaling<T> rows;
+    bool adjoint;
+    SquareSum* norms;
+    /// A norm within 2 to this power of 1 is near enough, which saves a pass.
+    int slack;
+
+    [[nodiscard]] HB_INLINE int exponent(Index column) const {
+        const int whole = exponent_of(norm_of(norms[column]));
+        return whole < -slack || whole > slack ? whole : 0;
+    }
+};
+
 /// The matrices here have blocks of one entry.
 template <class T>
 class CycleKernels : public KernelSet<CycleKernels<T>> {
@@ -257,18 +272,18 @@ public:
     [[nodiscard]] virtual Index count_outliers(const Real<T>* weights, Index rows, int exponent,
                                                int spread) const = 0;
 
-    /// This rank's part of the norms of diag(entering) · x.
-    virtual void take_norms(MultiVectorView<const T> x, LevelScaling<T> scaling, SquareSum* norms) const = 0;
-    /// y ← diag(entering) · x, brought from those norms to one near 1 by a power of two.
-    virtual void enter(MultiVectorView<const T> x, LevelScaling<T> scaling, bool adjoint,
-                       const SquareSum* norms, MultiVectorView<T> y) const = 0;
-    virtual void enter(MultiVectorView<const T> x, LevelScaling<T> scaling, bool adjoint,
-                       const SquareSum* norms, MultiVectorView<OtherPrecision<T>> y) const = 0;
+    /// y ← diag(entering) · x, and this rank's part of the norms of that.
+    virtual void enter(MultiVectorView<const T> x, CycleScale<T> scale, MultiVectorView<T> y) const = 0;
+    virtual void enter(MultiVectorView<const T> x, CycleScale<T> scale,
+                       MultiVectorView<OtherPrecision<T>> y) const = 0;
+    /// The same y times the scale's power of two, in the columns where that is not 1.
+    virtual void enter_again(MultiVectorView<const T> x, CycleScale<T> scale, MultiVectorView<T> y) const = 0;
+    virtual void enter_again(MultiVectorView<const T> x, CycleScale<T> scale,
+                             MultiVectorView<OtherPrecision<T>> y) const = 0;
     /// y ← diag(leaving) · x, with that power of two taken back.
-    virtual void leave(MultiVectorView<const T> x, LevelScaling<T> scaling, bool adjoint,
-                       const SquareSum* norms, MultiVectorView<T> y) const = 0;
-    virtual void leave(MultiVectorView<const OtherPrecision<T>> x, LevelScaling<T> scaling, bool adjoint,
-                       const SquareSum* norms, MultiVectorView<T> y) const = 0;
+    virtual void leave(MultiVectorView<const T> x, CycleScale<T> scale, MultiVectorView<T> y) const = 0;
+    virtual void leave(MultiVectorView<const OtherPrecision<T>> x, CycleScale<T> scale,
+                       MultiVectorView<T> y) const = 0;
 
     /// Noise, but for zeros in the dominant rows: the columns of Dirichlet rows may have been left in.
     virtual void start_lanczos(LevelScaling<T> scaling, Index first_row, MultiVectorView<T> vector) const = 0;

@@ -73,6 +73,21 @@ struct ScaleRow {
     }
 };
 
+template <class T, class S>
+struct EnterAgain {
+    MultiVectorView<const T> x;
+    CycleScale<T> scale;
+    MultiVectorView<S> y;
+
+    [[nodiscard]] HB_KERNEL bool skips(Index j) const { return scale.exponent(j) == 0; }
+    [[nodiscard]] HB_KERNEL auto bind(Index j) const {
+        return [*this, j, power = PowerOfTwo(-scale.exponent(j))](Index i) {
+            y(i, j) =
+                power.template times<S>(widened(scale.rows.entering(i, scale.adjoint)) * widened(x(i, j)));
+        };
+    }
+};
+
 /// The half of the CycleKernels that is about scales.
 template <class On, class T>
 class PortableScaling : public CycleKernels<T> {
@@ -179,46 +194,41 @@ public:
         })[0];
     }
 
-    void enter(MultiVectorView<const T> x, LevelScaling<T> scaling, bool adjoint, const SquareSum* norms,
-               MultiVectorView<T> y) const override {
-        enter_as(x, scaling, adjoint, norms, y);
+    void enter(MultiVectorView<const T> x, CycleScale<T> scale, MultiVectorView<T> y) const override {
+        enter_as(x, scale, y);
     }
-    void enter(MultiVectorView<const T> x, LevelScaling<T> scaling, bool adjoint, const SquareSum* norms,
-               MultiVectorView<Other> y) const override {
-        if constexpr (sizeof(Other) < sizeof(T)) enter_as(x, scaling, adjoint, norms, y);
+    void enter(MultiVectorView<const T> x, CycleScale<T> scale, MultiVectorView<Other> y) const override {
+        if constexpr (sizeof(Other) < sizeof(T)) enter_as(x, scale, y);
     }
-    void leave(MultiVectorView<const T> x, LevelScaling<T> scaling, bool adjoint, const SquareSum* norms,
-               MultiVectorView<T> y) const override {
-        leave_as(x, scaling, adjoint, norms, y);
+    void enter_again(MultiVectorView<const T> x, CycleScale<T> scale, MultiVectorView<T> y) const override {
+        on_.run(y.size, EnterAgain<T, T>{x, scale, y});
     }
-    void leave(MultiVectorView<const Other> x, LevelScaling<T> scaling, bool adjoint, const SquareSum* norms,
-               MultiVectorView<T> y) const override {
-        if constexpr (sizeof(Other) < sizeof(T)) leave_as(x, scaling, adjoint, norms, y);
+    void enter_again(MultiVectorView<const T> x, CycleScale<T> scale,
+                     MultiVectorView<Other> y) const override {
+        if constexpr (sizeof(Other) < sizeof(T)) on_.run(y.size, EnterAgain<T, Other>{x, scale, y});
     }
-
-    void take_norms(MultiVectorView<const T> x, LevelScaling<T> scaling, SquareSum* norms) const override {
-        on_.column_sums(x.size, norms,
-                        [=] HB_KERNEL(Index i, Index j) { return square_terms(x(i, j), scaling.right(i)); });
+    void leave(MultiVectorView<const T> x, CycleScale<T> scale, MultiVectorView<T> y) const override {
+        leave_as(x, scale, y);
+    }
+    void leave(MultiVectorView<const Other> x, CycleScale<T> scale, MultiVectorView<T> y) const override {
+        if constexpr (sizeof(Other) < sizeof(T)) leave_as(x, scale, y);
     }
 
     template <class S>
-    void enter_as(MultiVectorView<const T> x, LevelScaling<T> scaling, bool adjoint, const SquareSum* norms,
-                  MultiVectorView<S> y) const {
-        on_.for_each_column(y.size, [=] HB_KERNEL(Index j) {
-            const PowerOfTwo scale(-exponent_of(norm_of(norms[j])));
-            return [=](Index i) {
-                y(i, j) = scale.times<S>(widened(scaling.entering(i, adjoint)) * widened(x(i, j)));
-            };
+    void enter_as(MultiVectorView<const T> x, CycleScale<T> scale, MultiVectorView<S> y) const {
+        on_.column_sums(x.size, scale.norms, [=] HB_KERNEL(Index i, Index j) {
+            const auto value = widened(scale.rows.entering(i, scale.adjoint)) * widened(x(i, j));
+            y(i, j) = from_parts<S>(static_cast<Real<S>>(real(value)), static_cast<Real<S>>(imag(value)));
+            return square_terms(value, 1);
         });
     }
 
     template <class S>
-    void leave_as(MultiVectorView<const S> x, LevelScaling<T> scaling, bool adjoint, const SquareSum* norms,
-                  MultiVectorView<T> y) const {
+    void leave_as(MultiVectorView<const S> x, CycleScale<T> scale, MultiVectorView<T> y) const {
         on_.for_each_column(y.size, [=] HB_KERNEL(Index j) {
-            const PowerOfTwo scale(exponent_of(norm_of(norms[j])));
+            const PowerOfTwo power(scale.exponent(j));
             return [=](Index i) {
-                y(i, j) = scale.times<T>(widened(scaling.leaving(i, adjoint)) * widened(x(i, j)));
+                y(i, j) = power.times<T>(widened(scale.rows.leaving(i, scale.adjoint)) * widened(x(i, j)));
             };
         });
     }

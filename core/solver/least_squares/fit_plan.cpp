@@ -69,16 +69,17 @@ public:
             max_fill_.reset();
             plan_.factor_iterations = largest<double>;
         }
-        // Columns of unlike size make plain iterations slow, or else cost them a test of the rank.
-        const bool factors_first =
-            plan_.factor_iterations <= iterations_worth_factors ||
-            (plan_.factor_iterations <= 2 * iterations_worth_factors && columns_lie_far_apart());
+        // Columns of unlike size make plain iterations slow, or else cost them a test of the rank. If they do
+        // not end soon, they seldom end at all.
+        const bool are_unlike = plan_.factor_iterations > iterations_worth_factors &&
+                                plan_.factor_iterations <= most_plain_budget && columns_lie_far_apart();
+        const bool factors_first = plan_.factor_iterations <= (are_unlike ? 2 : 1) * iterations_worth_factors;
         if (factors_first) add_factors("are cheap");
         add(None{},
             obstacle.value_or(factors_first ? "no factors serve"
                                             : "plain iterations may cost less than factors"),
-            static_cast<Index>(
-                std::clamp<double>(plan_.factor_iterations, iterations_worth_factors, most_plain_budget)));
+            static_cast<Index>(std::clamp<double>(plan_.factor_iterations / (are_unlike ? 8 : 1),
+                                                  iterations_worth_factors, most_plain_budget)));
         if (!obstacle && !factors_first) add_factors("beat plain iterations");
         add_inexact();
         if (plan_.candidates.back().options.preconditioner.template get_if<None>() != nullptr) {

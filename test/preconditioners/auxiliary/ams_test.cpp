@@ -60,7 +60,7 @@ std::vector<EdgeCase> complex_cases() {
             {"waves_of_the_other_sign", {.cells = 12, .mass = {-60, -6}, .inner_mass = {-100, -10}}, 200}};
 }
 
-TEST_EACH(AmsSolves, ComplexSymmetricSystems, given, complex_cases()) {
+TEST_EACH(LongAmsSolves, ComplexSymmetricSystems, given, complex_cases()) {
     const EdgeSystem system = edge_system(given.problem);
     const Ams ams = ams_for(system);
     for (const SolverOptions& options :

@@ -125,7 +125,7 @@ TEST(Analysis, JoinsFrontsWithinTheShareOfZeros) {
         EXPECT_TRUE(front.parent < 0 || front.pivots + coarse.fronts.read(front.parent).pivots > 16);
 }
 
-TEST(Analysis, KeepsPartnersTogetherAtEvenPlaces) {
+TEST(LongAnalysis, KeepsPartnersTogetherAtEvenPlaces) {
     std::mt19937 random(3);
     for (const GraphModel& graph :
          {random_graph(300, 700, 300, random), with_components(grid_graph(40, 45), 3)}) {
