@@ -25,8 +25,9 @@ void add_matrix(CLI::App& app, std::string& matrix) {
     app.footer(problems_help());
 }
 
-void add_executor(CLI::App& app, std::string& executor) {
-    add_text(app, "--executor", "NAME", executor, "auto (the default), cpu, reference, omp, cuda or cuda:N");
+void add_executor(CLI::App& app, std::optional<std::string>& executor) {
+    add_text(app, "--executor", "NAME", executor,
+             "auto, cpu, reference, omp, cuda or cuda:N (default: auto, but cpu to solve a small file)");
 }
 
 void add_json(CLI::App& app, bool& json) { app.add_flag("--json", json, "Print one JSON object"); }

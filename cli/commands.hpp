@@ -31,7 +31,7 @@ struct SolveCommand {
     std::optional<std::string> preconditioner_matrix;
     std::optional<std::string> output;
     std::optional<std::string> plot;
-    std::string executor = "auto";
+    std::optional<std::string> executor;
     std::optional<std::string> precision;
     OptionFlags options;
     bool hierarchy = false;
@@ -42,7 +42,7 @@ struct SolveCommand {
 struct InfoCommand {
     std::string matrix;
     std::optional<std::string> plot;
-    std::string executor = "auto";
+    std::optional<std::string> executor;
     bool json = false;
 };
 

@@ -4,18 +4,9 @@
 namespace hornbeam::cli {
 namespace {
 
-/// Not "auto", which would start a GPU for nothing.
-Executor host_executor() {
-    try {
-        return make_executor("omp");
-    } catch (const Unsupported&) {
-        return make_executor("reference");
-    }
-}
-
 template <Value V>
 void convert(const MatrixSource& source, const std::string& output) {
-    const Executor host = host_executor();
+    const Executor host = make_executor("cpu");
     Progress progress;
     const auto write = [&](const auto& matrix) {
         progress.begin_writing(output);

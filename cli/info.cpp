@@ -11,7 +11,7 @@ namespace {
 template <Value V>
 InfoReport describe(const InfoCommand& command, const MatrixSource& source) {
     Progress progress;
-    const Executor exec = make_executor(command.executor);
+    const Executor exec = make_executor(command.executor.value_or("auto"));
     const Csr<V> matrix = source.load<V>(exec.master(), progress);
     progress.begin("examining");
     const MatrixFacts facts = examine(matrix);

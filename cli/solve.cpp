@@ -17,6 +17,14 @@
 namespace hornbeam::cli {
 namespace {
 
+/// A small file is solved before a GPU has even started.
+std::string executor_for(const SolveCommand& command, const MatrixSource& matrix) {
+    const auto& file = matrix.file();
+    if (command.executor || !file || rank_count() > 1) return command.executor.value_or("auto");
+    const MatrixMarketHeader& header = file->header();
+    return repays_gpu(make_executor("cpu"), header.size.rows, header.entries) ? "auto" : "cpu";
+}
+
 /// The report names the tolerance, also where it is the default.
 template <Value V>
 Decision decision_in_full(const Solver<V>& solver) {
@@ -144,7 +152,8 @@ SolverOptions with_arrays(SolverOptions options, const SolveCommand& command, co
 template <Value V, class Operands>
 SolveReport solve_with(const SolveCommand& command, const System& system, const SolverOptions& options) {
     Progress progress;
-    const Operands operands(command.executor, system.matrix, block_size_of(options), progress);
+    const Operands operands(executor_for(command, system.matrix), system.matrix, block_size_of(options),
+                            progress);
     const Executor& exec = operands.exec;
     const LinOp<V>& matrix = operands.matrix;
     check_shapes(command, options, system, operands.size());

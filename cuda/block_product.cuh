@@ -8,6 +8,7 @@
 
 #include "core/matrix/sparse/spgemm_kernels.hpp"
 #include "cuda/launcher.cuh"
+#include "cuda/load.cuh"
 
 namespace hornbeam::detail::cuda {
 
@@ -22,9 +23,17 @@ __device__ __forceinline__ int place_in(const Node* columns, int length, Node co
     return place;
 }
 
+/// One scalar column of a row of b, whose blocks are `Inner` high. A kernel that knows that
+/// height loads it a step ahead. With 0 it does not, which is quicker for single entries.
+template <class T, int Inner>
+struct RightColumn {
+    Node column;
+    T values[Inner > 0 ? Inner : 1];
+};
+
 /// Each team computes `Lines` scalar rows of c, which share the search for each column. A row with at most
 /// `room` blocks is accumulated in shared memory.
-template <class T, bool Scalar, int Lines>
+template <class T, bool Scalar, int Lines, int Inner>
 __global__ void __launch_bounds__(block_product_threads)
     multiply_blocks(const Spgemm<T> product, int lanes, int room) {
     extern __shared__ __align__(16) std::byte shared[];
@@ -32,6 +41,7 @@ __global__ void __launch_bounds__(block_product_threads)
     BlockCsrView<const T> b = product.b;
     BlockCsrView<T> c = product.c;
     if constexpr (Scalar) a.height = a.width = b.height = b.width = c.height = c.width = 1;
+    if constexpr (Inner > 0) a.width = b.height = Inner;
     const LaneTeam team(lanes);
     const int teams = block_product_threads / lanes;
     const int own = static_cast<int>(threadIdx.x) / lanes;
@@ -57,6 +67,24 @@ __global__ void __launch_bounds__(block_product_threads)
     const int terms = a.graph.length(row);
     const T* left = a.line(row, whole_row % a.height);
     const float inverse_width = 1.0F / static_cast<float>(b.width);
+    const auto block_of = [&](int l) {
+        return Scalar          ? l
+               : l < (1 << 16) ? static_cast<int>((static_cast<float>(l) + 0.5F) * inverse_width)
+                               : l / b.width;
+    };
+    const auto values_of = [&](Position start) {
+        return b.values + Index{start - b.first_entry} * b.height * b.width;
+    };
+    const auto load = [&](Position start, int count, int l) {
+        RightColumn<T, Inner> right{};
+        if constexpr (Inner > 0) {
+            right.column = load_if<CacheUse::often>(l < count, b.graph.targets + start + block_of(l));
+            for (int m = 0; m < Inner; ++m)
+                right.values[m] =
+                    load_if<CacheUse::often>(l < count, values_of(start) + Index{m} * count + l);
+        }
+        return right;
+    };
     for (int first = 0; first < terms; first += lanes) {
         // Each lane loads one entry's data for the whole team, so that those loads are in flight together.
         const int k = first + team.lane();
@@ -65,26 +93,29 @@ __global__ void __launch_bounds__(block_product_threads)
         const Position own_start = live ? b.graph.begin(middle) : 0;
         const int own_count = live ? b.graph.length(middle) * b.width : 0;
         const T own_factor = Scalar && live ? left[k] : T{0};
+        const auto load_step = [&](int step) {
+            if (Inner == 0 || step >= lanes) return RightColumn<T, Inner>{};
+            return load(team.broadcast(own_start, step), team.broadcast(own_count, step), team.lane());
+        };
+        RightColumn<T, Inner> next = load_step(0);
         for (int step = 0; step < smaller(lanes, terms - first); ++step) {
             const Position start = team.broadcast(own_start, step);
             const int count = team.broadcast(own_count, step);
+            RightColumn<T, Inner> right = next;
+            next = load_step(step + 1);
             const T factor = Scalar ? team.broadcast(own_factor, step) : T{0};
-            const T* right = b.values + Index{start - b.first_entry} * b.height * b.width;
             for (int l = team.lane(); l < count; l += lanes) {
-                const int block = Scalar ? l
-                                  : l < (1 << 16)
-                                      ? static_cast<int>((static_cast<float>(l) + 0.5F) * inverse_width)
-                                      : l / b.width;
-                const Node column = b.graph.targets[start + block];
-                Sums<T, Lines> products{Scalar ? factor * right[l] : T{0}};
-#pragma unroll 3
+                const RightColumn<T, Inner> later = load(start, count, l + lanes);
+                if constexpr (Inner == 0) right.column = b.graph.targets[start + block_of(l)];
+                Sums<T, Lines> products{Scalar ? factor * values_of(start)[l] : T{0}};
                 for (int m = 0; !Scalar && m < a.width; ++m) {
-                    const T value = right[Index{m} * count + l];
+                    const T value = Inner > 0 ? right.values[m] : values_of(start)[Index{m} * count + l];
                     for (int i = 0; i < Lines; ++i)
                         products[i] += left[(Index{i} * terms + first + step) * a.width + m] * value;
                 }
-                T* sum = sums + (place_in(columns, length, column) - block) * c.width + l;
+                T* sum = sums + (place_in(columns, length, right.column) - block_of(l)) * c.width + l;
                 for (int i = 0; i < Lines; ++i) sum[Index{i} * length * c.width] += products[i];
+                right = later;
             }
             team.wait();
         }
@@ -102,14 +133,16 @@ void multiply_blocks_on(Device& device, const Spgemm<T>& product) {
     const Index scalar_rows = Index{product.last_row() - product.rows.first} * c.height;
     // Fewer teams must still fill the GPU.
     const bool has_many = scalar_rows * lanes >= Index{device.multiprocessors()} * 8192;
-    const int lines = has_many && c.height % 3 == 0 ? 3 : 1;
+    const int lines = has_many && c.height % 3 == 0 && b.height == 3 ? 3 : 1;
     const int block_bytes = static_cast<int>(sizeof(Node) + lines * c.width * sizeof(T));
     const int shared_bytes = lines > 1 ? 32 << 10 : 20 << 10;
     const auto room = static_cast<int>(smaller<Index>(2 * divide_up(c.graph.entries, c.graph.rows) + 5,
                                                       shared_bytes / (teams * block_bytes)));
-    const auto kernel = c.height * b.height * b.width == 1 ? multiply_blocks<T, true, 1>
-                        : lines == 1                       ? multiply_blocks<T, false, 1>
-                                                           : multiply_blocks<T, false, 3>;
+    auto kernel = multiply_blocks<T, false, 1, 0>;
+    if (b.height == 3)
+        kernel = lines == 1 ? multiply_blocks<T, false, 1, 3> : multiply_blocks<T, false, 3, 3>;
+    if (b.height == 6) kernel = multiply_blocks<T, false, 1, 6>;
+    if (c.height * b.height * b.width == 1) kernel = multiply_blocks<T, true, 1, 0>;
     launch_shared(device, kernel, blocks_for(scalar_rows / lines, teams, most_blocks), block_product_threads,
                   teams * room * block_bytes, product, lanes, room);
 }

@@ -89,21 +89,15 @@ public:
 
     __device__ static void fence() { __threadfence(); }
 
-    /// Where the entries are blocks of this size, narrow levels leave threads to share each block's columns.
     template <class F>
-    void for_each_in_order(const Schedule& schedule, F f, int block = 1) const {
+    void for_each_in_order(const Schedule& schedule, F f) const {
         const auto& levels = static_cast<const Levels&>(schedule);
         if (levels.queue.rows == 0) return;
         const Index at_once = device().blocks_at_once(reinterpret_cast<const void*>(run_in_order<F>));
-        Queue queue = levels.queue;
-        Index useful = levels.useful_blocks;
-        for (int gain = 1; gain < block && 1 << queue.lane_bits < warp_size && useful <= at_once; gain *= 2) {
-            ++queue.lane_bits;
-            useful *= 2;
-        }
         launch(device(), run_in_order<F>,
-               blocks_for(queue.rows << queue.lane_bits, block_size, smaller(at_once, useful)), block_size,
-               queue, f);
+               blocks_for(levels.queue.rows << levels.queue.lane_bits, block_size,
+                          smaller(at_once, levels.useful_blocks)),
+               block_size, levels.queue, f);
     }
 
     [[nodiscard]] std::unique_ptr<Schedule> schedule(Graph triangle, Sweep sweep, Use use) const {
@@ -121,6 +115,11 @@ public:
         const Buffer<Node> buffer(device(), rows);
         Node* level_of = buffer.data();
         mark_pending(MultiVectorView<Node>{level_of, {rows, 1}});
+        // `entries` may count the values of blocks, which this search does not read.
+        Position links = 0;
+        device().download(&links, triangle.starts + rows, sizeof(links));
+        int& bits = levels.queue.lane_bits;
+        const int bits_for_values = std::exchange(bits, bits_for(lanes_for(rows, links)));
         for_each_in_order(levels, [=] __device__(LaneTeam team, Index row) {
             const auto level =
                 team.fold<Largest<Node>>(triangle.length(row), [&](Largest<Node>& most, Index k) {
@@ -140,7 +139,7 @@ public:
         constexpr Index levels_ahead = 4;
         const Index width = divide_up(rows, sorted.read(rows - 1) + 1);
         const Index wanted = width < warp_size ? warp_size : divide_up(triangle.entries, rows);
-        int& bits = levels.queue.lane_bits;
+        bits = bits_for_values;
         while (1 << bits < smaller<Index>(wanted, warp_size) && width << bits < busy_lanes) ++bits;
         levels.useful_blocks = larger<Index>(divide_up(levels_ahead * width << bits, block_size), 64);
     }

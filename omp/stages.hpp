@@ -124,7 +124,7 @@ public:
     }
 
     template <class F>
-    void for_each_in_order(const Schedule& schedule, F f, int /*block*/ = 1) const {
+    void for_each_in_order(const Schedule& schedule, F f) const {
         const auto& stages = static_cast<const Stages&>(schedule);
         stages.run(threads(), [&](int /*thread*/, Index first, Index count) {
             for (Index k = 0; k < count; ++k) f(RowTeam{}, first + k * stages.direction());

@@ -33,7 +33,7 @@ public:
     }
 
     template <class F>
-    static void for_each_in_order(const Schedule& schedule, F f, int /*block*/ = 1) {
+    static void for_each_in_order(const Schedule& schedule, F f) {
         const auto& plain = static_cast<const Plain&>(schedule);
         for (Index k = 0; k < plain.rows; ++k)
             f(RowTeam{}, plain.sweep == Sweep::forward ? k : plain.rows - 1 - k);

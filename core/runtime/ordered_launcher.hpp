@@ -4,8 +4,8 @@
 //
 //   schedule(triangle, sweep, use)  an order in which each row follows the rows that it depends on
 //   mark_pending(results)           marks the results as not yet computed; call it before each run
-//   for_each_in_order(schedule, f)  calls f(RowTeam, row) in that order; a third argument is the size of
-//   blocks await(result)                   inside f: waits for another row's result, and returns it
+//   for_each_in_order(schedule, f)  calls f(RowTeam, row) in that order
+//   await(result)                   inside f: waits for another row's result, and returns it
 //   publish(result, value)          inside f: writes this row's result, exactly once
 //   fence()                         orders await() and publish() with other memory that rows share
 

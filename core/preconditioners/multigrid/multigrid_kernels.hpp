@@ -238,7 +238,12 @@ struct CycleScale {
     int slack;
 
     [[nodiscard]] HB_INLINE int exponent(Index column) const {
-        const int whole = exponent_of(norm_of(norms[column]));
+        // Each thread of a kernel asks, so this takes no roots as norm_of() does.
+        const SquareSum sum = norms[column];
+        const int part = sum[2] != 0 ? 2 : sum[1] != 0 ? 1 : 0;
+        const double square = part == 2 ? sum[2] : part == 1 ? sum[1] : sum[0];
+        if (!(square > 0 && is_finite(square))) return 0;
+        const int whole = (exponent_of(square) >> 1) + 600 * (part - 1);
         return whole < -slack || whole > slack ? whole : 0;
     }
 };
