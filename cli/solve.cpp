@@ -22,7 +22,8 @@ std::string executor_for(const SolveCommand& command, const MatrixSource& matrix
     const auto& file = matrix.file();
     if (command.executor || !file || rank_count() > 1) return command.executor.value_or("auto");
     const MatrixMarketHeader& header = file->header();
-    return repays_gpu(make_executor("cpu"), header.size.rows, header.entries) ? "auto" : "cpu";
+    const Index triangles = header.symmetry == MatrixMarketHeader::Symmetry::general ? 1 : 2;
+    return repays_gpu(make_executor("cpu"), header.size.rows, triangles * header.entries) ? "auto" : "cpu";
 }
 
 /// The report names the tolerance, also where it is the default.

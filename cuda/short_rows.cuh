@@ -1,7 +1,7 @@
 #pragma once
 
-// SpMV on unpacked CSR arrays with a thread for each row. Where rows have one or two entries, as those of an
-// interpolation do, neighbouring threads read neighbouring entries without any staging.
+// SpMV on unpacked CSR arrays with two whole rows for each thread. Where rows have at most four entries, as
+// those of an interpolation do, neighbouring threads read neighbouring entries without any staging.
 
 #include "core/runtime/row_launcher.hpp"
 #include "cuda/launcher.cuh"

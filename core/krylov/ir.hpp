@@ -18,11 +18,12 @@ template <class T>
 struct Workspace<Ir, T> : WorkspaceDefaults {
     MultiVector<T> z, q;
     ScalarStore<T, IrScalars<T>> store;
-    /// With exact factors, a residual that grows will not fall later.
+    /// With exact factors or a whole solver inside, a residual that grows will not fall later.
     bool may_grow = true;
 
     void reserve(const Round<T>& round, const Ir& options) {
-        may_grow = options.preconditioner.get_if<Direct>() == nullptr;
+        may_grow = options.preconditioner.get_if<Direct>() == nullptr &&
+                   options.preconditioner.get_if<Auto>() == nullptr;
         round.reserve(z, q);
         store.reserve(round);
     }

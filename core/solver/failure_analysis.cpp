@@ -47,6 +47,11 @@ void FailureAnalysis<T>::explain(ConvergenceCheck& check, MultiVectorView<const 
             fmt::format("b is inconsistent: {:.2g} of its norm lies in the nullspace, and was removed",
                         outcome.nullspace_share);
     }
+    if (outcome.converged() && outcome.final_residual > check.threshold() && outcome.warning.empty() &&
+        !inner_.is_least_squares() && inner_.nullspace() == nullptr && null_pivots() > 0) {
+        outcome.warning =
+            "the matrix is singular to within the rounding of its values, so x may hold a large null vector";
+    }
     if (outcome.converged() || outcome.is_hopeless) return;
     Diagnosis diagnosis{.max_iterations = rule.max_iterations, .needed = inner_.method().matrix};
     if (outcome.status == Status::non_finite) {
@@ -54,9 +59,7 @@ void FailureAnalysis<T>::explain(ConvergenceCheck& check, MultiVectorView<const 
         diagnosis.guess_not_finite = !is_finite(norms_.norm(x));
     } else if (outcome.status != Status::time_limit &&
                !(outcome.status == Status::stopped && rule.criterion)) {
-        Factors factors;
-        inner_.describe({.factors = &factors});
-        diagnosis.null_pivots = factors.factorization ? factors.null_pivots : 0;
+        diagnosis.null_pivots = null_pivots();
         if (diagnosis.null_pivots > 0 && proves_no_solution(outcome, b)) return;
         const bool needs_symmetry = diagnosis.needed != MatrixKind::square && !inner_.is_least_squares();
         diagnosis.not_symmetric =
@@ -64,6 +67,13 @@ void FailureAnalysis<T>::explain(ConvergenceCheck& check, MultiVectorView<const 
         diagnosis.doubts_nullspace = inner_.nullspace() != nullptr;
     }
     outcome.message = message_for(outcome, diagnosis);
+}
+
+template <class T>
+Index FailureAnalysis<T>::null_pivots() const {
+    Factors factors;
+    inner_.describe({.factors = &factors});
+    return factors.factorization ? factors.null_pivots : 0;
 }
 
 template <class T>

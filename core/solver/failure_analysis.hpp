@@ -18,6 +18,8 @@ public:
                  const StopRule& rule);
 
 private:
+    /// Of the preconditioner, if that is exact factors.
+    [[nodiscard]] Index null_pivots() const;
     /// For exact factors with null pivots. If it returns true, it has written the message.
     bool proves_no_solution(Outcome& outcome, MultiVectorView<const T> b);
     [[nodiscard]] std::optional<std::string> find_empty_row(const T* b, double negligible);

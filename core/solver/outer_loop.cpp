@@ -322,23 +322,24 @@ Assessment OuterLoop<T>::assess(const Batch& batch, Index column) {
     if (check.rhs_norm() == 0) return {};
 
     const double base = rule.base(check.rhs_norm(), check.outcome().initial_residual);
-    const RowDemand demand{rule.tolerance * (base / check.rhs_norm()),
-                           rule.absolute_tolerance,
-                           !rule.is_strict,
-                           check.rhs_norm(),
-                           check.is_at_guess() && check.outcome().final_residual > check.threshold(),
-                           check.needs_weights() ? 1 : check.outcome().final_residual / check.threshold()};
+    const Outcome& outcome = check.outcome();
+    const RowDemand demand{
+        .tolerance = rule.tolerance * (base / check.rhs_norm()),
+        .absolute_tolerance = rule.absolute_tolerance,
+        .improves_guess = !rule.is_strict,
+        .rhs_norm = check.rhs_norm(),
+        .asks_if_exact = check.is_at_guess() && outcome.final_residual > check.threshold(),
+        .share_of_threshold = check.needs_weights() ? 1 : outcome.final_residual / check.threshold()};
     Assessment assessment =
         rule.names_a_norm()
             ? Assessment{.floor = check.as_plain(rows_.floor_in(inner_.norm_weights(), iterate))}
             : rows_.assess(iterate, demand);
-    // If x has grown along a null vector, xᴴb / ‖x‖ is no larger than the residual that is left.
-    const Outcome& outcome = check.outcome();
+    // If x has grown along a null vector, xᴴb is all but xᴴr.
     if (outcome.final_residual > check.threshold() && outcome.relative_residual > rule.tolerance &&
         !singular_) {
         const double work = modulus(norms_.dot(own.x, own.b));
         assessment.may_be_singular =
-            work / norms_.norm(own.x) <= 8 * outcome.final_residual || may_drift_in_nullspace(own.x);
+            work <= 8 * norms_.absolute_dot(own.x, r) || may_drift_in_nullspace(own.x);
     }
     return assessment;
 }

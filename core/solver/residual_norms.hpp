@@ -49,6 +49,13 @@ public:
         return own[0];
     }
 
+    /// Σ |u[i]| |v[i]|, which bounds uᴴv whatever units the rows and the unknowns have.
+    [[nodiscard]] double absolute_dot(MultiVectorView<const T> u, MultiVectorView<const T> v) const {
+        std::array own{ConvergenceKernels<T>::of(inner_.backend()).absolute_dot(u.data, v.data, u.size.rows)};
+        inner_.ranks().add_up(own);
+        return own[0];
+    }
+
     /// Leaves b − A x in the inner solver's r, and downloads its norms.
     void take_residual(MultiVectorView<const T> b, MultiVectorView<const T> x) {
         inner_.ranks().steadily([&] { inner_.take_residual(b, x, slot(residuals)); });

@@ -218,7 +218,12 @@ class BorrowedOperator(Borrowed):
         def multiply(x: _core.Array, y: _core.Array, adjoint: bool) -> None:
             given = library.empty(x.shape[0], dtype)
             x.copy_to(places.borrow(given, "x", writable=True))
-            answer = library.asarray((source.rmatvec if adjoint else source.matvec)(given))
+            returned = (source.rmatvec if adjoint else source.matvec)(given)
+            if isinstance(returned, np.ma.MaskedArray) and np.ma.is_masked(returned):
+                raise InvalidInput(f"{name} returned an array with masked entries; call filled() on it")
+            answer = library.asarray(returned)
+            if answer.size != y.shape[0] or y.shape[0] not in answer.shape:
+                raise InvalidInput(f"{name} returned the shape {answer.shape} for a vector of {y.shape[0]}")
             if answer.dtype != given.dtype or not (
                 answer.flags.c_contiguous and getattr(answer.flags, "aligned", True)
             ):

@@ -1,3 +1,5 @@
+import types
+
 import hornbeam
 import numpy as np
 import scipy.sparse
@@ -62,4 +64,8 @@ class Errors(SolverTest):
             answers.append(answer)
             self.assertRaises(kind, solver.solve, b)
             answers.pop()
+        for words, answer in (("masked", lambda v: np.ma.masked_less(v, np.inf)), ("shape", lambda v: v[1:])):
+            product = types.SimpleNamespace(shape=A.shape, dtype=A.dtype, matvec=answer)
+            with self.assertRaisesRegex(InvalidInput, words):
+                self.solver(product, "gmres").solve(b)
         self.assert_finds(solver.solve(b), x)

@@ -25,6 +25,29 @@ TEST(Rounding, TheFloorMeetsTheDefaultToleranceButNoGivenOne) {
     }
 }
 
+TEST(Rounding, UnknownsInSmallUnitsDoNotLookLikeANullVector) {
+    const auto unit = [](Index row) { return row < 5000 ? 1.0 : 0x1p-14; };
+    const Matrix matrix = edited(laplacian({100, 100}), [&](Index row, Index column, Scalar value) {
+        return unit(row) * value * unit(column);
+    });
+    Block b(Size{10'000, 1});
+    for (Index row = 0; row < b.size.rows; ++row) b(row) = unit(row);
+    const Solution solution = AnySolver(exec(), AnyCsr(exec(), single_real, matrix), Direct{}).solve(b);
+    EXPECT_TRUE(solution.result.converged()) << solution.result;
+    EXPECT_GT(solution.result.relative_residual, 1e-5);
+    EXPECT_EQ(solution.result.warning, "");
+    EXPECT_TRUE(near(solution.x, AnySolver(exec(), csr(exec(), matrix), Direct{}).solve(b).x, 1e-4));
+}
+
+TEST(Rounding, TheFloorOfASingularMatrixComesWithAWarning) {
+    Block b(Size{10'000, 1}, 1);
+    for (Index row = 0; row < 5000; ++row) b(row) = -1;
+    const AnyCsr matrix(exec(), single_real, laplacian({100, 100}, Boundary::neumann));
+    const SolveResult result = AnySolver(exec(), matrix, Direct{.accepts_singular = true}).solve(b).result;
+    EXPECT_TRUE(result.converged()) << result;
+    EXPECT_TRUE(mentions(result.warning, {"singular", "null vector"}));
+}
+
 TEST(Rounding, ASystemWithNoSolutionNeverConverges) {
     const AnySolver tiny(exec(), csr(exec(), from_rows({{3, -3}, {-3, 3}})), Auto{});
     EXPECT_FALSE(tiny.solve({1, 1}).result.converged());

@@ -1,7 +1,8 @@
 #pragma once
 
 // Loops over the rows of a matrix. A launcher may have members of these names, to suit the rows' lengths: a
-// CPU takes rows of one length in turn, and a GPU gives a very long row a larger team.
+// CPU takes rows of one length in turn, and a GPU gives a very long row a larger team. One whose RowTeam has
+// several lanes must have total_over_rows.
 
 #include "core/base/views.hpp"
 #include "core/runtime/launcher.hpp"

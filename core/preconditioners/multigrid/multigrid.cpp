@@ -26,6 +26,11 @@ bool has_scales_within(System<T>& system, int spread) {
         kernels.count_outliers(weights, system.size().rows, -system.analysis().magnitude(), spread) > 0);
 }
 
+template <class T>
+int slack_for(System<T>& system) {
+    return has_scales_within(system, narrow_spread) ? spare_bits : 0;
+}
+
 /// One cycle as an operator on vectors of type T. The levels are stored in S.
 template <class T, class S>
 class Multigrid final : public PreconditionerBase<T> {
@@ -34,11 +39,13 @@ public:
         : PreconditionerBase<T>(system->executor(), system->size(), Sharing::exclusive,
                                 system->communicator()),
           levels_(*this, std::make_shared<Levels<T, S>>(system, options, factory)),
-          slack_(has_scales_within(*system, narrow_spread) ? spare_bits : 0) {}
+          slack_(slack_for(*system)) {}
 
     Refresh refresh() override { return renew(levels().options().renewal); }
     Refresh renew(Renewal grade) override {
         levels().refresh(grade);
+        if (const int slack = slack_for(levels().system()); slack != std::exchange(slack_, slack))
+            this->invalidate_recordings();
         return is_spoilt_by_rounding() ? Refresh::needs_rebuild : Refresh::done;
     }
     /// Measured on CPUs.

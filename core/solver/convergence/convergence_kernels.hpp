@@ -106,6 +106,9 @@ public:
     /// The first row without a nonzero entry in which |b| is above `limit`, or the number of rows.
     [[nodiscard]] virtual Index find_empty_row(CsrData<T> a, const T* b, double limit) const = 0;
 
+    /// Σ |x[i]| |y[i]|, in double precision.
+    [[nodiscard]] virtual double absolute_dot(const T* x, const T* y, Index rows) const = 0;
+
     /// y ← scale · x, each entry times a random number near 1 or −1. A null x holds ones.
     virtual void randomise(const T* x, double scale, Index seed, MultiVectorView<T> y) const = 0;
     /// sizes += scale · |y|

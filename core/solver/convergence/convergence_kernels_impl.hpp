@@ -145,6 +145,12 @@ public:
                      [=] HB_KERNEL(Index i) { to[i] = from[i] == 0 ? 0 : saturated<R>(1.0 / from[i]); });
     }
 
+    [[nodiscard]] double absolute_dot(const T* x, const T* y, Index rows) const override {
+        return on_.template total<Sums<double, 1>>(rows, [=] HB_KERNEL(Index i) {
+            return Sums<double, 1>{static_cast<double>(absolute(x[i])) * absolute(y[i])};
+        })[0];
+    }
+
     [[nodiscard]] Pair<double> count_inexact(RowData<T> data, double per_size, double per_diagonal,
                                              double unit) const override {
         const double scale = 1 / unit;

@@ -20,6 +20,8 @@ constexpr double doubtful_slack = 8;
 /// Rows that are driven only by other rows have no b to compare with. This fraction of their size takes its
 /// place.
 constexpr double driven_share = 1e-3;
+/// A residual this far below its threshold suggests exact factors, after which single rows are worth a test.
+constexpr double exact_share = 1e-3;
 /// A load more than this many times the diagonal terms is balanced by other unknowns, as pressure balances
 /// gravity. The rows' own unknowns are then visible only in the diagonal terms.
 constexpr double most_load_per_diagonal = 16;
@@ -132,7 +134,7 @@ void RowTest<T>::allow_for_zero_solution(TestedGroup& part, const T* x, double t
 /// After exact factors, each row mostly passes test_groups() by itself, and then so does any group.
 template <class T>
 std::optional<Assessment> RowTest<T>::pass_each_row(const RowDemand& demand) const {
-    if (!(demand.share_of_threshold <= driven_share) || demand.asks_if_exact || !is_equations_ ||
+    if (!(demand.share_of_threshold <= exact_share) || demand.asks_if_exact || !is_equations_ ||
         system_.stored() == nullptr || (demand.improves_guess && rows_.first_r != nullptr))
         return {};
     // A group may have rows of each kind, so each kind gets half of the allowance.
