@@ -1,6 +1,7 @@
 // Reaches a double-precision answer with nearly all the work in single precision, and prints the time beside
 // that of an all-double solve. Single precision moves fewer bytes in a step, but refinement takes more steps,
-// so it can pay only where memory traffic sets the time. The default problem is small; try poisson:200.
+// so it can pay only where memory traffic sets the time. On a GPU the default problem is large enough; on a
+// CPU, try poisson:100.
 //
 //   mixed-precision-ir [EXECUTOR] [PROBLEM]
 
@@ -39,7 +40,8 @@ int main(int argc, char** argv) try {
     const hb::Executor exec = hb::make_executor(argc > 1 ? argv[1] : "auto");
     std::cout << exec.description() << '\n';
     std::cout.precision(3);
-    const auto A = hb::generate_problem(exec, argc > 2 ? argv[2] : "poisson:32");
+    const char* usual_problem = exec.is_host() ? "poisson:32" : "poisson:200";
+    const auto A = hb::generate_problem(exec, argc > 2 ? argv[2] : usual_problem);
 
     const hb::Stop stop{.tolerance = 1e-12};
     const hb::Cg all_double{.stop = stop, .preconditioner = hb::Jacobi{}};

@@ -92,6 +92,23 @@ TEST(Renewal, ASolveThatAnOldPreconditionerWouldSpoilBeginsAgain) {
     }
 }
 
+TEST(Renewal, AutoFollowsAChangeOfKindAfterManyShortSolves) {
+    const Matrix skewed = edited(stripes(2), [](Index row, Index column, Scalar value) {
+        return row == column ? value : value * (column < row ? 1.5 : 0.5);
+    });
+    for (const Matrix& last : {skewed, shifted(stripes(2), -1), laplacian({side, side}, Boundary::neumann)}) {
+        const AnyCsr matrix(exec(), real_double, stripes(2));
+        const AnySolver solver(exec(), matrix, Auto{.memory_budget = 1000 * unknowns});
+        const Block x = random_block({unknowns, 1});
+        for (int step = 0; step < 6; ++step) {
+            matrix.write_values(stripes(2, 0.01 * step));
+            ASSERT_TRUE(solver.solve(x, {.tolerance = 0.1}).result.converged());
+        }
+        matrix.write_values(last);
+        EXPECT_TRUE(solves(solver.solve(last * x, {.tolerance = 1e-10}), real_double, last, last * x, 1e-10));
+    }
+}
+
 TEST(Renewal, ValuesThatStayCauseNone) {
     const AnyCsr matrix(exec(), real_double, stripes(30));
     const AnySolver solver(exec(), matrix, Cg{.preconditioner = Amg{}, .auto_refresh = true});

@@ -23,6 +23,12 @@ constexpr double worth_of_certainty = 10;
 /// A solve that takes more iterations there gets a warning.
 constexpr Index most_trusted_iterations = 100;
 
+/// What a change of method is expected to gain counts only beyond this factor, since the model is rough.
+constexpr double margin = 1.25;
+/// A summary of the matrix costs about three iterations, so a loop of short solves makes one only after so
+/// many.
+constexpr Index iterations_per_summary = 30;
+
 /// How far the search has come on the present values.
 ///
 ///     searching ── every candidate fails ──▶ settled ── the best one fails too ──▶ failed
@@ -46,7 +52,7 @@ public:
     Results solve(MultiVectorView<const T> b, MultiVectorView<T> x, const Request& request) override {
         Deadline::run_set_up(ranks(), [&] {
             if (search_ == Search::failed) start_over();
-            if (summarised_version_ != version()) follow_values();
+            if (followed_version_ != version()) follow_values(may_put_off_summary());
             if (b.size.columns == 0) return;
             if (const auto grade = renewer_->due()) renew(grade);
             factor_if_it_pays(b.size.columns);
@@ -61,7 +67,7 @@ public:
 
     void refresh() override {
         this->matrices().update_preconditioner_system();
-        if (!follow_values()) renew({});
+        if (!follow_values(false)) renew({});
     }
 
     [[nodiscard]] Decision decision() const override {
@@ -113,12 +119,32 @@ private:
             start_over();
     }
 
+    /// Whether the plan has suited several sets of values. A method that fails still gets a summary at once.
+    [[nodiscard]] bool may_put_off_summary() const {
+        return career_.sets_of_values >= 3 && iterations_since_summary_ < iterations_per_summary &&
+               !current().is_direct() && !agenda_->summary().floats && !loads_.has_parts();
+    }
+
+    /// Starts over if the matrix is no longer of the plan's kind, and returns whether it did.
+    bool follow_summary() {
+        const bool differs =
+            summary_of(system(), *this->matrices().preconditioner_system()) != agenda_->summary();
+        if (differs) start_over();
+        note_summary();
+        return differs;
+    }
+
+    void note_summary() {
+        summarised_version_ = version();
+        iterations_since_summary_ = 0;
+    }
+
     /// Returns whether it has set up another method. It starts over if the plan no longer suits the matrix,
     /// or if factors were taken for many solves, and the last values have served few.
-    bool follow_values() {
-        const bool is_new = summarised_version_ != version();
-        if (summary_of(system(), *this->matrices().preconditioner_system()) != agenda_->summary() ||
-            (is_new && 2 * experience_.load < load_for_factors_)) {
+    bool follow_values(bool puts_off_summary) {
+        const bool is_new = followed_version_ != version();
+        if (!puts_off_summary && follow_summary()) return true;
+        if (is_new && 2 * experience_.load < load_for_factors_) {
             start_over();
             return true;
         }
@@ -141,7 +167,6 @@ private:
 
     /// Takes factors once they would have been clearly quicker, though computed anew for each set of values.
     bool refactor_if_it_pays() {
-        constexpr double margin = 1.25;
         const auto direct =
             agenda_->direct_for_sequence(career_.seconds / margin, career_.load, career_.sets_of_values);
         const Attempt left{current().options, "new factors for each set of values are quicker"};
@@ -151,7 +176,7 @@ private:
     }
 
     void forget_old_values() {
-        summarised_version_ = version();
+        followed_version_ = version();
         search_ = Search::searching;
         experience_ = {};
         loads_.forget();
@@ -166,6 +191,7 @@ private:
         agenda_ = std::move(agenda);
         abandoned_ = std::move(abandoned);
         load_for_factors_ = 0;
+        note_summary();
         forget_old_values();
     }
 
@@ -182,8 +208,8 @@ private:
     /// so far and this one, which at most doubles the time of the best choice.
     void factor_if_it_pays(Index columns) {
         if (agenda_->is_singular() || (experience_.load == 0 && columns == 1)) return;
-        const double iterations =
-            experience_.load > 0 ? experience_.iterations / experience_.load : current().expected_iterations;
+        const double iterations = experience_.load > 0 ? experience_.iterations / experience_.load / margin
+                                                       : current().expected_iterations;
         const auto direct =
             agenda_->direct_instead(current_, iterations, experience_.load + CostModel::load_of(columns));
         const Attempt left{current().options, "factors are quicker for so many right-hand sides"};
@@ -197,23 +223,28 @@ private:
     /// `request` may get a smaller tolerance.
     Results search(MultiVectorView<const T> b, MultiVectorView<T> x, Request& request) {
         is_projected_ = false;
+        bool has_looked = false;
         const auto project = [&] {
+            if (std::exchange(has_looked, true) || !agenda_->summary().is_symmetric() ||
+                system().stored() == nullptr || !options_.nullspace.empty())
+                return false;
             const auto copy = loads_.look_at(system()) ? loads_.project(b, request.rule) : std::nullopt;
             b = copy.value_or(b);
             return is_projected_ = copy.has_value();
         };
         // Other matrices seldom have floating parts, so they are searched only when a method has failed.
-        bool may_project =
-            agenda_->summary().is_symmetric() && system().stored() != nullptr && options_.nullspace.empty();
-        if (may_project && (agenda_->summary().floats || loads_.has_parts())) {
-            project();
-            may_project = false;
-        }
+        if (agenda_->summary().floats || loads_.has_parts()) project();
         Attempts attempts(request, b.size.columns, epsilon<T>);
         Closest closest;
         Results results = attempt(b, x, attempts);
         while (attempts.another_may_help()) {
-            if (!std::exchange(may_project, false) || !project()) {
+            bool has_new_plan = false;
+            if (summarised_version_ != version() &&
+                !Deadline::run_set_up(ranks(), [&] { has_new_plan = follow_summary(); }))
+                break;
+            if (has_new_plan) {
+                if (agenda_->summary().floats) project();
+            } else if (!project()) {
                 if (attempts.found_no_solution() || !has_next_attempt(attempts, closest, b.size.columns))
                     break;
                 if (!failure_of(ranks(), [&] { iterates_.reserve(system().backend()); }))
@@ -244,6 +275,7 @@ private:
         const bool exhausted = attempts.iterations() == request.rule.max_iterations && !attempts.converged();
         const bool is_own_limit = attempts.limit() == options_.stop.max_iterations;
         last_limit_ = exhausted && is_own_limit ? std::optional(request.rule.max_iterations) : std::nullopt;
+        iterations_since_summary_ += attempts.iterations();
         experience_.load += load;
         experience_.iterations += load * static_cast<double>(attempts.iterations());
         career_.load += load;
@@ -344,6 +376,8 @@ private:
     Search search_ = Search::searching;
     std::vector<Attempt> abandoned_;
     Index summarised_version_ = 0;  ///< Of the values that the agenda's summary comes from.
+    Index iterations_since_summary_ = 0;
+    Index followed_version_ = 0;  ///< Of the values that the search and the experience are about.
     std::optional<Renewer<T>> renewer_;
     Career career_;
     double wait_for_return_ = 4;
