@@ -6,7 +6,8 @@ find_package(nlohmann_json REQUIRED)
 add_subdirectory(workers)
 
 # All but main(), so that the tests can reach it.
-add_library(hornbeam_bench_parts STATIC peers/eigen.cpp peers/plain_csr.cpp report.cpp)
+add_library(hornbeam_bench_parts STATIC peers/plain_csr.cpp report.cpp)
+hornbeam_add_group(hornbeam_bench_parts eigen peers/eigen.cpp peers/eigen_calls.cpp)
 hornbeam_add_group(hornbeam_bench_parts common
     bandwidth.cpp checks.cpp plan.cpp problem.cpp race.cpp
     peers/child_process.cpp peers/textbook.cpp peers/workers.cpp)
@@ -14,7 +15,7 @@ hornbeam_add_group(hornbeam_bench_parts suites
     suites/assembly.cpp suites/gradient.cpp suites/methods.cpp suites/read.cpp suites/solve.cpp suites/spmv.cpp
     suites/step.cpp suites/timestep.cpp)
 hornbeam_add_group(hornbeam_bench_parts direct peers/pardiso.cpp suites/direct.cpp symmetry.cpp)
-hornbeam_add_group(hornbeam_bench_parts sequence sequences.cpp suites/sequence.cpp)
+hornbeam_add_group(hornbeam_bench_parts sequence sequences.cpp suites/breadth.cpp suites/sequence.cpp)
 hornbeam_add_kernels(hornbeam_bench_parts suites/jacobian.cu)
 hornbeam_configure(hornbeam_bench_parts)
 target_link_libraries(hornbeam_bench_parts

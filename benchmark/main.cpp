@@ -31,6 +31,8 @@ constexpr auto footer = R"(Suites:
               transfers included.
   sequence    Drifting coefficients, Newton steps, a sharpening layout, a frequency sweep and load
               cases: by Auto with no refresh(), and by the best of 16 fixed methods and periods.
+  breadth     A new solver and one solve from host arrays, by each method and preconditioner, in C++,
+              C and the Eigen adapter; a matrix from triplets; a file written and read. Eigen is the peer.
   assembly    From the element matrices of elasticity to its values, also counted in CSR products.
   jacobian    That of nonlinear diffusion on as many hexahedra as the problem has cells, by dual
               numbers and by hand, assembly included.
@@ -44,6 +46,7 @@ Problems:
 Implementations:
   hornbeam, unmirrored           Hornbeam, and Hornbeam without use of symmetry
   hornbeam:auto                  In solve: Auto
+  hornbeam:c, hornbeam:eigen     In breadth: through the C interface, and the Eigen adapter
   hornbeam:multicolour           In incomplete: the factors in that ordering
   hornbeam:mpi                   With --ranks, in step and solve: on so many ranks of one thread
   hornbeam:pipelined             The same in step, with PipelinedCg for CG
@@ -73,16 +76,17 @@ std::pair<std::string, Amg> read_config(const std::filesystem::path& path) {
 }
 
 void declare_options(CLI::App& app, Settings& settings) {
-    const std::vector<std::string> implementations{"hornbeam",      "unmirrored",
-                                                   "cusparse-csr1", "cusparse-csr2",
-                                                   "cusparse-sell", "vendor-loop",
-                                                   "vendor-axpy",   "plain-csr",
-                                                   "eigen",         "mkl",
-                                                   "petsc-aij",     "petsc-baij",
-                                                   "hypre",         "gamg",
-                                                   "hornbeam:auto", "hornbeam:multicolour",
-                                                   "hornbeam:mpi",  "hornbeam:pipelined",
-                                                   "pardiso",       "cudss"};
+    const std::vector<std::string> implementations{"hornbeam",       "hornbeam:c",
+                                                   "hornbeam:eigen", "unmirrored",
+                                                   "cusparse-csr1",  "cusparse-csr2",
+                                                   "cusparse-sell",  "vendor-loop",
+                                                   "vendor-axpy",    "plain-csr",
+                                                   "eigen",          "mkl",
+                                                   "petsc-aij",      "petsc-baij",
+                                                   "hypre",          "gamg",
+                                                   "hornbeam:auto",  "hornbeam:multicolour",
+                                                   "hornbeam:mpi",   "hornbeam:pipelined",
+                                                   "pardiso",        "cudss"};
     const auto add_list = [&](const char* name, std::vector<std::string>& list, const char* help) {
         return app.add_option(name, list, help)->delimiter(',')->option_text("A,B,...");
     };

@@ -38,6 +38,9 @@ std::vector<Suite> all_suites() {
          {"diffusion:48", "convection:40", "mesh:40", "elasticity:20"}},
         {"timestep", {"diffusion:128", "elasticity:40"}, {"diffusion:64", "elasticity:20"}},
         {"sequence", {"poisson:100", "mesh:80"}, {"poisson:40", "mesh:32"}},
+        {"breadth",
+         {"diffusion:5", "diffusion:22", "diffusion:100"},
+         {"diffusion:5", "diffusion:22", "diffusion:100"}},
         {"assembly", {"elasticity:80"}, {"elasticity:40"}},
         {"jacobian", {"diffusion:160"}, {"diffusion:64"}},
         {"gradient",
@@ -104,6 +107,7 @@ void run_plan(const Bench& bench, const std::vector<PlannedProblem>& plan) {
                     if (suite == "direct") run_direct(bench, problem);
                     if (suite == "timestep") run_timestep(bench, problem, bus_bandwidth);
                     if (suite == "sequence") run_sequence(bench, problem);
+                    if (suite == "breadth") run_breadth(bench, problem);
                     if (suite == "assembly") run_assembly(bench, problem);
                     if (suite == "jacobian") run_jacobian(bench, problem);
                     if (suite == "gradient") run_gradient(bench, problem);

@@ -11,7 +11,7 @@
 namespace hornbeam::bench {
 namespace {
 
-constexpr auto table_row = "{:<11}{:<24} {:<9}{:<21}{:>10}{:>9}  {}";
+constexpr auto table_row = "{:<11}{:<24} {:<11}{:<21}{:>10}{:>9}  {}";
 
 std::optional<double> best_peer_seconds(const std::vector<Record>& records) {
     std::optional<double> best;

@@ -1,35 +1,13 @@
 #include <Eigen/IterativeLinearSolvers>
-#include <Eigen/SparseCore>
 
+#include "benchmark/peers/eigen_maps.hpp"
 #include "benchmark/peers/peers.hpp"
 
 namespace hornbeam::bench {
 namespace {
 
-// Eigen uses threads only on row-major matrices, and in CG only if it is told to read both triangles.
-template <Value V>
-using Matrix = Eigen::SparseMatrix<V, Eigen::RowMajor, int>;
-using EigenCg = Eigen::ConjugateGradient<Matrix<double>, Eigen::Lower | Eigen::Upper>;
-using EigenBicgstab = Eigen::BiCGSTAB<Matrix<double>>;
-
-template <Value V>
-using Vector = Eigen::Matrix<V, Eigen::Dynamic, 1>;
-
-template <Value V>
-Eigen::Map<const Matrix<V>> map_matrix(const Csr<V>& matrix) {
-    const CsrArrays<V> a(matrix);
-    return {a.rows, a.columns, a.nonzeros, a.row_ptrs, a.col_idxs, a.values};
-}
-
-template <Value V>
-Eigen::Map<const Vector<V>> map_input(const Dense<V>& vector) {
-    return {vector.data(), vector.rows()};
-}
-
-template <Value V>
-Eigen::Map<Vector<V>> map_output(const Dense<V>& vector) {
-    return {vector.mutable_data(), vector.rows()};
-}
+using EigenCg = Eigen::ConjugateGradient<EigenRows<double>, Eigen::Lower | Eigen::Upper>;
+using EigenBicgstab = Eigen::BiCGSTAB<EigenRows<double>>;
 
 template <class Solver>
 Runner eigen_solver(const SolveTask& task, int threads) {

@@ -27,6 +27,9 @@ void run_timestep(const Bench& bench, const AnyProblem& problem, double bus_band
 /// Sequences of systems, by Auto with no call of refresh(), and by the best of many fixed policies.
 void run_sequence(const Bench& bench, const AnyProblem& problem);
 
+/// Everyday calls from host arrays to their result, set-up included, beside Eigen's.
+void run_breadth(const Bench& bench, const AnyProblem& problem);
+
 /// From element matrices to the values of a CSR matrix.
 void run_assembly(const Bench& bench, const AnyProblem& problem);
 

@@ -135,6 +135,13 @@ class Program(Case):
             [("poisson:5", name) for name in names],
         )
 
+    def test_breadth(self):
+        records = self.records("--suite breadth --problems diffusion:3")
+        measured = {(r["method"], r["implementation"]) for r in records}
+        for method in ("cg", "direct", "triplets", "file"):
+            self.assertLessEqual({(method, "hornbeam"), (method, "eigen")}, measured)
+        self.assertLessEqual({("auto", "hornbeam:c"), ("cg", "hornbeam:eigen"), ("cg+amg", "hornbeam")}, measured)
+
     def test_derivatives(self):
         records = self.records("--suite jacobian,gradient --problems convection:5")
         self.assertEqual(

@@ -24,7 +24,7 @@ public:
         MaxColsAtCompileTime = Matrix::MaxColsAtCompileTime
     };
 
-    /// Without an executor, it makes "auto" at the first set-up.
+    /// Without an executor, it takes a GPU only for a matrix that repays one.
     EigenDirect() = default;
     explicit EigenDirect(const Executor& exec) { setup_.set_executor(exec); }
 

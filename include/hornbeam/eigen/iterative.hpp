@@ -137,7 +137,7 @@ class EigenNamesake : public EigenIterative<Derived> {
 public:
     using Preconditioner = Named;
 
-    /// Without an executor, it makes "auto" at the first set-up.
+    /// Without an executor, it takes a GPU only for a matrix that repays one.
     EigenNamesake() = default;
     explicit EigenNamesake(const Executor& exec) { this->m_preconditioner.hornbeam_setup.set_executor(exec); }
 
@@ -191,7 +191,7 @@ class Solver : public detail::EigenIterative<Solver<Matrix, UpLo>> {
 public:
     Solver() : Solver(std::nullopt, {}) {}
 
-    /// Without an executor, it makes "auto" at the first set-up.
+    /// Without an executor, it takes a GPU only for a matrix that repays one.
     explicit Solver(std::optional<Executor> exec, const SolverOptions& options = {}) {
         this->preconditioner().set_executor(std::move(exec));
         this->preconditioner().set_options(options);

@@ -17,12 +17,19 @@ class EigenSetup {
 
 public:
     /// These two take effect at the next full set-up.
-    void set_executor(std::optional<Executor> exec) { exec_ = std::move(exec); }
+    void set_executor(std::optional<Executor> exec) { named_ = std::move(exec); }
     void set_options(SolverOptions options) { options_ = std::move(options); }
 
-    const Executor& executor() {
-        if (!exec_) exec_ = make_executor();
-        return *exec_;
+    /// The caller's, or else the CPU, unless the matrix is stored and large enough to repay a GPU.
+    template <class Source>
+    const Executor& executor_for([[maybe_unused]] const Source& source) {
+        if (named_) return *named_;
+        if (!cpu_) cpu_ = make_executor("cpu");
+        if constexpr (requires { source.nonZeros(); }) {
+            if (repays_gpu(*cpu_, source.rows(), source.nonZeros()))
+                return best_ ? *best_ : best_.emplace(make_executor());
+        }
+        return *cpu_;
     }
 
     [[nodiscard]] const std::optional<SetupFailed>& failure() const { return failure_; }
@@ -42,7 +49,8 @@ public:
             if (solver_ && &source == source_ && matrix_->follow()) return solver_->refresh();
             solver_.reset();
             source_ = &source;
-            solver_ = make_solver(executor(), matrix_.emplace(executor().master(), source).op(), options_);
+            const Executor& exec = executor_for(source);
+            solver_ = make_solver(exec, matrix_.emplace(exec.master(), source).op(), options_);
         } catch (const SetupFailed& error) {
             failure_ = error;
         }
@@ -66,7 +74,9 @@ public:
     }
 
 private:
-    std::optional<Executor> exec_;
+    std::optional<Executor> named_;
+    std::optional<Executor> cpu_;
+    std::optional<Executor> best_;
     SolverOptions options_;
     const void* source_ = nullptr;
     mutable std::optional<EigenOperator<Matrix, UpLo>> matrix_;
@@ -114,7 +124,7 @@ private:
                       !std::is_same_v<Named, Eigen::IdentityPreconditioner>) {
             const bool had_jacobi = std::exchange(has_jacobi_, jacobi_serves(source));
             if (had_jacobi != has_jacobi_) hornbeam_setup.analyzePattern(source);
-            method.preconditioner = has_jacobi_ ? Preconditioner(Jacobi{}) : on_host(source.rows());
+            method.preconditioner = has_jacobi_ ? Preconditioner(Jacobi{}) : on_host(source);
         }
         hornbeam_setup.set_options(method);
         hornbeam_setup.factorize(source);
@@ -131,10 +141,12 @@ private:
         return is_diagonal;
     }
 
-    Preconditioner on_host(Index rows) {
+    template <class Source>
+    Preconditioner on_host(const Source& source) {
         const Named& named = *this;
         const auto solve = [&named](const EigenVector<V>& x) { return EigenVector<V>(named.solve(x)); };
-        return make_operator<V>(hornbeam_setup.executor().master(), {rows, rows}, eigen_callback<V>(solve));
+        return make_operator<V>(hornbeam_setup.executor_for(source).master(), {source.rows(), source.rows()},
+                                eigen_callback<V>(solve));
     }
 
     bool has_jacobi_ = false;
