@@ -1,8 +1,7 @@
 #include "core/matrix/packed/survey.hpp"
 
 #include <algorithm>
-
-#include <unordered_set>
+#include <array>
 
 namespace hornbeam::detail {
 namespace {
@@ -23,14 +22,18 @@ using Row = std::span<const std::int32_t>;
 std::vector<std::pair<std::int32_t, Index>> full_diagonals(const std::vector<Row>& rows, Index sampled) {
     // Open addressing, since this count is much of the cost of packing a small matrix.
     constexpr unsigned slot_bits = 11;
-    std::vector<std::pair<std::int32_t, Index>> full(1U << slot_bits);
-    std::size_t distinct = 0;
+    std::array<std::uint16_t, 1U << slot_bits> slots{};  // 0, or 1 more than a place in `full`
+    std::vector<std::pair<std::int32_t, Index>> full;
     for (const Row& row : rows) {
         for (const std::int32_t offset : row) {
             std::size_t slot = (static_cast<std::uint32_t>(offset) * 0x9e3779b9U) >> (32 - slot_bits);
-            while (full[slot].second > 0 && full[slot].first != offset) slot = (slot + 1) % full.size();
-            full[slot].first = offset;
-            if (full[slot].second++ == 0 && ++distinct > full.size() / 2) return {};
+            while (slots[slot] > 0 && full[slots[slot] - 1].first != offset) slot = (slot + 1) % slots.size();
+            if (slots[slot] == 0) {
+                if (full.size() == slots.size() / 2) return {};
+                full.emplace_back(offset, 0);
+                slots[slot] = static_cast<std::uint16_t>(full.size());
+            }
+            ++full[slots[slot] - 1].second;
         }
     }
     std::erase_if(full, [&](const auto& diagonal) {
@@ -75,14 +78,15 @@ void choose_diagonals(Survey& result, const std::vector<Row>& rows, Index sample
 }
 
 bool few_patterns(const std::vector<Row>& rows) {
-    std::unordered_set<std::uint64_t> patterns;
+    std::vector<std::uint64_t> patterns;
     for (const Row& row : rows) {
         std::uint64_t hash = 0;
         for (const std::int32_t offset : row)
             hash = hash * 0x9e3779b97f4a7c15U + static_cast<std::uint32_t>(offset) + 1;
-        patterns.insert(hash);
+        if (patterns.empty() || patterns.back() != hash) patterns.push_back(hash);
     }
-    return 4 * patterns.size() <= rows.size();
+    std::ranges::sort(patterns);
+    return 4 * (std::unique(patterns.begin(), patterns.end()) - patterns.begin()) <= std::ssize(rows);
 }
 
 }  // namespace
@@ -96,6 +100,7 @@ Survey survey(const LayoutKernels& kernels, const Pattern& a, Index value_size) 
     const Index width = std::min<Index>(3 * mean + 8, longest_sliced_row);
     const std::vector<std::int32_t> numbers = kernels.sample(a, sampled, width);
     std::vector<Row> rows;
+    rows.reserve(sampled);
     for (Index sample = 0; sample < sampled; ++sample) {
         const std::int32_t* row = &numbers[sample * (1 + width)];
         if (row[0] >= 0) rows.emplace_back(row + 1, row[0]);
