@@ -1,7 +1,7 @@
 // Reaches a double-precision answer with nearly all the work in single precision, and prints the time beside
-// that of an all-double solve. Single precision moves fewer bytes in a step, but refinement takes more steps,
-// so it can pay only where memory traffic sets the time. On a GPU the default problem is large enough; on a
-// CPU, try poisson:100.
+// that of an all-double solve. Single precision moves half the bytes in a step, which pays where memory
+// traffic sets the time. Refinement restarts the inner method, which costs CG many steps, but GMRES restarts
+// anyway. The default problem is larger on a GPU.
 //
 //   mixed-precision-ir [EXECUTOR] [PROBLEM]
 
@@ -40,15 +40,15 @@ int main(int argc, char** argv) try {
     const hb::Executor exec = hb::make_executor(argc > 1 ? argv[1] : "auto");
     std::cout << exec.description() << '\n';
     std::cout.precision(3);
-    const char* usual_problem = exec.is_host() ? "poisson:32" : "poisson:200";
+    const char* usual_problem = exec.is_host() ? "convection:32" : "convection:200";
     const auto A = hb::generate_problem(exec, argc > 2 ? argv[2] : usual_problem);
 
     const hb::Stop stop{.tolerance = 1e-12};
-    const hb::Cg all_double{.stop = stop, .preconditioner = hb::Jacobi{}};
+    const hb::Gmres all_double{.stop = stop, .preconditioner = hb::Jacobi{}};
 
-    // Each outer iteration computes the residual in double precision. CG then finds a correction, to four
-    // digits, in single precision.
-    const hb::Cg inner{.stop = {.tolerance = 1e-4}, .preconditioner = hb::Jacobi{}};
+    // Each outer iteration computes the residual in double precision. GMRES then finds a correction, to at
+    // most four digits, in single precision.
+    const hb::Gmres inner{.stop = {.tolerance = 1e-4, .max_iterations = 120}, .preconditioner = hb::Jacobi{}};
     const hb::Ir mixed{.stop = stop, .preconditioner = inner, .precision = hb::Precision::single};
 
     const bool double_is_right = solve_and_report("all double:      ", A, all_double);

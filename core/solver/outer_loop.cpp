@@ -411,6 +411,16 @@ bool OuterLoop<T>::solves_adjoint_too(MultiVectorView<const T> b, MultiVectorVie
     return agrees;
 }
 
+template <class T>
+double OuterLoop<T>::estimate_error(MultiVectorView<const T> b, MultiVectorView<const T> x,
+                                    const StopRule& rule) {
+    inner_.configure(1, rule);
+    norms_.take_residual(singular_ ? singular_->project(b) : b, x);
+    inner_.ranks().steadily([&] { inner_.precondition(inner_.r(), inner_.d()); });
+    const double size = norms_.norm(x);
+    return size > 0 ? norms_.norm(inner_.d()) / size : 0;
+}
+
 HB_INSTANTIATE_NATIVE(OuterLoop);
 
 }  // namespace hornbeam::detail

@@ -37,6 +37,9 @@ public:
     /// Tests, with random vectors, whether a column that has converged solves the adjoint system too.
     [[nodiscard]] bool solves_adjoint_too(MultiVectorView<const T> b, MultiVectorView<const T> x,
                                           const StopRule& rule);
+    /// The preconditioner's estimate of a column's error, relative to x. It is as good as the preconditioner.
+    [[nodiscard]] double estimate_error(MultiVectorView<const T> b, MultiVectorView<const T> x,
+                                        const StopRule& rule);
 
 private:
     /// Some columns that are solved together.

@@ -101,12 +101,12 @@ def device_of_matrix(matrix: Any) -> int | None:
     return int(library.cuda.Device().id) if hasattr(matrix, "matvec") else device_of(matrix.data, "the matrix")
 
 
-def places_for(matrix: Any, executor: Executor | str | None) -> Places:
+def places_for(matrix: Any, executor: Executor | str | None, may_repay_gpu: bool = True) -> Places:
     """Unless an executor is named, a whole matrix on the host goes to a GPU only if that repays the transfers."""
     device, ranks = device_of_matrix(matrix), ranks_of(matrix)
     if executor is None and device is None and ranks is ALONE:
         cpu = Executor("cpu")
-        executor = "auto" if cpu._handle.repays_gpu(*_size_of(matrix)) else cpu
+        executor = "auto" if may_repay_gpu and cpu._handle.repays_gpu(*_size_of(matrix)) else cpu
     return Places(executor, device, ranks)
 
 

@@ -41,8 +41,10 @@ class Preconditioner:
 
     @together
     def _set_up(self, A: Any, executor: Executor | str | None, method: Method, options: Any) -> None:
-        self._places = places_for(A, executor)
-        self._options = Options(self._places, {"method": "gmres", "preconditioner": merged(method, options)})
+        tree = merged(method, options)
+        # One pass over a vector is quicker than its way to a GPU and back.
+        self._places = places_for(A, executor, may_repay_gpu=tree.get("method") not in ("none", "jacobi"))
+        self._options = Options(self._places, {"method": "gmres", "preconditioner": tree})
         self._borrowed = _Inverse(self._places.executor, borrow_matrix(self._places, A, "A"), self._options)
 
     @property

@@ -76,7 +76,7 @@ class Ranks(ProgramTest):
         self.assertRegex(text, r"ranks +4\n")
         self.assertTrue((self.folder / "plot.svg").exists())
         self.assertEqual(self.output("info", "T.mtx").count("Frobenius"), 1)
-        process = self.call("solve", "diffusion:12", "--max-iterations", "1", "--json")
+        process = self.call("solve", "diffusion:12", "--solver", "cg", "--max-iterations", "1", "--json")
         self.assertEqual((process.returncode, parse_json(process.stdout)["status"]), (NOT_CONVERGED, "max_iterations"))
 
     def test_an_error_is_told_once(self):

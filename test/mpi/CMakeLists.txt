@@ -14,7 +14,7 @@ hornbeam_add_group(hornbeam_mpi_tests nodal_ranks nodal_test.cpp ../precondition
 hornbeam_add_group(hornbeam_mpi_tests fields field_split_test.cpp)
 hornbeam_add_group(hornbeam_mpi_tests cells cpr_test.cpp)
 target_link_libraries(hornbeam_mpi_tests PRIVATE hornbeam::mpi hornbeam_test_support)
-target_compile_definitions(hornbeam_mpi_tests PRIVATE HORNBEAM_TEST_MUMPS=$<BOOL:${HORNBEAM_MUMPS}>)
+target_compile_definitions(hornbeam_mpi_tests PRIVATE HORNBEAM_TEST_MUMPS="$<$<BOOL:${HORNBEAM_MUMPS}>:${MUMPS_D_LIBRARY}>")
 
 function(add_ranks_test executor ranks)
     hornbeam_add_mpi_test(mpi.${executor}.${ranks} ${executor} ${ranks}

@@ -1,5 +1,6 @@
 // These hold for MUMPS and for the gathered factors, but for the tests of what only MUMPS reports.
 
+#include <filesystem>
 #include <numbers>
 
 #include "test/mpi/spread.hpp"
@@ -8,7 +9,8 @@
 namespace hornbeam::test {
 namespace {
 
-bool uses_mumps() { return HORNBEAM_TEST_MUMPS && ranks() > 1; }
+/// MUMPS is loaded at run time, and may be missing on another machine.
+bool uses_mumps() { return std::filesystem::exists(HORNBEAM_TEST_MUMPS) && ranks() > 1; }
 
 Factors factors_of(const AnySolver& solver) {
     return solver.type().visit([&]<class V>() { return solver.as<Solver<V>>().factors(); });

@@ -203,3 +203,18 @@ class LateInteriorPointSteps(SolverTest):
             b = np.cos(np.arange(len(signs)))
             expected = scipy.sparse.linalg.splu(A.tocsc()).solve(b)
             self.assert_finds(self.solve(A, b, method="direct"), expected, 1e-4)
+
+    def test_iterations_find_the_multipliers_of_unknowns_at_their_bounds(self):
+        step, one = sp.diags([-1.0, 1.0], [0, -1], (23, 22)), sp.identity(22)
+        axes = ((step, one, one), (one, step, one), (one, one, step))
+        balance = sp.vstack([sp.kron(a, sp.kron(b, c, "csr"), "csr") for a, b, c in axes]).T
+        nodes, links = balance.shape
+        for seed in range(3):
+            random = np.random.default_rng(seed)
+            stiffness = np.where(random.random(links) < 0.3, 10 ** random.uniform(5, 8, links), 1)
+            A = sp.bmat([[sp.diags(stiffness), balance.T], [balance, -1e-9 * sp.identity(nodes)]], format="csr")
+            expected = random.standard_normal(links + nodes)
+            solver = self.solver(A, memory_budget=110 * A.nnz)
+            x, result = solver.solve(A @ expected)
+            self.assertEqual(solver.decision()["solver"]["preconditioner"]["method"], "field_split")
+            self.assert_finds((x[links:], result), expected[links:], 1e-6)

@@ -40,7 +40,7 @@ public:
     [[nodiscard]] Index iterations() const;
     [[nodiscard]] std::string outcome() const;
 
-    [[nodiscard]] Index limit() const { return request_.rule.max_iterations; }
+    [[nodiscard]] const StopRule& rule() const { return request_.rule; }
     [[nodiscard]] Index iterations_left() const;
 
 private:
