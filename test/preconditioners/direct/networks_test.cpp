@@ -172,25 +172,35 @@ TEST(DirectOnNetworks, GivenSignsServeConstraintsWithNoDiagonal) {
     EXPECT_GT(factors_of(inverse).replaced_pivots, 0);
 }
 
+using NetworkRows = std::vector<std::map<Index, double>>;
+
+/// A link of unit weight, which adds `diagonal` at each of its ends.
+void add_link(NetworkRows& rows, Index tail, Index head, double diagonal) {
+    for (const auto& [from, to] : {std::pair{tail, head}, {head, tail}}) {
+        rows[from][from] += diagonal;
+        rows[from][to] -= 1;
+    }
+}
+
+Matrix network_matrix(const NetworkRows& rows) {
+    Matrix matrix{std::ssize(rows)};
+    for (const auto& row : rows) {
+        for (const auto& [column, value] : row) matrix.add(column, value);
+        matrix.end_row();
+    }
+    return matrix;
+}
+
 // A GPU gives a long row a larger team than its neighbours. These lie on both sides of that length.
 TEST_EACH(DirectOnNetworks, SeesEveryEntryOfItsHubs, type, value_types()) {
     constexpr Index rows = 9000;
     const std::map<Index, Index> links_of_hubs{{0, 8990}, {1, 250}, {2, 700}, {300, 3000}, {rows - 1, 1100}};
-    std::vector<std::map<Index, double>> entries(rows);
+    NetworkRows entries(rows);
     for (Index row = 0; row < rows; ++row) entries[row][row] = 1;
     for (const auto& [hub, links] : links_of_hubs) {
-        for (Index other = rows - 1 - links; other < rows - 1; ++other) {
-            for (const auto& [from, to] : {std::pair{hub, other}, {other, hub}}) {
-                entries[from][from] += 1;
-                entries[from][to] -= 1;
-            }
-        }
+        for (Index other = rows - 1 - links; other < rows - 1; ++other) add_link(entries, hub, other, 1);
     }
-    Matrix star{rows};
-    for (const auto& row : entries) {
-        for (const auto& [column, value] : row) star.add(column, value);
-        star.end_row();
-    }
+    const Matrix star = network_matrix(entries);
     const Matrix lopsided = edited(star, [](Index row, Index column, Scalar value) {
         return row == 0 && column == 8777 ? -50.0 * value : value;
     });
@@ -210,21 +220,13 @@ TEST_EACH(DirectOnNetworks, SeesEveryEntryOfItsHubs, type, value_types()) {
 TEST(IlutOnNetworks, StaysAGoodPreconditionerAroundHubs) {
     constexpr Index nodes = 2500;
     std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
-    std::vector<std::map<Index, double>> rows(nodes);
+    NetworkRows rows(nodes);
     for (Index link = 0; link < 3 * nodes; ++link) {
         const Index tail = link % nodes;
         const auto head = static_cast<Index>(nodes * std::pow(static_cast<double>(random()) * 0x1p-32, 3));
-        for (const auto& [from, to] : {std::pair{tail, head}, {head, tail}}) {
-            rows[from][from] += 1.001;
-            rows[from][to] -= 1;
-        }
+        add_link(rows, tail, head, 1.001);
     }
-    Matrix matrix{nodes};
-    for (const auto& row : rows) {
-        for (const auto& [column, value] : row) matrix.add(column, value);
-        matrix.end_row();
-    }
-    EXPECT_TRUE(converges_within(15, matrix, Gmres{.preconditioner = Ilut{}}));
+    EXPECT_TRUE(converges_within(15, network_matrix(rows), Gmres{.preconditioner = Ilut{}}));
 }
 
 }  // namespace
