@@ -13,8 +13,8 @@ PRESET ?= default
 JOBS ?= $(shell nproc)
 CMAKE_ARGS ?=
 
-PACKAGES := g++ cmake ninja-build python3 libcli11-dev libeigen3-dev libfmt-dev libgtest-dev nlohmann-json3-dev \
-            zlib1g-dev
+PACKAGES := g++ cmake ninja-build python3 libarchive-dev libcli11-dev libeigen3-dev libfmt-dev libgtest-dev \
+            libmatio-dev nlohmann-json3-dev zlib1g-dev
 TEST_PACKAGES := libmumps-dev libopenmpi-dev libsundials-dev openmpi-bin pkg-config python3-dev python3-venv
 VENV := build-venv
 

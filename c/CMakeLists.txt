@@ -1,7 +1,7 @@
 # The C interface is part of hornbeam::hornbeam.
 find_package(fmt 8 REQUIRED)
 
-set(sources arrays.cpp assembly.cpp errors.cpp executors.cpp matrices.cpp options.cpp solvers.cpp)
+set(sources arrays.cpp assembly.cpp batches.cpp eigenvalues.cpp errors.cpp executors.cpp matrices.cpp options.cpp solvers.cpp)
 hornbeam_add_group(hornbeam c ${sources})
 target_link_libraries(hornbeam PRIVATE fmt::fmt)
 target_compile_definitions(hornbeam PRIVATE HORNBEAM_VERSION="${PROJECT_VERSION}")

@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <sstream>
 #include <string>
 
 #include "core/base/callback_failed.hpp"
@@ -28,6 +30,17 @@ hornbeam_status guarded(Work work) noexcept {
     } catch (...) {
         return status_of_exception();
     }
+}
+
+/// For a field of options in which zero stands for the default.
+template <class Number>
+std::optional<Number> unless_zero(Number number) {
+    return number == 0 ? std::nullopt : std::optional(number);
+}
+
+template <class Printable>
+std::string text_of(const Printable& printable) {
+    return (std::ostringstream() << printable).str();
 }
 
 /// Throws InvalidInput, with `name` in the message, if `pointer` is null.

@@ -109,6 +109,19 @@ hornbeam_status hornbeam_sparse_view(int64_t rows, int64_t columns, hornbeam_arr
     return create_sparse(Holding::view, rows, columns, outer, inner, values, options, matrix);
 }
 
+hornbeam_status hornbeam_ldu_view(hornbeam_array owners, hornbeam_array neighbours, hornbeam_array diagonal,
+                                  hornbeam_array lower, hornbeam_array upper, int base,
+                                  hornbeam_matrix** matrix) {
+    return create(matrix, [&] {
+        return with_value_type(diagonal.type, "the diagonal", [&]<Value V>() {
+            return hornbeam_matrix(detail::ldu_view(
+                indices_of(owners, "the array of owners"), indices_of(neighbours, "the array of neighbours"),
+                values_of<V>(diagonal, "the diagonal"), values_of<V>(lower, "the lower array"),
+                values_of<V>(upper, "the upper array"), base));
+        });
+    });
+}
+
 hornbeam_status hornbeam_csr_copy(int64_t rows, int64_t columns, hornbeam_array row_ptrs,
                                   hornbeam_array col_idxs, hornbeam_array values, int base,
                                   hornbeam_matrix** matrix) {

@@ -1,8 +1,5 @@
-#include <sstream>
-
-#include "c/arrays.hpp"
+#include "c/solver_handles.hpp"
 #include "c/together.hpp"
-#include "core/base/exclusive_use.hpp"
 #include "core/base/geometry.hpp"
 #include "hornbeam/gradient.hpp"
 #include "hornbeam/interrupt.hpp"
@@ -20,16 +17,6 @@ struct hornbeam_solver {
 
 namespace hornbeam::c {
 namespace {
-
-/// Calls `use` with the Solver inside, one call at a time.
-template <class Use>
-hornbeam_status with_solver(hornbeam_solver* solver, Use use) {
-    return guarded([&] {
-        detail::Claims claims;
-        given(solver, "the solver").in_use.claim(claims);
-        std::visit(use, solver->typed);
-    });
-}
 
 int tell(hornbeam_iteration_function function, void* context, const Iteration& now) {
     const hornbeam_iteration iteration{now.column, now.number, now.residual_norm, now.relative_residual,
@@ -69,29 +56,19 @@ SolveResult solve_with_monitor(const Solver<V>& solver, const Dense<V>& b, const
     return solve();
 }
 
-template <class Printable>
-std::string text_of(const Printable& printable) {
-    return (std::ostringstream() << printable).str();
-}
-
 hornbeam_status solve_either(hornbeam_solver* solver, const hornbeam_array& b, const hornbeam_array& x,
                              const hornbeam_stop* stop, bool adjoint) {
-    // A smoother ends at its limit in every call, and an exception would cost more than a small solve.
-    std::string shortfall;
-    const hornbeam_status status = with_solver(solver, [&]<Value V>(const Solver<V>& typed) {
-        solver->last.reset();
-        solver->last = together(typed, [&] {
+    return keeping_result(solver, [&]<Value V>(const Solver<V>& typed) {
+        return together(typed, [&] {
             const Dense<V> rhs = vectors_of<V>(b, "b");
             return solve_with_monitor(typed, rhs, vectors_of<V>(x, "x"), stop, adjoint);
         });
-        if (!solver->last->converged()) shortfall = text_of(*solver->last);
     });
-    return shortfall.empty() ? status : fail(HORNBEAM_NOT_CONVERGED, shortfall.c_str());
 }
 
 const ColumnResult& last_result(const hornbeam_solver& solver, Index column) {
-    if (!solver.last) throw InvalidInput("there is no result, since the last solve did not run to its end");
-    return column == -1 ? *solver.last : solver.last->column(column);
+    const SolveResult& last = c::last_result(solver);
+    return column == -1 ? last : last.column(column);
 }
 
 hornbeam_status create_solver(const hornbeam_executor* executor, const hornbeam_matrix* matrix,

@@ -6,7 +6,7 @@ find_package(Threads REQUIRED)
 # The library has the target name hornbeam.
 add_executable(hornbeam_cli arguments.cpp choose_options.cpp replay.cpp report.cpp)
 hornbeam_add_group(hornbeam_cli commands
-    convert.cpp devices.cpp files.cpp help.cpp info.cpp launch.cpp main.cpp matrix_facts.cpp option_files.cpp
+    convert.cpp devices.cpp eigen.cpp files.cpp help.cpp info.cpp launch.cpp main.cpp matrix_facts.cpp option_files.cpp
     plot_convergence.cpp plot_pattern.cpp progress.cpp solve.cpp svg.cpp)
 hornbeam_configure(hornbeam_cli)
 set_target_properties(hornbeam_cli PROPERTIES OUTPUT_NAME hornbeam)

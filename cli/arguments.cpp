@@ -1,6 +1,8 @@
 #include "cli/arguments.hpp"
 
 #include <CLI/CLI.hpp>
+#include <filesystem>
+#include <set>
 
 #include "cli/help.hpp"
 #include "hornbeam/errors.hpp"
@@ -20,7 +22,8 @@ CLI::Option* add_text(CLI::App& app, const std::string& name, const std::string&
 }
 
 void add_matrix(CLI::App& app, std::string& matrix) {
-    add_text(app, "MATRIX", "", matrix, "A Matrix Market file, plain or gzipped, or a generated problem")
+    add_text(app, "MATRIX", "", matrix,
+             "A generated problem, or a file: Matrix Market, PETSc, .npz, .npy, .mat, .rb or .tar.gz")
         ->required();
     app.footer(problems_help());
 }
@@ -28,6 +31,16 @@ void add_matrix(CLI::App& app, std::string& matrix) {
 void add_executor(CLI::App& app, std::optional<std::string>& executor) {
     add_text(app, "--executor", "NAME", executor,
              "auto, cpu, reference, omp, cuda or cuda:N (default: auto, but cpu to solve a small file)");
+}
+
+/// A name that promises another format is refused.
+void add_plot(CLI::App& app, std::optional<std::string>& plot, const std::string& description) {
+    add_text(app, "--plot", "FILE", plot, description)->check([](const std::string& file) -> std::string {
+        const std::string ending = CLI::detail::to_lower(std::filesystem::path(file).extension().string());
+        const std::set<std::string> others{".png",  ".jpg",  ".jpeg", ".gif", ".bmp", ".tif",
+                                           ".tiff", ".webp", ".pdf",  ".eps", ".ps"};
+        return others.contains(ending) ? "plots are SVG, and not " + ending + "; end the name in .svg" : "";
+    });
 }
 
 void add_json(CLI::App& app, bool& json) { app.add_flag("--json", json, "Print one JSON object"); }
@@ -52,6 +65,10 @@ CLI::App* add_solve(CLI::App& program, SolveCommand& command) {
         ->check(CLI::IsMember({"float", "double"}).description(""));
     add_text(app, "--tol", "T", flags.tolerance, "Sets stop.tolerance");
     add_text(app, "--max-iterations", "N", flags.max_iterations, "Sets stop.max_iterations");
+    add_text(app, "--time-limit", "SECONDS", flags.time_limit,
+             "Ends the set-up or the solve after that long");
+    add_text(app, "--nullspace", "FILE", command.nullspace,
+             "For a singular matrix, a null vector in each column, or constant");
     add_text(app, "--block-size", "N", flags.block_size, "Sets amg's block_size");
     add_text(app, "--near-nullspace", "FILE", command.near_nullspace,
              "For amg, a vector in each column (default: constants; elasticity:N has its own)");
@@ -63,7 +80,7 @@ CLI::App* add_solve(CLI::App& program, SolveCommand& command) {
     add_text(app, "--preconditioner-matrix", "FILE", command.preconditioner_matrix,
              "Build the preconditioner from this matrix");
     app.add_flag("--profile", command.profile, "Also print where time and memory went");
-    add_text(app, "--plot", "FILE", command.plot, "Draw the convergence history, as SVG");
+    add_plot(app, command.plot, "Draw the convergence history, as SVG");
     app.add_flag("--hierarchy", command.hierarchy, "Also print amg's levels");
     add_text(app, "--output", "FILE", command.output,
              "Write x, converged or not; gzipped if FILE ends in .gz");
@@ -72,12 +89,40 @@ CLI::App* add_solve(CLI::App& program, SolveCommand& command) {
     return &app;
 }
 
+CLI::App* add_eigen(CLI::App& program, EigenCommand& command) {
+    CLI::App& app = *program.add_subcommand(
+        "eigen", "Find eigenpairs of K x = lambda M x, for a symmetric or Hermitian K");
+    EigenOptions& options = command.options;
+    add_matrix(app, command.matrix);
+    add_text(app, "--mass", "FILE", command.mass, "M, which is positive definite (default: the identity)");
+    app.add_option("--count", options.count, "How many (default: 6)")->type_name("N");
+    app.add_option("--near", options.near, "Find those nearest to this value (default: the lowest)")
+        ->type_name("VALUE");
+    const std::map<std::string, EigenMethod> methods{
+        {"auto", EigenMethod::automatic}, {"lobpcg", EigenMethod::lobpcg}, {"lanczos", EigenMethod::lanczos}};
+    app.add_option_function<std::string>(
+           "--method", [&options, methods](const std::string& name) { options.method = methods.at(name); },
+           "(default: auto)")
+        ->type_name("auto|lobpcg|lanczos")
+        ->check(CLI::IsMember({"auto", "lobpcg", "lanczos"}).description(""));
+    add_executor(app, command.executor);
+    app.add_option("--tol", options.tolerance, "On each pair's relative residual (default: 1e-8)")
+        ->type_name("T");
+    app.add_option("--max-iterations", options.max_iterations, "(default: 1000)")->type_name("N");
+    app.add_option("--time-limit", options.time_limit, "(default: none)")->type_name("SECONDS");
+    add_text(app, "--coordinates", "FILE", command.coordinates,
+             "The nodes' positions, which help LOBPCG's multigrid");
+    add_text(app, "--output", "FILE", command.output, "Write the eigenvectors; gzipped if FILE ends in .gz");
+    add_json(app, command.json);
+    return &app;
+}
+
 CLI::App* add_info(CLI::App& program, InfoCommand& command) {
     CLI::App& app =
         *program.add_subcommand("info", "Describe a matrix, and the layout it gets on an executor");
     add_matrix(app, command.matrix);
     add_executor(app, command.executor);
-    add_text(app, "--plot", "FILE", command.plot, "Draw the sparsity pattern, as SVG");
+    add_plot(app, command.plot, "Draw the sparsity pattern, as SVG");
     add_json(app, command.json);
     return &app;
 }
@@ -96,7 +141,7 @@ std::string usage_error(const CLI::App& program, const CLI::ParseError& error) {
     }
     const auto words = program.remaining();
     return (words.empty() ? "a command is needed" : "'" + words.front() + "' is not a command") +
-           ": solve, info, convert or devices; see 'hornbeam --help'";
+           ": solve, eigen, info, convert or devices; see 'hornbeam --help'";
 }
 
 }  // namespace
@@ -109,9 +154,11 @@ Command parse_arguments(int argc, const char* const* argv) {
         "Try: hornbeam solve diffusion:64 --solver cg\n'hornbeam COMMAND --help' lists the flags.");
 
     SolveCommand solve;
+    EigenCommand eigen;
     InfoCommand info;
     ConvertCommand convert;
     const CLI::App* solve_app = add_solve(program, solve);
+    const CLI::App* eigen_app = add_eigen(program, eigen);
     const CLI::App* info_app = add_info(program, info);
     const CLI::App* convert_app = add_convert(program, convert);
     program.add_subcommand("devices", "List the executors that work here, and why the others do not")
@@ -127,6 +174,7 @@ Command parse_arguments(int argc, const char* const* argv) {
         throw InvalidInput(usage_error(program, error));
     }
     if (solve_app->parsed()) return solve;
+    if (eigen_app->parsed()) return eigen;
     if (info_app->parsed()) return info;
     if (convert_app->parsed()) return convert;
     return DevicesCommand{};

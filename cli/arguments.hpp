@@ -6,7 +6,8 @@
 
 namespace hornbeam::cli {
 
-using Command = std::variant<SolveCommand, InfoCommand, ConvertCommand, DevicesCommand, PrintCommand>;
+using Command =
+    std::variant<SolveCommand, EigenCommand, InfoCommand, ConvertCommand, DevicesCommand, PrintCommand>;
 
 /// Throws InvalidInput for a malformed command line.
 Command parse_arguments(int argc, const char* const* argv);

@@ -25,9 +25,14 @@ SolverOptions as_options(const Json& json) {
 
 std::string method_of(const Json& json) { return json.is_string() ? json : json.at("method"); }
 
-/// The last method of a chain. Amg and Auto take no preconditioner, so they can only be last.
+/// Whether Auto is left to choose its preconditioner.
+bool is_free_auto(const Json& json) {
+    return method_of(json) == "auto" && json.contains("preconditioner") && json["preconditioner"] == "none";
+}
+
+/// The last method of a chain.
 Json& innermost(Json& json) {
-    return json.contains("preconditioner") ? innermost(json["preconditioner"]) : json;
+    return json.contains("preconditioner") && !is_free_auto(json) ? innermost(json["preconditioner"]) : json;
 }
 
 SolverOptions read_config(const std::string& path) {
@@ -59,7 +64,8 @@ Json as_number(const std::string& text) {
 /// none either, since one would change which of several solutions it finds.
 SolverOptions default_solver(const std::string& name) {
     SolverOptions options = as_options(name);
-    if (options.get_if<Lsmr>() == nullptr && as_json(options).value("preconditioner", Json()) == "none") {
+    if (options.get_if<Lsmr>() == nullptr && options.get_if<Auto>() == nullptr &&
+        as_json(options).value("preconditioner", Json()) == "none") {
         options.preconditioner() = Jacobi{};
     }
     return options;
@@ -71,7 +77,8 @@ SolverOptions with_solver(const SolverOptions& options, const std::string& name)
     if (method_of(before) == name) return options;
     Json after = as_json(as_options(name));
     for (const auto& [key, value] : before.items()) {
-        if (key != "method" && after.contains(key)) after[key] = value;
+        const bool is_chosen_anew = key == "preconditioner" && (name == "auto" || is_free_auto(before));
+        if (key != "method" && !is_chosen_anew && after.contains(key)) after[key] = value;
     }
     return as_options(after);
 }
@@ -103,7 +110,7 @@ SolverOptions with_block_size(const SolverOptions& options, const std::string& n
 }  // namespace
 
 SolverOptions choose_options(const OptionFlags& flags, const SolverOptions* stored) {
-    // Auto takes no preconditioner, and GMRES takes any.
+    // GMRES takes any preconditioner.
     SolverOptions options = stored != nullptr      ? *stored
                             : flags.preconditioner ? SolverOptions(Gmres{})
                                                    : Auto{};
@@ -124,6 +131,8 @@ SolverOptions choose_options(const OptionFlags& flags, const SolverOptions* stor
     apply("--tol", flags.tolerance, [&](Text number) { return with_stop(options, "tolerance", number); });
     apply("--max-iterations", flags.max_iterations,
           [&](Text number) { return with_stop(options, "max_iterations", number); });
+    apply("--time-limit", flags.time_limit,
+          [&](Text number) { return with_stop(options, "time_limit", number); });
     apply("--block-size", flags.block_size, [&](Text number) { return with_block_size(options, number); });
     return options;
 }

@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "hornbeam/eigenvalues.hpp"
+
 namespace hornbeam::cli {
 
 enum class ExitStatus { success = 0, not_converged = 1, bad_input = 2, could_not_run = 3 };
@@ -14,16 +16,21 @@ struct OptionFlags {
     std::optional<std::string> preconditioner;
     std::optional<std::string> tolerance;
     std::optional<std::string> max_iterations;
+    std::optional<std::string> time_limit;
     std::optional<std::string> block_size;
 };
 
 /// What --rhs takes in place of a file, for b = A·1.
 inline constexpr std::string_view row_sums = "row-sums";
 
+/// What --nullspace takes in place of a file.
+inline constexpr std::string_view constant_nullspace = "constant";
+
 struct SolveCommand {
     std::string matrix;
     std::optional<std::string> rhs;
     std::optional<std::string> guess;
+    std::optional<std::string> nullspace;
     std::optional<std::string> near_nullspace;
     std::optional<std::string> fields;
     std::optional<std::string> coordinates;
@@ -36,6 +43,16 @@ struct SolveCommand {
     OptionFlags options;
     bool hierarchy = false;
     bool profile = false;
+    bool json = false;
+};
+
+struct EigenCommand {
+    std::string matrix;
+    std::optional<std::string> mass;
+    std::optional<std::string> coordinates;
+    std::optional<std::string> output;
+    std::optional<std::string> executor;
+    EigenOptions options;
     bool json = false;
 };
 
@@ -60,6 +77,7 @@ struct PrintCommand {
 
 /// Each prints its result to standard output. Whatever goes wrong is thrown, before anything is printed.
 ExitStatus run(const SolveCommand& command);
+ExitStatus run(const EigenCommand& command);
 ExitStatus run(const InfoCommand& command);
 ExitStatus run(const ConvertCommand& command);
 ExitStatus run(const DevicesCommand& command);

@@ -6,9 +6,22 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "cli/launch.hpp"
+#include "hornbeam/solver.hpp"
+
 namespace hornbeam::cli {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+/// Without the name of a member, as in "system.mat:A".
+std::string file_of(const std::string& name) {
+    std::error_code absent;
+    return fs::exists(name, absent) ? name : name.substr(0, name.rfind(':'));
+}
+
+}  // namespace
 
 bool holds_complex(const MatrixMarketReader& file) {
     return file.header().field == MatrixMarketHeader::Field::complex;
@@ -17,12 +30,21 @@ bool holds_complex(const MatrixMarketReader& file) {
 MatrixSource::MatrixSource(std::string name) : name_(std::move(name)) {
     if (is_problem_name(name_)) return;
     std::error_code absent;
-    if (name_.find(':') != std::string::npos && !fs::exists(name_, absent)) {
+    if (name_.find(':') != std::string::npos && !fs::exists(file_of(name_), absent)) {
         std::string known;
         for (const std::string& problem : problem_names()) known += (known.empty() ? "" : ", ") + problem;
         throw InvalidInput(fmt::format("'{}' is neither a file nor a generated problem ({})", name_, known));
     }
     file_.emplace(name_);
+}
+
+// A small file is solved before a GPU has even started.
+std::string executor_for(const std::optional<std::string>& named, const MatrixSource& matrix) {
+    const auto& file = matrix.file();
+    if (named || !file || rank_count() > 1) return named.value_or("auto");
+    const MatrixMarketHeader& header = file->header();
+    const Index triangles = header.symmetry == MatrixMarketHeader::Symmetry::general ? 1 : 2;
+    return repays_gpu(make_executor("cpu"), header.size.rows, triangles * header.entries) ? "auto" : "cpu";
 }
 
 void check_writable(const std::string& path) {
@@ -41,7 +63,7 @@ void check_writable(const std::string& path) {
 void check_distinct(std::string_view flag, const std::string& output, const std::string& input,
                     std::string_view role) {
     std::error_code absent;
-    if (fs::is_regular_file(output, absent) && fs::equivalent(output, input, absent)) {
+    if (fs::is_regular_file(output, absent) && fs::equivalent(output, file_of(input), absent)) {
         throw InvalidInput(fmt::format("{} '{}' would overwrite {}", flag, output, role));
     }
 }

@@ -38,6 +38,9 @@ private:
     std::optional<MatrixMarketReader> file_;
 };
 
+/// The executor that is `named`, or else the best for this matrix.
+std::string executor_for(const std::optional<std::string>& named, const MatrixSource& matrix);
+
 /// Throws InvalidInput if `path` plainly cannot be written, so that no long work is done in vain.
 void check_writable(const std::string& path);
 

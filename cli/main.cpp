@@ -20,7 +20,9 @@ int fail(ExitStatus status, const char* message) {
 }
 
 ExitStatus run_and_flush(const Command& command) {
-    if (!is_first_rank() && !std::holds_alternative<SolveCommand>(command)) return ExitStatus::success;
+    const bool is_collective =
+        std::holds_alternative<SolveCommand>(command) || std::holds_alternative<EigenCommand>(command);
+    if (!is_first_rank() && !is_collective) return ExitStatus::success;
     const ExitStatus status = std::visit([](const auto& chosen) { return run(chosen); }, command);
     if (std::fflush(stdout) != 0)
         throw std::system_error(errno, std::generic_category(), "cannot write to standard output");

@@ -22,7 +22,8 @@ struct FileFlag {
     const char* preconditioners;  ///< Those that take it.
 };
 
-constexpr std::array<FileFlag, 4> file_flags{{
+constexpr std::array<FileFlag, 5> file_flags{{
+    {&SolveCommand::nullspace, Kind::vectors, "nullspace", "--nullspace", "the nullspace", ""},
     {&SolveCommand::near_nullspace, Kind::vectors, "near_nullspace", "--near-nullspace", "the near-nullspace",
      "amg or field_split"},
     {&SolveCommand::fields, Kind::labels, "fields", "--fields", "the list of fields", "field_split"},
@@ -74,9 +75,12 @@ std::vector<OptionFile> open_option_files(const SolveCommand& command, const Sol
         const std::optional<std::string>& path = command.*flag.path;
         if (!path) continue;
         if (!has_field(options, flag.field, flag.kind)) {
+            if (*flag.preconditioners == 0)
+                throw InvalidInput(fmt::format("{}: this solver takes none", flag.name));
             throw InvalidInput(fmt::format("{}: it needs --preconditioner {}, or --solver auto", flag.name,
                                            flag.preconditioners));
         }
+        if (flag.path == &SolveCommand::nullspace && *path == constant_nullspace) continue;
         files.push_back({flag.kind, flag.field, flag.name, flag.role, *path});
     }
     // Ranks share the coordinates as they do the gradient's columns. A flag still follows the file that it

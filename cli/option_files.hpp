@@ -20,7 +20,7 @@ struct OptionFile {
     std::string name;   ///< The flag, or the name that the replay gives the file.
     std::string role;   ///< For messages, such as "the near-nullspace".
     std::string path;
-    MatrixMarketReader reader{path};
+    MatrixMarketReader reader{path, {}, kind == Kind::matrix ? FileRole::matrix : FileRole::vectors};
 };
 
 /// Opens the files of the flags, and those of `stored` whose fields `options` still has. `stored` is a

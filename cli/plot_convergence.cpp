@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "cli/plots.hpp"
+#include "cli/report.hpp"
 #include "cli/svg.hpp"
 
 namespace hornbeam::cli {
@@ -40,7 +41,17 @@ struct Axes {
     }
 };
 
-Axes axes_for(const Convergence& history, Index columns) {
+/// The norm that the first column had to reach, or 0 if its result does not tell.
+double tolerated_norm(const SolveRecord& record) {
+    const Stop& stop = record.decision.options.stop();
+    const ColumnResult& first = record.result.columns.front();
+    const double reference =
+        first.relative_residual > 0 ? first.final_residual / first.relative_residual : first.initial_residual;
+    const double norm = std::max(stop.tolerance.value_or(0) * reference, stop.absolute_tolerance.value_or(0));
+    return std::isfinite(norm) ? norm : 0;
+}
+
+Axes axes_for(const Convergence& history, Index columns, double tolerated) {
     Axes axes;
     std::optional<std::pair<double, double>> range;
     for (Index j = 0; j < columns; ++j) {
@@ -52,6 +63,7 @@ Axes axes_for(const Convergence& history, Index columns) {
         }
     }
     if (!range) return axes;
+    if (tolerated > 0) range = {std::min(range->first, tolerated), std::max(range->second, tolerated)};
     axes.lowest = static_cast<Index>(std::ceil(std::log10(range->first))) - 1;
     axes.highest = static_cast<Index>(std::floor(std::log10(range->second))) + 1;
     return axes;
@@ -96,23 +108,70 @@ std::string curve(const std::vector<double>& norms, const Axes& axes) {
     return count == 1 ? data + "h0" : data;
 }
 
+void draw_tolerance(Svg& svg, const Axes& axes, double norm) {
+    if (norm <= 0) return;
+    const double y = axes.y(std::log10(norm));
+    svg.path(fmt::format("M0 {:.1f}H{}", y, chart_width),
+             R"(class="tolerance" stroke="#555" stroke-dasharray="6 4")");
+    svg.text(6, y - 5, "start", "tolerance; dots are recomputed residuals");
+}
+
+/// At most one dot in every few pixels, and always the last.
+void draw_true_residuals(Svg& svg, const Axes& axes, std::vector<Iteration> residuals, Index column) {
+    std::erase_if(residuals, [&](const Iteration& each) {
+        return each.column != column || !std::isfinite(each.residual_norm);
+    });
+    std::string dots;
+    double free_from = 0;
+    for (const Iteration& each : residuals) {
+        const double x = axes.x(std::min(each.number, axes.iterations));
+        if (x < free_from && &each != &residuals.back()) continue;
+        dots += fmt::format("M{:.1f} {:.1f}h0", x, std::max(0.0, axes.y(std::log10(each.residual_norm))));
+        free_from = x + 8;
+    }
+    if (dots.empty()) return;
+    svg.path(dots,
+             fmt::format(R"(class="true-residuals" stroke="{}" stroke-width="7" stroke-linecap="round")",
+                         colours.at(column)));
+}
+
+/// A line where Auto gave up each method, and the name of the one that followed.
+void draw_changes(Svg& svg, const Axes& axes, const Decision& decision) {
+    if (decision.abandoned.empty()) return;
+    Index start = 0;
+    for (Index k = 0; k <= std::ssize(decision.abandoned); ++k) {
+        const bool is_last = k == std::ssize(decision.abandoned);
+        const double x = axes.x(std::min(start, axes.iterations));
+        if (k > 0)
+            svg.path(fmt::format("M{:.1f} 0V{}", x, chart_height),
+                     R"(class="change" stroke="#555" stroke-dasharray="2 3")");
+        const bool is_left = x < chart_width / 2;
+        svg.text(x + (is_left ? 5 : -5), static_cast<double>(16 * (k + 1)), is_left ? "start" : "end",
+                 method_chain(is_last ? decision.options : decision.abandoned[k].options));
+        if (!is_last) start += decision.abandoned[k].iterations;
+    }
+}
+
 }  // namespace
 
-void plot_convergence(const std::string& file, const std::string& title, const Convergence& history,
-                      const SolveResult& result) {
+void plot_convergence(const std::string& file, const std::string& title, const SolveRecord& record) {
+    const auto& [history, true_residuals, decision, result] = record;
     const Index columns = std::min(std::ssize(result.columns), std::ssize(colours));
     Svg svg(chart_width, chart_height, title,
             fmt::format(
                 "{}: {} iterations, relative residual {:.3g}{}", to_string(result.status), result.iterations,
                 result.relative_residual,
                 columns < std::ssize(result.columns) ? fmt::format("; the first {} columns", columns) : ""));
-    const Axes axes = axes_for(history, columns);
+    const Axes axes = axes_for(history, columns, tolerated_norm(record));
     draw_axes(svg, axes);
+    draw_tolerance(svg, axes, tolerated_norm(record));
+    draw_changes(svg, axes, decision);
     for (Index j = 0; j < columns; ++j) {
         const std::string pen = fmt::format(
             R"(fill="none" stroke="{}" stroke-width="2" stroke-linecap="round" stroke-linejoin="round")",
             colours.at(j));
         svg.path(curve(history.residual_norms(j), axes), R"(class="history" )" + pen);
+        draw_true_residuals(svg, axes, true_residuals, j);
         if (columns == 1) continue;
         const auto y = static_cast<double>(16 * (j + 1));
         svg.path(fmt::format("M{} {}h16", chart_width - 96, y), pen);

@@ -200,4 +200,34 @@ std::string as_json(const InfoReport& report) {
                      {"packed_bytes", report.packed_bytes}});
 }
 
+std::string method_chain(const SolverOptions& options) {
+    return summarize(Json::parse(to_json(Decision{options})).at("solver"));
+}
+
+std::string as_text(const EigenReport& report) {
+    return line("matrix", fmt::format("{}, {} rows", report.matrix, report.size.rows)) +
+           line("executor", report.executor.description()) +
+           line("time", fmt::format("{:.3g} s", report.result.seconds)) +
+           line("status", (std::ostringstream() << report.result).str());
+}
+
+std::string as_json(const EigenReport& report) {
+    const EigenResult& result = report.result;
+    Json pairs = Json::array();
+    for (const Eigenvalue& pair : result.eigenvalues)
+        pairs.push_back({{"value", pair.value},
+                         {"relative_residual", pair.relative_residual},
+                         {"converged", pair.converged}});
+    return one_line({{"matrix", report.matrix},
+                     {"rows", report.size.rows},
+                     {"executor", report.executor.name()},
+                     {"method", to_string(result.method)},
+                     {"status", to_string(result.status)},
+                     {"is_confirmed", result.is_confirmed},
+                     {"iterations", result.iterations},
+                     {"message", result.message},
+                     {"seconds", result.seconds},
+                     {"eigenvalues", pairs}});
+}
+
 }  // namespace hornbeam::cli

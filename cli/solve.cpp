@@ -17,15 +17,6 @@
 namespace hornbeam::cli {
 namespace {
 
-/// A small file is solved before a GPU has even started.
-std::string executor_for(const SolveCommand& command, const MatrixSource& matrix) {
-    const auto& file = matrix.file();
-    if (command.executor || !file || rank_count() > 1) return command.executor.value_or("auto");
-    const MatrixMarketHeader& header = file->header();
-    const Index triangles = header.symmetry == MatrixMarketHeader::Symmetry::general ? 1 : 2;
-    return repays_gpu(make_executor("cpu"), header.size.rows, triangles * header.entries) ? "auto" : "cpu";
-}
-
 /// The report names the tolerance, also where it is the default.
 template <Value V>
 Decision decision_in_full(const Solver<V>& solver) {
@@ -39,8 +30,9 @@ struct System {
     System(const SolveCommand& command, std::vector<OptionFile> files)
         : matrix(command.matrix), option_files(std::move(files)) {
         if (command.preconditioner_matrix) preconditioner_matrix.emplace(*command.preconditioner_matrix);
-        if (command.rhs && *command.rhs != row_sums) rhs.emplace(*command.rhs);
-        if (command.guess) guess.emplace(*command.guess);
+        if (command.rhs && *command.rhs != row_sums)
+            rhs.emplace(*command.rhs, ReadLimits{}, FileRole::vectors);
+        if (command.guess) guess.emplace(*command.guess, ReadLimits{}, FileRole::vectors);
     }
 
     [[nodiscard]] bool is_complex() const {
@@ -81,6 +73,7 @@ void check_ranks_agree(const SolveCommand& command, const System& system) {
     for (const OptionFile& file : system.option_files)
         arrays += fmt::format("{}{} as {}", arrays.empty() ? "" : ", ", kind_of(file.reader, ""), file.name);
     compare("the options' list of arrays", arrays.empty() ? "empty" : arrays);
+    compare("--nullspace", command.nullspace ? "given" : "not given");
     compare("the precision", command.precision.value_or("double"));
     compare("--output", command.output ? "given" : "not given");
 }
@@ -96,9 +89,10 @@ void check_output(const SolveCommand& command, const std::vector<OptionFile>& fi
     spare(command.options.config, "the options");
     for (const OptionFile& file : files) spare(file.path, file.role);
     spare(command.preconditioner_matrix, "the preconditioner's matrix");
-    if (flag == "--output") return;
+    // A guess may give way to the solution, but not if it is one of several arrays in its file.
+    if (flag == "--output" && (!command.guess || std::filesystem::exists(*command.guess))) return;
     spare(command.guess, "the guess");
-    if (command.output &&
+    if (flag != "--output" && command.output &&
         std::filesystem::weakly_canonical(*command.output) == std::filesystem::weakly_canonical(output))
         throw InvalidInput(fmt::format("{} '{}' would overwrite the solution", flag, output));
 }
@@ -144,6 +138,11 @@ template <class Operands>
 SolverOptions with_arrays(SolverOptions options, const SolveCommand& command, const System& system,
                           const Operands& operands) {
     attach_files(options, system.option_files, operands);
+    if (command.nullspace == constant_nullspace) {
+        const Dense<double> ones(operands.exec, {operands.matrix.columns(), 1});
+        ones.fill(1);
+        attach_vectors(options, "nullspace", ones);
+    }
     const bool has_modes = command.near_nullspace || command.coordinates;
     if (!has_modes && command.matrix.starts_with("elasticity:") && has_amg(options))
         attach_vectors(options, "near_nullspace", operands.near_nullspace(command.matrix));
@@ -153,8 +152,8 @@ SolverOptions with_arrays(SolverOptions options, const SolveCommand& command, co
 template <Value V, class Operands>
 SolveReport solve_with(const SolveCommand& command, const System& system, const SolverOptions& options) {
     Progress progress;
-    const Operands operands(executor_for(command, system.matrix), system.matrix, block_size_of(options),
-                            progress);
+    const Operands operands(executor_for(command.executor, system.matrix), system.matrix,
+                            block_size_of(options), progress);
     const Executor& exec = operands.exec;
     const LinOp<V>& matrix = operands.matrix;
     check_shapes(command, options, system, operands.size());
@@ -174,7 +173,11 @@ SolveReport solve_with(const SolveCommand& command, const System& system, const 
     const Solver<V> solver = make_solver(exec, matrix, preconditioner_matrix, full_options);
     const Convergence history;
     const Profile profile;
-    if (command.plot) solver.add_logger(history);
+    std::vector<Iteration> true_residuals;
+    if (command.plot) {
+        solver.add_logger(history);
+        solver.add_logger({.on_true_residual = [&](const Iteration& now) { true_residuals.push_back(now); }});
+    }
     if (command.profile) solver.add_logger(profile);
     if (progress.on_terminal()) {
         solver.add_logger({.on_iteration = [&](const Iteration& iteration) { progress.show(iteration); }});
@@ -186,7 +189,9 @@ SolveReport solve_with(const SolveCommand& command, const System& system, const 
         progress.begin_writing(*command.output);
         operands.write(*command.output, x);
     }
-    if (command.plot && is_first_rank()) plot_convergence(*command.plot, command.matrix, history, result);
+    if (command.plot && is_first_rank())
+        plot_convergence(*command.plot, command.matrix,
+                         {history, true_residuals, decision_in_full(solver), result});
     return {.matrix = command.matrix,
             .size = operands.size(),
             .nonzeros = operands.nonzeros(),

@@ -11,6 +11,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
 # These are listed by hand, since dpkg-shlibdeps would demand CUDA, which the CPU executors do without.
 find_package(fmt REQUIRED)
 set(depends "libc6 (>= 2.34)" "libstdc++6 (>= ${CMAKE_CXX_COMPILER_VERSION})" libfmt${fmt_VERSION_MAJOR} libgomp1 zlib1g)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libarchive13, libmatio-dev")
 if(HORNBEAM_FORTRAN)
     list(APPEND depends libgfortran5)
 endif()

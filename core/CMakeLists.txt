@@ -8,7 +8,7 @@ target_link_libraries(hornbeam_core PRIVATE fmt::fmt "$<BUILD_INTERFACE:Eigen3::
 target_compile_options(hornbeam_core PRIVATE "$<$<CONFIG:Release>:-O2>")
 
 # A layer may include only those before it. test/layers.py reads the order from this line.
-set(layers base runtime matrix distributed system preconditioners krylov solver assembly derivatives problems)
+set(layers base runtime matrix distributed system preconditioners krylov solver eigenvalues batch assembly derivatives problems)
 foreach(layer IN LISTS layers)
     add_subdirectory(${layer})
 endforeach()

@@ -29,6 +29,12 @@ public:
             PortableDense<Grid, T>::product(alpha, a, x, beta, y);
     }
 
+    void inner_products(MultiVectorView<const T> a, MultiVectorView<const T> b,
+                        MultiVectorView<T> result) const override {
+        if (!device_.vendors().inner_products(a, b, result))
+            PortableDense<Grid, T>::inner_products(a, b, result);
+    }
+
 private:
     Device& device_;
 };

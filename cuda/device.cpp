@@ -101,6 +101,7 @@ Device::Device(int device, const cudaDeviceProp& properties, const ExecutorOptio
                std::shared_ptr<Backend> master)
     : Backend("cuda", options.memory_limit),
       device_(device),
+      hardware_id_(std::hash<std::string_view>{}({&properties.uuid.bytes[0], sizeof(properties.uuid)}) | 1U),
       master_(std::move(master)),
       uses_graphs_(environment_allows_graphs()),
       transfer_(*master_) {
@@ -138,6 +139,7 @@ Device::Device(int device, const cudaDeviceProp& properties, const ExecutorOptio
     install_multigrid(kernel_table(), *this);
     install_preconditioners(kernel_table(), *this);
     install_assembly(kernel_table(), *this);
+    install_batches(kernel_table(), *this);
     install_direct(kernel_table(), *this, total_memory_);
 
     constexpr Index part_bytes =
@@ -224,6 +226,16 @@ void Device::shrink_idle_pool() {
     check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemCurrent, &reserved),
           "asking for a CUDA memory pool's size");
     if (reserved > most_idle_bytes) release_memory();
+}
+
+std::shared_ptr<void> Device::pin(void* memory, Index bytes) {
+    const OnDevice current(device_);
+    if (cudaHostRegister(memory, bytes, cudaHostRegisterDefault) != cudaSuccess) {
+        cudaGetLastError();
+        return {};
+    }
+    return {memory,
+            [device = device_](void* pinned) { clean_up_on(device, [&] { cudaHostUnregister(pinned); }); }};
 }
 
 void Device::check_pointer(const void* pointer) const {

@@ -56,6 +56,8 @@ public:
     void synchronize() override;
     void release_memory() override;
     [[nodiscard]] std::shared_ptr<void> borrow_for_messages(Index bytes, bool on_device) override;
+    [[nodiscard]] std::uint64_t hardware_id() const override { return hardware_id_; }
+    [[nodiscard]] std::shared_ptr<void> pin(void* memory, Index bytes) override;
     void check_pointer(const void* pointer) const override;
 
     void zero(void* to, Index bytes) override;
@@ -99,6 +101,7 @@ private:
     void shrink_idle_pool();
 
     int device_;
+    std::uint64_t hardware_id_;
     std::shared_ptr<Backend> master_;
     bool uses_graphs_;
     int multiprocessors_ = 0;
@@ -127,5 +130,6 @@ void install_multigrid(KernelTable& table, Device& device);
 void install_preconditioners(KernelTable& table, Device& device);
 void install_assembly(KernelTable& table, Device& device);
 void install_solvers(KernelTable& table, Device& device);
+void install_batches(KernelTable& table, Device& device);
 
 }  // namespace hornbeam::detail::cuda

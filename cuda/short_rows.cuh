@@ -3,7 +3,7 @@
 // SpMV on unpacked CSR arrays with two whole rows for each thread. Where rows have at most four entries, as
 // those of an interpolation do, neighbouring threads read neighbouring entries without any staging.
 
-#include "core/runtime/row_launcher.hpp"
+#include "core/matrix/sparse/selection_kernels.hpp"
 #include "cuda/launcher.cuh"
 #include "cuda/product.cuh"
 
@@ -57,17 +57,13 @@ public:
 
     /// A small matrix would not repay the look at its rows.
     static bool suits(Device& device, const CsrData<T>& matrix) {
-        using Longest = Sums<Largest<Index>, 1>;
         constexpr Index least_rows = 50'000;
         const Pattern a = matrix.pattern;
         if (a.size.rows < least_rows || a.entries > most_short_entries * a.size.rows ||
             matrix.row_ids != nullptr || width_of(a.row_ptrs.type) != 4 || width_of(a.col_idxs.type) != 4 ||
             a.row_ptrs.base != 0)
             return false;
-        return Grid(device)
-                   .total<Longest>(a.size.rows,
-                                   [=] __device__(Index row) { return Longest{{{a.length(row)}}}; })[0]
-                   .value <= most_short_entries;
+        return SelectionKernels::of(device).longest_row(graph_of(a)) <= most_short_entries;
     }
 
     bool multiply(const Product<T>& product) override {

@@ -17,6 +17,8 @@ public:
     /// By cuBLAS. Returns false, having done nothing, for strides or alignments that it does not take.
     template <class T>
     bool dense_product(T alpha, Strided<const T> a, Strided<const T> x, T beta, Strided<T> y);
+    template <class T>
+    bool inner_products(MultiVectorView<const T> a, MultiVectorView<const T> b, MultiVectorView<T> result);
 
     /// By cuSPARSE, and by `own` for what that does not take. It may be `own` itself. The matrix
     /// must have no duplicate entries.
@@ -27,6 +29,10 @@ private:
     template <class T>
     class Sparse;
     class Blas;
+
+    /// Calls `use` with cuBLAS, on the right device and for this thread alone.
+    template <class Use>
+    void with_blas(Use use);
 
     Device& device_;
     std::mutex mutex_;  ///< A vendor's handle serves one thread at a time.

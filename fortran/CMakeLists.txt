@@ -3,7 +3,7 @@ if(NOT HORNBEAM_FORTRAN)
 endif()
 
 # A library of its own, so that C and C++ programs link no Fortran runtime.
-hornbeam_library(hornbeam_fortran bindings.f90 arrays.f90 conversions.f90 hornbeam.f90)
+hornbeam_library(hornbeam_fortran bindings.f90 arrays.f90 conversions.f90 eigenvalues.f90 batches.f90 hornbeam.f90)
 add_library(hornbeam::fortran ALIAS hornbeam_fortran)
 target_link_libraries(hornbeam_fortran PUBLIC hornbeam)
 

@@ -121,6 +121,22 @@ contains
         status = view_in_c(wide(rows), wide(columns), outer, inner, values, options, matrix)
     end function
 
+    integer function hornbeam_ldu_view(owners, neighbours, diagonal, lower, upper, matrix, base) result(status)
+        type(hornbeam_array), intent(in) :: owners, neighbours, diagonal, lower, upper
+        type(hornbeam_matrix), intent(out) :: matrix
+        integer, intent(in), optional :: base
+        interface
+            integer(c_int) function ldu_in_c(owners, neighbours, diagonal, lower, upper, base, matrix) &
+                bind(C, name='hornbeam_ldu_view')
+                import
+                type(hornbeam_array), value :: owners, neighbours, diagonal, lower, upper
+                integer(c_int), value :: base
+                type(hornbeam_matrix), intent(out) :: matrix
+            end function
+        end interface
+        status = ldu_in_c(owners, neighbours, diagonal, lower, upper, chosen(base, 1), matrix)
+    end function
+
     integer function hornbeam_csr_copy(rows, columns, row_ptrs, col_idxs, values, matrix, base) result(status)
         class(*), intent(in) :: rows, columns
         type(hornbeam_array), intent(in) :: row_ptrs, col_idxs, values

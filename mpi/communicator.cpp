@@ -21,8 +21,8 @@ int count_of(std::size_t size) {
 
 class MpiCommunicator final : public FactoringCommunicator {
 public:
-    explicit MpiCommunicator(MPI_Comm given) {
-        check_mpi(MPI_Comm_dup(given, &comm_));
+    /// Takes over `owned`.
+    explicit MpiCommunicator(MPI_Comm owned) : comm_(owned) {
         MPI_Comm_rank(comm_, &rank_);
         MPI_Comm_size(comm_, &size_);
     }
@@ -69,6 +69,12 @@ public:
         check_mpi(MPI_Bcast(&length, 1, MPI_INT64_T, root, live()));
         text.resize(length);
         check_mpi(MPI_Bcast(text.data(), count_of(text.size()), MPI_CHAR, root, comm_));
+    }
+
+    std::shared_ptr<Communicator> split(int colour) override {
+        MPI_Comm part = MPI_COMM_NULL;
+        check_mpi(MPI_Comm_split(live(), colour, rank_, &part));
+        return std::make_shared<MpiCommunicator>(part);
     }
 
     /// The non-blocking consensus (NBX) of Hoefler, Siebert and Lumsdaine (2010). A rank enters the barrier
@@ -144,7 +150,7 @@ private:
         }
     }
 
-    MPI_Comm comm_ = MPI_COMM_NULL;
+    MPI_Comm comm_;
     int rank_ = 0;
     int size_ = 1;
     bool is_cuda_aware_ = is_cuda_aware();
@@ -204,7 +210,9 @@ std::shared_ptr<Communicator> communicator_of(MPI_Comm comm) {
     int found = 0;
     check_mpi(MPI_Comm_get_attr(comm, attribute_key(), &kept, &found));
     if (found != 0) return *kept;
-    Share made = std::make_shared<MpiCommunicator>(comm);
+    MPI_Comm duplicate = MPI_COMM_NULL;
+    check_mpi(MPI_Comm_dup(comm, &duplicate));
+    Share made = std::make_shared<MpiCommunicator>(duplicate);
     check_mpi(MPI_Comm_set_attr(comm, attribute_key(), new Share(made)));
     return made;
 }

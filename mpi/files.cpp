@@ -104,8 +104,8 @@ Dense<V> read_dense(const Executor& exec, const Partition& rows, const MatrixMar
 template <Value V>
 Dense<V> read_dense(const Executor& exec, const Partition& rows, const std::string& path,
                     const ReadLimits& limits) {
-    return detail::make_together(rows,
-                                 [&] { return read_dense<V>(exec, rows, MatrixMarketReader(path, limits)); });
+    return detail::make_together(
+        rows, [&] { return read_dense<V>(exec, rows, MatrixMarketReader(path, limits, FileRole::vectors)); });
 }
 
 Csr<double> generate_problem(const Executor& exec, MPI_Comm comm, std::string_view spec) {

@@ -4,11 +4,11 @@ endif()
 
 # The portable kernels come first: of an inline function that several files hold, the linker keeps the first.
 hornbeam_library(hornbeam_omp
-    arrowheads.cpp assembly.cpp backend.cpp dense.cpp matrices.cpp multigrid.cpp preconditioners.cpp solvers.cpp
-    sparse.cpp simd/kernels.cpp simd/tiles.cpp)
+    arrowheads.cpp assembly.cpp backend.cpp batches.cpp dense.cpp matrices.cpp multigrid.cpp preconditioners.cpp
+    solvers.cpp sparse.cpp simd/batches.cpp simd/kernels.cpp simd/tiles.cpp)
 hornbeam_add_group(hornbeam_omp threads cores.cpp host_threads.cpp team_pool.cpp thread_team.cpp threads.cpp)
 # Their loops wait for each other or gather, so unswitching and vectors would only slow the build.
-set_source_files_properties(assembly.cpp preconditioners.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
+set_source_files_properties(assembly.cpp batches.cpp preconditioners.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
 target_link_libraries(hornbeam_omp PRIVATE hornbeam_core OpenMP::OpenMP_CXX)
 # A pass tests its options once, outside its loop, and a loop that cannot use vectors is no fault.
 target_compile_options(hornbeam_omp PRIVATE -fno-math-errno -fno-trapping-math
@@ -27,5 +27,6 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     foreach(isa IN ITEMS avx2 avx512)
         compile_for(${isa} kernels.cpp ${isa}.cpp)
         compile_for(${isa} tiles.cpp ${isa}_tiles.cpp)
+        compile_for(${isa} batches.cpp ${isa}_batches.cpp)
     endforeach()
 endif()

@@ -27,6 +27,7 @@ SimdTable avx512_with_avx2_gathers() {
 struct Instructions {
     SimdTable simd;
     TileTable tiles;
+    BatchTable batches;
 };
 
 Instructions choose_instructions() {
@@ -38,10 +39,10 @@ Instructions choose_instructions() {
         __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
     const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512vl") &&
                             __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
-    if (has_avx512 && limit == "avx512") return {avx512_with_avx2_gathers(), avx512::tiles};
-    if (has_avx2 && limit != "portable") return {avx2::table, avx2::tiles};
+    if (has_avx512 && limit == "avx512") return {avx512_with_avx2_gathers(), avx512::tiles, avx512::batches};
+    if (has_avx2 && limit != "portable") return {avx2::table, avx2::tiles, avx2::batches};
 #endif
-    return {portable::table, portable::tiles};
+    return {portable::table, portable::tiles, portable::batches};
 }
 
 class OmpBackend final : public HostBackend {
@@ -55,13 +56,14 @@ public:
                            (threads() == 1 ? " CPU thread, " : " CPU threads, ") +
                            std::string(instructions_.simd.name));
         const Parallel on(*this, threads_, instructions_.simd);
-        install_dense(kernel_table(), on);
+        install_dense(kernel_table(), on, instructions_.tiles);
         install_matrices(kernel_table(), on);
         install_solvers(kernel_table(), on);
         install_sparse(kernel_table(), on);
         install_multigrid(kernel_table(), on);
         install_preconditioners(kernel_table(), on);
         install_assembly(kernel_table(), on);
+        install_batches(kernel_table(), on, instructions_.batches);
         KernelTable::for_each_type([&]<class T>() {
             kernel_table().add<HostFrontalKernels<T>>(*this,
                                                       std::get<frontal::TileKernels<T>>(instructions_.tiles));

@@ -21,8 +21,8 @@ function(add_extension target name library)
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${package}")
 endfunction()
 
-add_extension(hornbeam_python _core hornbeam core/arrays.cpp core/matrices.cpp core/module.cpp core/results.cpp
-    core/solvers.cpp)
+add_extension(hornbeam_python _core hornbeam core/arrays.cpp core/assembly.cpp core/batches.cpp core/eigenvalues.cpp
+    core/matrices.cpp core/module.cpp core/results.cpp core/solvers.cpp)
 # With static libraries, each module would have a copy of its own.
 if(HORNBEAM_MPI AND BUILD_SHARED_LIBS)
     add_extension(hornbeam_python_mpi _mpi hornbeam::mpi core/mpi.cpp)

@@ -68,6 +68,7 @@ public:
         install_multigrid(kernel_table(), on);
         install_preconditioners(kernel_table(), on);
         install_assembly(kernel_table(), on);
+        install_batches(kernel_table(), *this);
     }
 
     [[nodiscard]] int threads() const override { return 1; }

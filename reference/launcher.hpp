@@ -83,6 +83,7 @@ private:
 /// Each is in its own file, so that they compile in parallel. install_multigrid() also installs the sparse
 /// product.
 void install_multigrid(KernelTable& table, const Sequential& on);
+void install_batches(KernelTable& table, Backend& backend);
 void install_assembly(KernelTable& table, const Sequential& on);
 void install_preconditioners(KernelTable& table, const Sequential& on);
 

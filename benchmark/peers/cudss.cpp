@@ -8,10 +8,12 @@
 #include "benchmark/csr_arrays.hpp"
 #include "benchmark/peers/cuda_calls.hpp"
 #include "benchmark/peers/direct_solver.hpp"
-#include "benchmark/peers/shared_library.hpp"
+#include "core/base/shared_library.hpp"
 
 namespace hornbeam::bench {
 namespace {
+
+using detail::SharedLibrary;
 
 const SharedLibrary& cudss_library() {
     static const SharedLibrary library("libcudss.so." + std::to_string(CUDSS_VERSION_MAJOR));

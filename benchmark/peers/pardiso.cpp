@@ -5,10 +5,12 @@
 
 #include "benchmark/csr_arrays.hpp"
 #include "benchmark/peers/direct_solver.hpp"
-#include "benchmark/peers/shared_library.hpp"
+#include "core/base/shared_library.hpp"
 
 namespace hornbeam::bench {
 namespace {
+
+using detail::SharedLibrary;
 
 using PardisoInit = void(void* handle, const int* type, int* parameters);
 using PardisoCall = void(void* handle, const int* most_factors, const int* factor, const int* type,

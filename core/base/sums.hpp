@@ -67,4 +67,11 @@ HB_INLINE double norm_of(const SquareSum& sum) {
     return hypot(hypot(sqrt(sum[0]) * 0x1p-600, sqrt(sum[1])), sqrt(sum[2]) * 0x1p+600);
 }
 
+/// About the binary exponent of norm_of(), without its roots. It is 0 if that is 0 or not finite.
+HB_INLINE int norm_exponent(const SquareSum& sum) {
+    const int part = sum[2] != 0 ? 2 : sum[1] != 0 ? 1 : 0;
+    const double square = part == 2 ? sum[2] : part == 1 ? sum[1] : sum[0];
+    return square > 0 && is_finite(square) ? (exponent_of(square) >> 1) + 600 * (part - 1) : 0;
+}
+
 }  // namespace hornbeam::detail

@@ -7,7 +7,9 @@
 #include "core/base/geometry.hpp"
 #include "core/base/instantiate.hpp"
 #include "core/base/traps.hpp"
-#include "core/solver/solver_state.hpp"
+#include "core/distributed/distributed_matrix.hpp"
+#include "core/matrix/packed/packed_matrix.hpp"
+#include "core/solver/solver_base.hpp"
 
 namespace hornbeam {
 namespace detail {
@@ -21,6 +23,8 @@ std::shared_ptr<StoredMatrix<Native<V>>> checked_for_gradient(
         throw Unsupported("there is no gradient with respect to the values of a distributed matrix");
     const auto matrix = stored_matrix_of(source);
     if (!matrix) throw Unsupported("this operator stores no values to take a gradient with respect to");
+    if (matrix->value_parts().size() > 1)
+        throw Unsupported("a gradient needs the values in one array, and an LDU view has three");
     if (matrix->size().rows != matrix->size().columns)
         throw Unsupported("a gradient through a solve needs a square matrix");
     require_size(x.size(), {matrix->size().columns, x.columns()}, "x");
@@ -66,8 +70,7 @@ SolveResult solve_gradient(const Solver<V>& solver, const Dense<V>& x, const Den
     require_size(b_gradient.size(), {solver.columns(), x.columns()}, "the gradient of b");
     require_apart(b_gradient, x_gradient, "the gradients of b and x");
     require_apart(b_gradient, x, "the gradient of b, and x");
-    const auto source =
-        static_cast<SolverState<Native<V>>&>(*Access::implementation<V>(solver)).sources().first;
+    const auto source = state_of(solver).sources().first;
     const auto matrix =
         values_gradient ? checked_for_gradient(source, x, b_gradient, *values_gradient) : nullptr;
     b_gradient.fill(V{0});

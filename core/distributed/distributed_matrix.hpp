@@ -16,12 +16,6 @@ struct RowNames {
     }
 };
 
-/// Of arrays that structure_of() has made.
-inline Graph graph_of(const Pattern& a) {
-    return {static_cast<Node>(a.size.rows), static_cast<Node>(a.size.columns), a.entries,
-            static_cast<const Position*>(a.row_ptrs.data), static_cast<const Node*>(a.col_idxs.data)};
-}
-
 template <class T>
 Graph graph_of(const CsrMatrix<T>& matrix) {
     return graph_of(matrix.data().pattern);

@@ -54,7 +54,8 @@ public:
     }
 
     void describe(const Description& description) override {
-        this->inner().describe({.hierarchy = description.hierarchy});
+        this->inner().describe(
+            {.hierarchy = description.hierarchy, .times_cycles = description.times_cycles});
         description.add(factors_);
     }
 

@@ -7,6 +7,11 @@
 
 namespace hornbeam::detail {
 
+/// Whether one application gains digits on any matrix that it can serve at all.
+inline bool solves_by_itself(const Preconditioner& options) {
+    return options.get_if<Direct>() != nullptr || options.get_if<Auto>() != nullptr;
+}
+
 template <class T>
 struct IrScalars {
     ProductDots<T> zq;
@@ -18,12 +23,10 @@ template <class T>
 struct Workspace<Ir, T> : WorkspaceDefaults {
     MultiVector<T> z, q;
     ScalarStore<T, IrScalars<T>> store;
-    /// With exact factors or a whole solver inside, a residual that grows will not fall later.
-    bool may_grow = true;
+    bool may_grow = true;  ///< Whether a residual that grows may yet fall.
 
     void reserve(const Round<T>& round, const Ir& options) {
-        may_grow = options.preconditioner.get_if<Direct>() == nullptr &&
-                   options.preconditioner.get_if<Auto>() == nullptr;
+        may_grow = !solves_by_itself(options.preconditioner);
         round.reserve(z, q);
         store.reserve(round);
     }

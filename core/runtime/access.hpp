@@ -24,7 +24,7 @@ struct Access {
 
     template <Value V>
     static const std::shared_ptr<Operator<Native<V>>>& implementation(const LinOp<V>& handle) {
-        return handle.implementation_;
+        return handle.shared();
     }
 
     template <Value V>

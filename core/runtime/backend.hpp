@@ -90,6 +90,11 @@ public:
         return allocate(bytes, 1);
     }
 
+    /// The same in all processes that use one GPU, and 0 for a CPU.
+    [[nodiscard]] virtual std::uint64_t hardware_id() const { return 0; }
+    /// Makes copies from and to this host memory quick, where it can, for as long as the result lives.
+    [[nodiscard]] virtual std::shared_ptr<void> pin(void* /*memory*/, Index /*bytes*/) { return {}; }
+
     /// Throws WrongMemory unless this executor's kernels can reach `pointer`.
     virtual void check_pointer(const void* pointer) const = 0;
 

@@ -38,6 +38,8 @@ public:
     virtual void all_reduce_max(std::span<Index> values) = 0;
     [[nodiscard]] virtual std::vector<Index> gather(Index value) = 0;
     virtual void broadcast(std::string& text, int root) = 0;
+    /// The ranks that pass the same `colour`, which is not negative, in their present order.
+    [[nodiscard]] virtual std::shared_ptr<Communicator> split(int colour) = 0;
     /// A sparse all-to-all, in which a rank need not know who sends to it. Two calls must have another
     /// collective between them.
     [[nodiscard]] virtual ListsByRank deliver(const ListsByRank& outgoing) = 0;

@@ -39,6 +39,8 @@ std::optional<double> Deadline::seconds_left() const {
     return time_limit_ ? std::optional(*time_limit_ - clock_.seconds()) : std::nullopt;
 }
 
+const std::function<void()>* Deadline::interrupt_check() { return current_check; }
+
 void Deadline::poll(const Ranks& ranks) {
     if (current_check == nullptr || is_interrupted_ || clock_.seconds() < last_poll_ + seconds_between_polls)
         return;

@@ -25,6 +25,8 @@ public:
     /// Unset without a time limit.
     [[nodiscard]] std::optional<double> seconds_left() const;
 
+    /// This thread's InterruptCheck, or null.
+    [[nodiscard]] static const std::function<void()>* interrupt_check();
     /// Runs the InterruptCheck, if enough time has passed since it last ran.
     void poll(const Ranks& ranks);
     /// Whether the time is up or the call was interrupted, on any rank.

@@ -16,10 +16,10 @@ public:
     /// For a column that has ended. It overwrites the inner solver's vectors.
     void explain(ConvergenceCheck& check, MultiVectorView<const T> b, MultiVectorView<const T> x,
                  const StopRule& rule);
-
-private:
     /// Of the preconditioner, if that is exact factors.
     [[nodiscard]] Index null_pivots() const;
+
+private:
     /// For exact factors with null pivots. If it returns true, it has written the message.
     bool proves_no_solution(Outcome& outcome, MultiVectorView<const T> b);
     [[nodiscard]] std::optional<std::string> find_empty_row(const T* b, double negligible);

@@ -8,7 +8,7 @@
 #include "core/runtime/sections.hpp"
 #include "core/solver/auto/floating_kernels.hpp"
 #include "core/solver/least_squares/nullspace_filter.hpp"
-#include "hornbeam/preconditioners.hpp"
+#include "hornbeam/field_split.hpp"
 
 namespace hornbeam::detail {
 
@@ -29,7 +29,8 @@ OuterLoop<T>::OuterLoop(InnerSolver<T>& inner, const SolverOptions& options)
     : inner_(inner),
       rows_(inner.system(), !inner.is_least_squares()),
       norms_(inner),
-      failures_(inner, norms_) {
+      failures_(inner, norms_),
+      splits_fields_(options.preconditioner().get_if<FieldSplit>() != nullptr) {
     if (inner.is_least_squares()) least_squares_.emplace(inner, rows_);
     if (inner.nullspace() != nullptr) singular_.emplace(inner.system(), *inner.nullspace()).check(rows_);
     if (const Index length = guess_history_of(options); length > 0)
@@ -91,6 +92,7 @@ void OuterLoop<T>::solve_batch(MultiVectorView<const T> b, MultiVectorView<T> x,
     conclude(batch);
     iterate(batch);
     for (Index j = 0; j < count; ++j) resolve_hidden_rows(batch.column(j));
+    for (Index j = 0; j < count && splits_fields_; ++j) resolve_multipliers(batch, j);
     for (Index j = 0; j < count; ++j) {
         if (singular_) checks[j].outcome().nullspace_share = singular_->removed_share(j);
         failures_.explain(checks[j], b.columns(j, 1), x.columns(j, 1), rule);
@@ -297,6 +299,12 @@ void OuterLoop<T>::conclude(const Batch& batch) {
     for (Index j = 0; j < batch.b.size.columns; ++j) {
         ConvergenceCheck& check = batch.checks[j];
         if (!check.iterates()) continue;
+        if (const auto& listener = batch.request.on_true_residual) {
+            const Outcome& now = check.outcome();
+            listener({batch.first_column + j, now.iterations,
+                      std::ldexp(now.final_residual, inner_.norm_unit()), now.relative_residual,
+                      batch.request.clock.seconds()});
+        }
         if (!check.wants_assessment()) {
             check.conclude({});
             continue;
@@ -350,9 +358,7 @@ template <class T>
 bool OuterLoop<T>::may_drift_in_nullspace(MultiVectorView<const T> x) {
     System<T>& system = inner_.system();
     if (system.stored() == nullptr || system.analysis().properties().hermitian) return false;
-    Factors factors;
-    inner_.describe({.factors = &factors});
-    if (factors.factorization && factors.null_pivots > 0) return true;
+    if (failures_.null_pivots() > 0) return true;
     const Ranks ranks = system.ranks();
     const RowCounts counts = FloatingKernels<T>::of(system.backend()).count_rows(system.stored()->data());
     if (ranks.any(counts.balanced + counts.empty < x.size.rows)) return false;
@@ -379,6 +385,41 @@ void OuterLoop<T>::resolve_hidden_rows(const Batch& single) {
         check.change_norm(norms_(residuals, 0), norm_for_all.goal);
         iterate(single, norm_for_all.mask);
     }
+}
+
+/// A constraint on stiff unknowns, as in a late interior-point step, hardly feels the error of its
+/// multiplier. A good FieldSplit shows that error, and a poor one takes many iterations.
+template <class T>
+bool OuterLoop<T>::doubts_multipliers(const Batch& single) {
+    constexpr Index many_iterations = 50;
+    constexpr double most_error_in_tolerances = 100;
+    const StopRule& rule = single.rule;
+    const Outcome& outcome = single.checks[0].outcome();
+    const bool is_default =
+        !rule.is_strict && !rule.criterion && !rule.names_a_norm() && rule.absolute_tolerance == 0;
+    System<T>& system = inner_.system();
+    if (!is_default || !outcome.converged() || outcome.iterations == 0 ||
+        3 * outcome.iterations > rule.max_iterations || system.stored() == nullptr ||
+        !system.analysis().properties().hermitian)
+        return false;
+    inner_.configure(1, rule);
+    norms_.take_residual(single.b, single.x);
+    if (outcome.iterations > many_iterations) return true;
+    inner_.ranks().steadily([&] { inner_.precondition(inner_.r(), inner_.d()); });
+    return norms_.norm(inner_.d()) > most_error_in_tolerances * rule.tolerance * norms_.norm(single.x);
+}
+
+/// Goes on with a column that has converged, as if its x were a guess.
+template <class T>
+void OuterLoop<T>::resolve_multipliers(const Batch& batch, Index column) {
+    Batch single = batch.column(column);
+    if (!doubts_multipliers(single)) return;
+    inner_.dense().copy(inner_.r(), first_r_.view().columns(column, 1));
+    single.first_r = first_r_.view().columns(column, 1);
+    single.checks[0].reopen();
+    conclude(single);
+    iterate(single);
+    resolve_hidden_rows(single);
 }
 
 template <class T>
@@ -409,16 +450,6 @@ bool OuterLoop<T>::solves_adjoint_too(MultiVectorView<const T> b, MultiVectorVie
         }
     });
     return agrees;
-}
-
-template <class T>
-double OuterLoop<T>::estimate_error(MultiVectorView<const T> b, MultiVectorView<const T> x,
-                                    const StopRule& rule) {
-    inner_.configure(1, rule);
-    norms_.take_residual(singular_ ? singular_->project(b) : b, x);
-    inner_.ranks().steadily([&] { inner_.precondition(inner_.r(), inner_.d()); });
-    const double size = norms_.norm(x);
-    return size > 0 ? norms_.norm(inner_.d()) / size : 0;
 }
 
 HB_INSTANTIATE_NATIVE(OuterLoop);

@@ -13,6 +13,7 @@ struct Request {
     StopRule rule;
     Stopwatch clock;
     std::function<void(const Iteration&)> on_iteration{};
+    std::function<void(const Iteration&)> on_true_residual{};
     /// Like a criterion, but a recorded loop does not wait for it, and so may stop some iterations later.
     std::function<bool(const Iteration&)> gives_up{};
     /// How many iterations later, at most.
@@ -37,9 +38,6 @@ public:
     /// Tests, with random vectors, whether a column that has converged solves the adjoint system too.
     [[nodiscard]] bool solves_adjoint_too(MultiVectorView<const T> b, MultiVectorView<const T> x,
                                           const StopRule& rule);
-    /// The preconditioner's estimate of a column's error, relative to x. It is as good as the preconditioner.
-    [[nodiscard]] double estimate_error(MultiVectorView<const T> b, MultiVectorView<const T> x,
-                                        const StopRule& rule);
 
 private:
     /// Some columns that are solved together.
@@ -85,6 +83,8 @@ private:
     [[nodiscard]] Assessment assess(const Batch& batch, Index column);
     [[nodiscard]] bool may_drift_in_nullspace(MultiVectorView<const T> x);
     void resolve_hidden_rows(const Batch& single);
+    [[nodiscard]] bool doubts_multipliers(const Batch& single);
+    void resolve_multipliers(const Batch& batch, Index column);
 
     InnerSolver<T>& inner_;
     RowTest<T> rows_;
@@ -94,6 +94,7 @@ private:
     MultiVector<T> first_r_;
     ResidualNorms<T> norms_;
     FailureAnalysis<T> failures_;
+    bool splits_fields_;
 };
 
 }  // namespace hornbeam::detail

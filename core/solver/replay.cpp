@@ -5,10 +5,13 @@
 
 #include "core/base/geometry.hpp"
 #include "core/base/instantiate.hpp"
+#include "core/base/options/numbering.hpp"
 #include "core/base/options/slots.hpp"
 #include "core/matrix/io/replay_folder.hpp"
 #include "core/matrix/io/writer.hpp"
-#include "core/solver/solver_state.hpp"
+#include "core/solver/convergence/stop_rule.hpp"
+#include "core/solver/solver_base.hpp"
+#include "core/system/system.hpp"
 #include "hornbeam/json.hpp"
 
 namespace hornbeam {
@@ -101,11 +104,9 @@ void write_replay(const std::string& folder, const Solver<V>& solver, const Dens
                   const std::type_identity_t<std::optional<Dense<V>>>& guess, const Stop& stop) {
     using namespace detail;
     const HeldTraps held;
-    const auto [matrix, preconditioner_matrix] =
-        static_cast<SolverState<Native<V>>&>(*Access::implementation<V>(solver)).sources();
+    const auto [matrix, preconditioner_matrix] = state_of(solver).sources();
     SolverOptions options = solver.options();
-    options.stop() = merged(
-        static_cast<SolverState<Native<V>>&>(*Access::implementation<V>(solver)).options().stop(), stop);
+    options.stop() = merged(state_of(solver).options().stop(), stop);
     ReplayFolder replay = replay_of(matrix, options, b);
     if (preconditioner_matrix != matrix) replay.add_operator("preconditioner-matrix", preconditioner_matrix);
     if (guess) {

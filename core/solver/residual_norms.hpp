@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/matrix/dense/norm.hpp"
 #include "core/solver/convergence/convergence_kernels.hpp"
 #include "core/solver/inner_solver.hpp"
 
@@ -62,12 +63,11 @@ public:
         download();
     }
 
-    // These borrow the executor's slot `overflows`, which is free between rounds.
-
-    [[nodiscard]] double norm(MultiVectorView<const T> column) {
-        add_up(column, overflows);
-        return norm_of(sums_.read(overflows * most_batch_columns));
+    [[nodiscard]] double norm(MultiVectorView<const T> column) const {
+        return norm_over(inner_.ranks(), column);
     }
+
+    // These borrow the executor's slot `overflows`, which is free between rounds.
 
     [[nodiscard]] T dot(MultiVectorView<const T> u, MultiVectorView<const T> v) {
         inner_.dense().dots(u, v, spare_dots());

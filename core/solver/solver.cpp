@@ -3,8 +3,7 @@
 #include "core/base/instantiate.hpp"
 #include "core/base/options/validate.hpp"
 #include "core/base/traps.hpp"
-#include "core/runtime/deadline.hpp"
-#include "core/solver/factory.hpp"
+#include "core/solver/gathered/gathered.hpp"
 #include "core/solver/same_options.hpp"
 #include "core/solver/solver_state.hpp"
 
@@ -12,13 +11,9 @@ namespace hornbeam {
 
 using detail::Access;
 using detail::Native;
+using detail::state_of;
 
 namespace {
-
-template <Value V>
-detail::SolverState<Native<V>>& state_of(const Solver<V>& solver) {
-    return static_cast<detail::SolverState<Native<V>>&>(*Access::implementation<V>(solver));
-}
 
 template <class Part, Value V>
 Part describe(const LinOp<V>& handle, Part* detail::Description::*which) {
@@ -132,11 +127,13 @@ Decision Solver<V>::decision() const {
 template <Value V>
 Solver<V> make_solver(const Executor& exec, const LinOp<V>& matrix, const LinOp<V>& preconditioner_matrix,
                       const SolverOptions& options) {
-    std::shared_ptr<detail::SolverState<Native<V>>> state;
+    std::shared_ptr<detail::SolverBase<Native<V>>> state;
     Access::implementation(matrix)->ranks().together([&] {
         if (options.get_if<Auto>() == nullptr && options.get_if<Lsmr>() == nullptr) require_square(matrix);
-        state = std::make_shared<detail::SolverState<Native<V>>>(
-            exec, Access::implementation(matrix), Access::implementation(preconditioner_matrix), options);
+        const auto& a = Access::implementation(matrix);
+        const auto& p = Access::implementation(preconditioner_matrix);
+        state = detail::make_gathered_solver(exec, a, p, options);
+        if (!state) state = std::make_shared<detail::SolverState<Native<V>>>(exec, a, p, options);
     });
     return Access::wrap<Solver<V>>(state);
 }
@@ -151,28 +148,17 @@ void ApproximateInverse<V>::refresh() const {
 template <Value V>
 ApproximateInverse<V> make_preconditioner(const Executor& exec, const LinOp<V>& matrix,
                                           const Preconditioner& options) {
-    using T = Native<V>;
-    const detail::Ranks ranks = Access::implementation(matrix)->ranks();
-    detail::SystemPointer<T> system;
-    detail::BuiltPointer<T> built;
-    ranks.together([&] {
+    const auto& source = Access::implementation(matrix);
+    detail::LoneInverse<Native<V>> made;
+    source->ranks().together([&] {
         require_square(matrix);
         detail::validate(options);
-        detail::require_same_options(ranks, exec, Cg{.preconditioner = options});
-        system = std::make_shared<detail::System<T>>(exec, Access::implementation(matrix), Packing::automatic,
-                                                     Values::on_refresh, detail::TransferListener{});
-        const detail::Deadline no_limit;
-        detail::Deadline::run_set_up(ranks, [&] { built = detail::build_preconditioner(system, options); });
+        detail::require_same_options(source->ranks(), exec, Cg{.preconditioner = options});
+        made = detail::make_gathered_inverse(exec, source, options);
+        if (!made.inverse) made = detail::make_lone_inverse(exec, source, options);
     });
-    const auto inverse = detail::or_identity(built, *system);
-    if (ranks) inverse->set_partitions(Access::implementation(matrix)->partitions());
-    return Access::with_refresh(Access::wrap<ApproximateInverse<V>>(inverse), [=] {
-        const detail::Deadline no_limit;
-        detail::Deadline::run_set_up(system->ranks(), [&] {
-            system->update();
-            if (built) built->refresh();
-        });
-    });
+    if (source->ranks()) made.inverse->set_partitions(source->partitions());
+    return Access::with_refresh(Access::wrap<ApproximateInverse<V>>(made.inverse), made.refresh);
 }
 
 HB_INSTANTIATE_PUBLIC(Solver);

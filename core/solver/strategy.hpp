@@ -38,7 +38,6 @@ protected:
     explicit Strategy(Matrices<T>& matrices) : OperatorNode(Sharing::concurrent), matrices_(matrices) {}
 
     [[nodiscard]] Matrices<T>& matrices() const { return matrices_; }
-    [[nodiscard]] OuterLoop<T>& outer() const { return *outer_; }
 
     /// If it throws, the old method stays.
     void switch_to(const SolverOptions& options) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "hornbeam/executor.hpp"
+#include "hornbeam/raw_pointers.hpp"
 #include "hornbeam/types.hpp"
 
 namespace hornbeam {

@@ -178,7 +178,14 @@ hornbeam_status hornbeam_sparse_view(int64_t rows, int64_t columns, hornbeam_arr
                                      hornbeam_array inner, hornbeam_array values,
                                      const hornbeam_view_options* options, hornbeam_matrix** matrix);
 
-/// As the two views, but the matrix owns a copy of the arrays, on their executor. The values may be strided.
+/// Makes a view of a finite-volume code's arrays. Face f has the entry `upper[f]` in row `owners[f]` and
+/// column `neighbours[f]`, and `lower[f]` opposite it. For a symmetric matrix, pass one array for both.
+hornbeam_status hornbeam_ldu_view(hornbeam_array owners, hornbeam_array neighbours, hornbeam_array diagonal,
+                                  hornbeam_array lower, hornbeam_array upper, int base,
+                                  hornbeam_matrix** matrix);
+
+/// As the first two views, but the matrix owns a copy of the arrays, on their executor. The values may be
+/// strided.
 hornbeam_status hornbeam_csr_copy(int64_t rows, int64_t columns, hornbeam_array row_ptrs,
                                   hornbeam_array col_idxs, hornbeam_array values, int base,
                                   hornbeam_matrix** matrix);
@@ -189,7 +196,7 @@ hornbeam_status hornbeam_sparse_copy(int64_t rows, int64_t columns, hornbeam_arr
 /// they would a view's. Over MPI it takes this rank's values, and is not collective.
 hornbeam_status hornbeam_matrix_set_values(const hornbeam_matrix* matrix, hornbeam_array values);
 
-/// Reads a Matrix Market file into a matrix that owns its arrays.
+/// Reads a file, in any format that MatrixMarketReader takes, into a matrix that owns its arrays.
 hornbeam_status hornbeam_matrix_read(const hornbeam_executor* executor, const char* path, hornbeam_type type,
                                      hornbeam_matrix** matrix);
 

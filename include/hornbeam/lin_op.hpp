@@ -13,7 +13,9 @@ namespace hornbeam {
 namespace detail {
 template <class T>
 class Operator;
-}
+
+[[noreturn]] void refuse_empty_handle();
+}  // namespace detail
 
 /// A matrix, a preconditioner, a solver or a callback. A handle: copies share one operator.
 ///
@@ -49,10 +51,16 @@ protected:
 
     explicit LinOp(std::shared_ptr<Implementation> implementation)
         : implementation_(std::move(implementation)) {}
-    [[nodiscard]] Implementation& implementation() const { return *implementation_; }
+    [[nodiscard]] Implementation& implementation() const { return *shared(); }
+    [[nodiscard]] bool is_empty() const { return !implementation_; }
 
 private:
     friend detail::Access;
+
+    [[nodiscard]] const std::shared_ptr<Implementation>& shared() const {
+        if (is_empty()) detail::refuse_empty_handle();
+        return implementation_;
+    }
 
     std::shared_ptr<Implementation> implementation_;
 };

@@ -45,6 +45,8 @@ struct Logger {
     /// first gets the sections of make_solver. To time a section, the solver waits for the executor at its
     /// start and at its end.
     std::function<void(const Section&)> on_section{};
+    /// Each residual that is recomputed from x: of the guess, at each restart, and at the end.
+    std::function<void(const Iteration&)> on_true_residual{};
 };
 
 /// Records the last solve. A handle: the copy that a solver keeps writes to the same record.

@@ -40,14 +40,21 @@ struct MatrixMarketHeader {
     Index entries = 0;
 };
 
+/// Decides which array is read from a file that holds several. Only vectors may be a plain list of numbers.
+enum class FileRole { matrix, vectors };
+
 /// A Matrix Market file, plain or gzipped, that is opened once and read once. A program can look at the
 /// header before it picks a value type, even when the file is a pipe. A handle: copies share the open file.
 ///
-/// Any fault in the file throws InvalidInput, which names the file and the line.
+/// It also takes the formats of PETSc, SciPy, NumPy, MATLAB, Rutherford-Boeing and SuiteSparse, which it
+/// tells by their content. "FILE:NAME" names one array of a file.
+///
+/// Any fault in the file throws InvalidInput, which names the file and the line or entry.
 class MatrixMarketReader {
 public:
     /// Opens the file and reads its header.
-    explicit MatrixMarketReader(const std::string& path, const ReadLimits& limits = {});
+    explicit MatrixMarketReader(const std::string& path, const ReadLimits& limits = {},
+                                FileRole role = FileRole::matrix);
 
     [[nodiscard]] const MatrixMarketHeader& header() const;
 
@@ -82,7 +89,7 @@ Csr<V> read_csr(const Executor& exec, const std::string& path, const ReadLimits&
 }
 template <Value V>
 Dense<V> read_dense(const Executor& exec, const std::string& path, const ReadLimits& limits = {}) {
-    return MatrixMarketReader(path, limits).read_dense<V>(exec);
+    return MatrixMarketReader(path, limits, FileRole::vectors).read_dense<V>(exec);
 }
 
 /// Writes a Csr as a `coordinate` file and a Dense as an `array` file, from any executor, and gzipped if

@@ -395,6 +395,9 @@ struct Auto {
     Basis coordinates{};
     /// For edge elements, as for Ams.
     RealMatrix discrete_gradient{};
+
+    /// Unless this is None, only the method around it is chosen. It gets the hints that it lacks.
+    Preconditioner preconditioner{};
 };
 
 /// Iterative refinement: x ← x + M(b − Ax), where M is `preconditioner`, usually a method with a loose

@@ -47,12 +47,22 @@ enum class LoggerId : Index {};
 template <Value V>
 class Solver : public LinOp<V> {
 public:
+    /// An empty handle, as for a class member whose matrix comes later. Its calls throw InvalidInput until it
+    /// is assigned a solver.
+    Solver() : LinOp<V>(nullptr) {}
+    explicit operator bool() const { return !this->is_empty(); }
+
     /// Solves A x = b for each column, from the guess in x, and returns with x complete. b and x may be on
     /// any executor, and must not overlap. The set fields of `stop` hold for this call. Failing to converge
     /// does not throw: read the result. Where b is zero, x becomes zero at once, apart from its component in
     /// a declared nullspace. Throws InvalidInput if the matrix's indices have changed, or if it does not
     /// annihilate a declared nullspace.
     SolveResult solve(const Dense<V>& b, const Dense<V>& x, const Stop& stop = {}) const;
+    /// The same for one vector in host memory, such as a std::vector.
+    SolveResult solve(std::span<const V> b, std::span<V> x, const Stop& stop = {}) const {
+        const Executor host = this->executor().master();
+        return solve(dense_view(host, b), dense_view(host, x), stop);
+    }
 
     /// The same for Aᴴ x = b. It reuses this set-up, which the first call transposes. Throws Unsupported for
     /// a matrix that is not square, and for a callback that lacks an adjoint and is not Hermitian.
@@ -117,6 +127,13 @@ Solver<V> make_solver(const Executor& exec, const LinOp<V>& matrix, const Solver
 template <Value V>
 Solver<V> make_solver(const LinOp<V>& matrix, const SolverOptions& options = {}) {
     return make_solver(matrix.executor(), matrix, matrix, options);
+}
+
+/// Sets up where `matrix` lives, and solves once, for vectors in host memory.
+template <Value V>
+SolveResult solve(const LinOp<V>& matrix, std::type_identity_t<std::span<const V>> b,
+                  std::type_identity_t<std::span<V>> x, const SolverOptions& options = {}) {
+    return make_solver(matrix, options).solve(b, x);
 }
 
 /// A preconditioner on its own. A handle: copies share one.

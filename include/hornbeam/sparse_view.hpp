@@ -39,7 +39,7 @@ class SparseView : public LinOp<V> {
 public:
     /// The entries of the whole matrix, after duplicates are merged.
     [[nodiscard]] Index nonzeros() const;
-    /// The caller's array.
+    /// The caller's array. For an ldu_view(), that of the diagonal.
     [[nodiscard]] Array<V> values() const;
 
     /// A matrix with a copy of the present values, on the same executor, with sorted rows and this base.
@@ -66,6 +66,10 @@ struct SparseArrays {
 
 template <Value V>
 SparseView<V> sparse_view(const SparseArrays& arrays, const Array<V>& values);
+
+template <Value V>
+SparseView<V> ldu_view(const IndexArray& owners, const IndexArray& neighbours, const Array<V>& diagonal,
+                       const Array<V>& lower, const Array<V>& upper, int base);
 
 }  // namespace detail
 
@@ -115,6 +119,18 @@ SparseView<detail::ElementOf<Entries>> triangle_view(const Executor& exec, Size 
                                 array_view(exec, col_idxs),
                                 {options.base, symmetry}},
                                array_view(exec, values));
+}
+
+/// The arrays of a finite-volume code. Face f has the entry `upper[f]` in row `owners[f]` and column
+/// `neighbours[f]`, and `lower[f]` opposite it. For a symmetric matrix, pass one array for both.
+template <detail::Borrowable Owners, detail::Borrowable Neighbours, detail::Borrowable Diagonal,
+          detail::Borrowable Lower, detail::Borrowable Upper>
+SparseView<detail::ElementOf<Diagonal>> ldu_view(const Executor& exec, Owners&& owners,
+                                                 Neighbours&& neighbours, Diagonal&& diagonal, Lower&& lower,
+                                                 Upper&& upper, CsrOptions options = {}) {
+    return detail::ldu_view(array_view(exec, owners), array_view(exec, neighbours),
+                            array_view(exec, diagonal), array_view(exec, lower), array_view(exec, upper),
+                            options.base);
 }
 
 /// As for a Csr.

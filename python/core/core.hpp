@@ -31,7 +31,8 @@ using Matrix = Handle<hornbeam_matrix, hornbeam_matrix_destroy>;
 using Options = Handle<hornbeam_options, hornbeam_options_destroy>;
 using Solver = Handle<hornbeam_solver, hornbeam_solver_destroy>;
 
-/// A borrowed array. Without an `owner`, it is valid only during one callback.
+/// A borrowed array. Without an `owner`, it is valid only during one callback, or as long as the matrix that
+/// it is from.
 struct Array {
     hornbeam_array described;
     Executor executor{};
@@ -92,6 +93,9 @@ Handle<T, Destroy> Handle<T, Destroy>::create(Make make) {
 nb::object last_result(const Solver& solver, std::int64_t columns);
 
 void bind_arrays(nb::module_& module);
+void bind_assembly(nb::module_& module);
+void bind_batches(nb::module_& module);
+void bind_eigenvalues(nb::module_& module);
 void bind_matrices(nb::module_& module);
 void bind_solvers(nb::module_& module);
 

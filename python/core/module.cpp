@@ -64,4 +64,7 @@ NB_MODULE(_core, module) {
     bind_arrays(module);
     bind_matrices(module);
     bind_solvers(module);
+    bind_assembly(module);
+    bind_batches(module);
+    bind_eigenvalues(module);
 }

@@ -1,6 +1,9 @@
 """Sparse linear solvers for CPUs and NVIDIA GPUs, on SciPy, NumPy, CuPy and PyTorch data."""
 
+from ._assembler import Assembler
+from ._batches import BatchResult, BatchSolver, solve_batch
 from ._core import version as __version__
+from ._eigenpairs import EigenResult, eigenpairs
 from ._errors import (
     DeviceError,
     Error,
@@ -21,9 +24,13 @@ from ._schur_complement import schur_complement
 from ._solver import Solver, solve
 
 __all__ = [
+    "Assembler",
+    "BatchResult",
+    "BatchSolver",
     "ColumnResult",
     "Determinant",
     "DeviceError",
+    "EigenResult",
     "Error",
     "Executor",
     "Factors",
@@ -40,8 +47,10 @@ __all__ = [
     "WrongMemory",
     "WrongType",
     "__version__",
+    "eigenpairs",
     "release_memory",
     "rigid_body_modes",
     "schur_complement",
     "solve",
+    "solve_batch",
 ]

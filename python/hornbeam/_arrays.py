@@ -142,6 +142,12 @@ class Places:
             raise InvalidInput(f"{name} runs backwards in memory; pass a copy")
         return borrowed
 
+    def copy_beside(self, array: Any, borrowed: _core.Array) -> Any:
+        """A copy of one borrowed column, of the library and on the device of `array`."""
+        copy = zeros_beside(array, (borrowed.shape[0],), borrowed.dtype)
+        borrowed.copy_to(self.borrow(copy, "the copy", writable=True))
+        return copy
+
     def borrow_vectors(self, array: Any, name: str, rows: int, dtype: str, *, writable: bool = False) -> _core.Array:
         borrowed = self.borrow(array, name, writable=writable)
         if borrowed.dtype != dtype:

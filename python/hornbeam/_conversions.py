@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import VALUE_TYPES, current_beside, dtype_name, zeros_beside
+from ._arrays import VALUE_TYPES, current_beside, dtype_name, library_of, zeros_beside
 from ._errors import InvalidInput, WrongType
 from ._ranks import Ranks
 
@@ -34,6 +34,39 @@ def from_list(values: list[Any] | tuple[Any, ...], name: str, dtype: str) -> Any
     if ((largest < np.finfo(dtype).tiny) & (converted != given).any(axis=0)).any():
         raise InvalidInput(f"{name} underflows {dtype}, the type of the matrix; scale it")
     return converted
+
+
+def widened(array: Any, name: str, dtype: str) -> Any:
+    """A dense array of `dtype`, from a list, a sparse matrix, integers or a narrower type. All else stays as it is."""
+    if type(array) is np.ndarray and array.dtype == dtype:
+        return array
+    if isinstance(array, list | tuple):
+        return from_list(array, name, dtype)
+    library = library_of(array)
+    is_tensor = library.__name__ == "torch"
+    if hasattr(array, "toarray"):
+        with current_beside(array.data):
+            array = array.toarray()
+    elif str(getattr(array, "layout", "")).startswith("torch.sparse"):
+        array = array.to_dense()
+    if not (is_tensor or isinstance(array, library.ndarray)):
+        return array
+    given = dtype_name(getattr(array, "dtype", None))
+    is_narrower = given in (*VALUE_TYPES, "float16") and given != dtype and np.can_cast(given, dtype)
+    if not (is_narrower or given.startswith(("int", "uint", "bool"))):
+        return array
+    with current_beside(array):
+        return array.to(getattr(library, dtype)) if is_tensor else array.astype(dtype)
+
+
+def common_type(*arrays: Any) -> str:
+    """The value type that holds them all. Integers count as float64 only if there is nothing else."""
+    names = [
+        dtype_name((np.asarray(array) if isinstance(array, list | tuple) else array).dtype)
+        for array in arrays
+        if hasattr(array, "dtype") or isinstance(array, list | tuple)
+    ]
+    return str(np.result_type(*([name for name in names if name in VALUE_TYPES] or ["float64"])))
 
 
 def value_type_of(operator: Any, name: str) -> str:

@@ -1,6 +1,4 @@
-from typing import NoReturn
-
-from ._results import Result
+from typing import Any, NoReturn
 
 
 class Error(RuntimeError):
@@ -40,9 +38,19 @@ class DeviceError(Error):
 class NotConverged(Error):
     """From hornbeam.torch, which has no other way to return the result."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Any) -> None:
         super().__init__(result)
         self.result = result
+
+
+class BoundToProcess:
+    """The base of objects that hold the library's memory."""
+
+    def __reduce__(self) -> NoReturn:
+        raise WrongType(
+            f"hornbeam.{type(self).__name__} holds memory of this process, and cannot be pickled or copied; "
+            "send the arguments that made it, and make another from them"
+        )
 
 
 # The codes of hornbeam_status.

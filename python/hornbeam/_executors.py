@@ -8,9 +8,10 @@ import weakref
 from collections.abc import Hashable
 
 from . import _core
+from ._errors import BoundToProcess
 
 
-class Executor:
+class Executor(BoundToProcess):
     """Where work runs: "auto", "cpu", "reference", "omp", "cuda" or "cuda:N".
 
     On a GPU, equal arguments give the same executor, unless it has a `memory_limit`.

@@ -55,7 +55,7 @@ def _scipy_arrays(matrix: Any) -> Arrays | None:
     return None
 
 
-def _arrays_of(matrix: Any, name: str) -> tuple[Arrays, bool]:
+def arrays_of(matrix: Any, name: str) -> tuple[Arrays, bool]:
     """Also says whether they are the matrix's own, and not a copy."""
     if hasattr(matrix, "tocsr"):
         arrays = _scipy_arrays(matrix)
@@ -101,6 +101,16 @@ def device_of_matrix(matrix: Any) -> int | None:
     return int(library.cuda.Device().id) if hasattr(matrix, "matvec") else device_of(matrix.data, "the matrix")
 
 
+def array_like(matrix: Any) -> Any:
+    """An array of the matrix's library and device, for zeros_beside()."""
+    if isinstance(matrix, SharedMatrix):
+        return array_like(matrix.local)
+    library = library_of(matrix)
+    if library.__name__ == "torch":
+        return library.empty(0, device=matrix.device)
+    return library.empty(0) if library is np or hasattr(matrix, "matvec") else matrix.data
+
+
 def places_for(matrix: Any, executor: Executor | str | None, may_repay_gpu: bool = True) -> Places:
     """Unless an executor is named, a whole matrix on the host goes to a GPU only if that repays the transfers."""
     device, ranks = device_of_matrix(matrix), ranks_of(matrix)
@@ -143,7 +153,7 @@ class SparseArrays:
 
     def __init__(self, places: Places, source: Any, name: str) -> None:
         self._places, self._name, self._shape = places, name, tuple(source.shape)
-        arrays, self.are_own = _arrays_of(source, name)
+        arrays, self.are_own = arrays_of(source, name)
         self.format, self.block_size = arrays.format, arrays.block_size
         self.dtype = dtype_name(arrays.values.dtype)
         if self.dtype not in VALUE_TYPES:
@@ -180,7 +190,7 @@ class SparseArrays:
         if not check_pattern and self._holds_same_objects(source):
             return True
         # SciPy replaces a matrix's arrays freely, and even A.max() may sort them in place.
-        arrays, are_own = _arrays_of(source, self._name)
+        arrays, are_own = arrays_of(source, self._name)
         now = self._borrow(arrays)
         same = (
             (tuple(source.shape), are_own) == (self._shape, self.are_own)

@@ -24,6 +24,7 @@ _STOP_FIELDS = (
     "norm",
     "scale",
 )
+_SCIPY_NAMES = {"rtol": "tolerance", "atol": "absolute_tolerance", "maxiter": "max_iterations", "M": "preconditioner"}
 _ENCODER = json.JSONEncoder(allow_nan=False)
 _HINTS = ("fields", "coordinates", "discrete_gradient")
 _BORROWERS: dict[str, Callable[[Places, Any, str], _core.Array]] = {
@@ -34,11 +35,36 @@ _BORROWERS: dict[str, Callable[[Places, Any, str], _core.Array]] = {
 }
 
 
+def one_of(**names: Any) -> Any:
+    """The value of an option that has two names."""
+    given = [value for value in names.values() if value is not None]
+    if len(given) > 1:
+        raise InvalidInput(f"{' and '.join(names)} mean the same; give one of them")
+    return given[0] if given else None
+
+
+def code_of(name: str, value: str, choices: tuple[str, ...]) -> int:
+    """The place of a value among those of a C enumeration."""
+    if value not in choices:
+        raise InvalidInput(f"{name} must be one of {', '.join(choices)}, but is {value!r}")
+    return choices.index(value)
+
+
+def positive_or_zero(name: str, value: Any) -> Any:
+    """For a C struct in which zero stands for the default."""
+    if value is not None and not value > 0:
+        raise InvalidInput(f"{name} must be above 0, but is {value}")
+    return value or 0
+
+
 def merged(method: Method, fields: Mapping[str, Any]) -> dict[str, Any]:
     """Keyword arguments override the method's fields, and those of `stop` may stand on their own."""
     if not isinstance(method, str | Mapping):
         raise WrongType(f"method must be a name or a dictionary, but is {type(method).__name__}")
     tree: dict[str, Any] = {"method": method} if isinstance(method, str) else dict(method)
+    for alias in _SCIPY_NAMES.keys() & fields.keys():
+        own = _SCIPY_NAMES[alias]
+        fields = {**fields, own: one_of(**{own: fields.get(own), alias: fields[alias]}), alias: None}
     tree |= {key: value for key, value in fields.items() if value is not None}
     if stop := {key: tree.pop(key) for key in _STOP_FIELDS if key in tree}:
         tree["stop"] = {**tree.get("stop", {}), **stop}

@@ -5,6 +5,7 @@ import numpy as np
 from . import _core
 from ._arrays import VALUE_TYPES, dtype_name, library_of, zeros_beside
 from ._conversions import apply_across_types
+from ._errors import BoundToProcess
 from ._executors import Executor
 from ._matrices import Borrowed, borrow_matrix, places_for, ranks_of
 from ._options import Method, Options, merged
@@ -26,7 +27,7 @@ class _Inverse(Borrowed):
         self._options = options
 
 
-class Preconditioner:
+class Preconditioner(BoundToProcess):
     """An approximate inverse on its own. SciPy's and CuPy's solvers take it as `M`, and a Solver as `preconditioner`.
 
     The arguments are a Solver's. The default method is "field_split" if `fields` is given, "ams" if

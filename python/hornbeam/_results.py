@@ -12,8 +12,14 @@ class Iteration(NamedTuple):
     seconds: float
 
 
+class Outcome:
+    def __bool__(self) -> bool:
+        # SciPy's solvers return 0 for success, so either answer would mislead someone.
+        raise TypeError("a result is neither true nor false; read result.converged")
+
+
 @dataclass(frozen=True)
-class ColumnResult:
+class ColumnResult(Outcome):
     """The outcome for one right-hand side. Residuals are norms of b - Ax, recomputed from x."""
 
     status: str
@@ -33,10 +39,6 @@ class ColumnResult:
     @property
     def converged(self) -> bool:
         return self.status == "converged"
-
-    def __bool__(self) -> bool:
-        # SciPy's solvers return 0 for success, so either answer would mislead someone.
-        raise TypeError("a result is neither true nor false; read result.converged")
 
     def __str__(self) -> str:
         figures = f"{self.status} after {self.iterations} iterations, relative residual {self.relative_residual:.3g}"

@@ -1,10 +1,10 @@
 from typing import Any
 
 from . import _core
-from ._arrays import library_of, zeros_beside
+from ._arrays import zeros_beside
 from ._executors import Executor
 from ._hints import borrow_indices
-from ._matrices import borrow_matrix, places_for
+from ._matrices import array_like, borrow_matrix, places_for
 
 
 def schur_complement(A: Any, rows: Any, *, executor: Executor | str | None = None) -> Any:
@@ -15,8 +15,7 @@ def schur_complement(A: Any, rows: Any, *, executor: Executor | str | None = Non
     places = places_for(A, executor)
     matrix = borrow_matrix(places, A, "A")
     chosen = borrow_indices(places, rows, "rows")
-    values = A.values() if library_of(A).__name__ == "torch" else getattr(A, "data", None)
-    complement = zeros_beside(values, (chosen.shape[0],) * 2, matrix.dtype)
+    complement = zeros_beside(array_like(A), (chosen.shape[0],) * 2, matrix.dtype)
     written = places.borrow(complement, "the complement", writable=True)
     _core.schur_complement(places.executor._handle, matrix.handle, chosen, written)
     places.synchronize()

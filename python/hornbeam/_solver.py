@@ -11,12 +11,12 @@ import numpy as np
 
 from . import _core
 from ._arrays import zeros_beside
-from ._conversions import from_list
-from ._errors import InvalidInput, Unsupported, WrongType
+from ._conversions import widened
+from ._errors import BoundToProcess, InvalidInput, Unsupported, WrongType
 from ._executors import Executor
 from ._factors import Factors, factors_from
 from ._matrices import Borrowed, borrow_matrix, places_for, ranks_of
-from ._options import Method, Options, merged
+from ._options import Method, Options, merged, one_of
 from ._ranks import ALONE, together
 from ._results import Iteration, Result
 
@@ -46,7 +46,7 @@ def _limits(
     )
 
 
-class Solver:
+class Solver(BoundToProcess):
     """A method that is set up for one matrix, which it borrows.
 
     A solve always uses the matrix's current values. After they change in place, the preconditioner is out of date
@@ -100,15 +100,23 @@ class Solver:
         max_iterations: int | None = None,
         time_limit: float | None = None,
         callback: Callable[[Iteration], object] | None = None,
+        rtol: float | None = None,
+        atol: float | None = None,
+        maxiter: int | None = None,
     ) -> tuple[Any, Result]:
         """Solves for a vector b, or for each of its columns. Failing to converge raises nothing: read the result.
 
-        x is a new array of b's kind, or with `overwrite_x0`, the guess itself. The limits hold for this call.
+        x is a new array of b's kind, or with `overwrite_x0`, the guess itself. The limits hold for this call, and
+        `rtol`, `atol` and `maxiter` are SciPy's names for three of them.
         `callback` is called for every iteration, on a GPU in bursts. An exception from it ends the solve.
         With `adjoint`, it solves with the conjugate transpose of A, using the same set-up.
         """
         tell = None if callback is None else lambda *figures: callback(Iteration(*figures))
         with self._alone():
+            if not (rtol is atol is maxiter is None):
+                tolerance = one_of(tolerance=tolerance, rtol=rtol)
+                absolute_tolerance = one_of(absolute_tolerance=absolute_tolerance, atol=atol)
+                max_iterations = one_of(max_iterations=max_iterations, maxiter=maxiter)
             limits = _limits(tolerance, absolute_tolerance, max_iterations, time_limit)
             self._follow(check_pattern=self._checks_every_solve, trusts_library=True)
             b, rhs, guess = self._vectors(b, x0)
@@ -116,7 +124,7 @@ class Solver:
             if overwrite_x0 and (x0 is None or isinstance(x0, _LISTS)):
                 raise InvalidInput("overwrite_x0 needs an array x0")
             x = x0 if overwrite_x0 else zeros_beside(b, (matrix.shape[1], *rhs.source_shape[1:]), matrix.dtype)
-            solution = self._places.borrow(x, "x0", writable=True)
+            solution = self._places.borrow_vectors(x, "x0", matrix.shape[1], matrix.dtype, writable=True)
             if guess is not None and not overwrite_x0:
                 guess.copy_to(solution)
             self._retrying("solving", lambda: self._handle.solve(rhs, solution, limits, tell, adjoint))
@@ -274,10 +282,9 @@ class Solver:
 
     def _vectors(self, b: Any, x0: Any) -> tuple[Any, _core.Array, _core.Array | None]:
         (rows, columns), dtype = self._matrices[0].shape, self._matrices[0].dtype
-        b = from_list(b, "b", dtype) if isinstance(b, _LISTS) else b
-        x0 = from_list(x0, "x0", dtype) if isinstance(x0, _LISTS) else x0
+        b = widened(b, "b", dtype)
         rhs = self._places.borrow_vectors(b, "b", rows, dtype)
-        guess = None if x0 is None else self._places.borrow_vectors(x0, "x0", columns, dtype)
+        guess = None if x0 is None else self._places.borrow_vectors(widened(x0, "x0", dtype), "x0", columns, dtype)
         if guess is not None and guess.shape[1] != rhs.shape[1]:
             raise InvalidInput(f"b has the shape {rhs.source_shape}, but x0 has {guess.source_shape}")
         return b, rhs, guess

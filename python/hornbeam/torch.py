@@ -4,16 +4,17 @@ from typing import Any
 
 import torch
 
+from ._batches import BatchResult, BatchSolver, positions_of
 from ._errors import NotConverged, Unsupported, WrongType
 from ._executors import Executor
 from ._options import Method
 from ._results import Result
 from ._solver import Solver
 
-__all__ = ["solve", "sparse_csr"]
+__all__ = ["solve", "solve_batch", "sparse_csr"]
 
 
-def _converged(outcome: tuple[Any, Result]) -> torch.Tensor:
+def _converged(outcome: tuple[Any, Result | BatchResult]) -> torch.Tensor:
     x, result = outcome
     if not result.converged:
         raise NotConverged(result)
@@ -29,6 +30,12 @@ def _with_values(pattern: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
     return torch.sparse_csr_tensor(*indices, values, pattern.shape, check_invariants=False)
 
 
+def _refuse_second_derivatives() -> None:
+    """PyTorch's once_differentiable would let a Hessian come out as zeros."""
+    if torch.is_grad_enabled():
+        raise Unsupported("a solve has no second derivatives; leave out create_graph")
+
+
 class _Solve(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, A: torch.Tensor, b: torch.Tensor, solver: Solver, matrix: torch.Tensor) -> torch.Tensor:
@@ -40,15 +47,37 @@ class _Solve(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, of_x: torch.Tensor) -> tuple[torch.Tensor | None, torch.Tensor, None, None]:
-        # PyTorch's once_differentiable would let a Hessian come out as zeros.
-        if torch.is_grad_enabled():
-            raise Unsupported("a solve has no second derivatives; leave out create_graph")
+        _refuse_second_derivatives()
         # The solver's absolute tolerance is in the units of b.
         of_b = _converged(ctx.solver.solve(_plain(of_x), adjoint=True, absolute_tolerance=0))
         if not ctx.needs_input_grad[0]:
             return None, of_b, None, None
         of_values = ctx.solver.values_gradient(ctx.saved_tensors[0].detach(), of_b)
         return _with_values(ctx.matrix, of_values.to(ctx.matrix.device)), of_b, None, None
+
+
+class _SolveBatch(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, values: torch.Tensor, b: torch.Tensor, pattern: Any, options: dict[str, Any]) -> torch.Tensor:
+        x = _converged(BatchSolver(pattern, **options).solve(_plain(values), _plain(b)))
+        ctx.positions, ctx.options = (
+            torch.stack([torch.from_numpy(each).long() for each in positions_of(pattern)]),
+            options,
+        )
+        ctx.save_for_backward(values, x)
+        return x
+
+    @staticmethod
+    def backward(ctx: Any, of_x: torch.Tensor) -> tuple[torch.Tensor | None, torch.Tensor, None, None]:
+        _refuse_second_derivatives()
+        values, x = ctx.saved_tensors
+        zeros = torch.zeros(values.shape[1], device="cpu")
+        transposed = torch.sparse_coo_tensor(ctx.positions.flip(0), zeros, (x.shape[1],) * 2, check_invariants=False)
+        of_b = _converged(BatchSolver(transposed, **ctx.options).solve(_plain(values.conj()), _plain(of_x)))
+        if not ctx.needs_input_grad[0]:
+            return None, of_b, None, None
+        rows, columns = ctx.positions.to(x.device)
+        return (-of_b[:, rows] * x[:, columns].conj()).to(values.device), of_b, None, None
 
 
 class _SparseCsr(torch.autograd.Function):
@@ -97,3 +126,13 @@ def solve(
     # The backward pass needs the matrix as it is now, and PyTorch misses some changes of a sparse tensor's arrays.
     matrix = A.detach().clone() if torch.is_grad_enabled() and (A.requires_grad or b.requires_grad) else A.detach()
     return _Solve.apply(A, b, Solver(matrix, method, executor=executor, **options), matrix)
+
+
+def solve_batch(
+    pattern: Any, values: torch.Tensor, b: torch.Tensor, method: str = "auto", **options: Any
+) -> torch.Tensor:
+    """As hornbeam.solve_batch(), with gradients for `values` and b. It returns only x, or raises NotConverged."""
+    if not isinstance(values, torch.Tensor) or not isinstance(b, torch.Tensor):
+        raise WrongType("values and b must be dense tensors")
+    common = torch.promote_types(values.dtype, b.dtype)
+    return _SolveBatch.apply(values.to(common), b.to(common), pattern, {"method": method, **options})

@@ -44,7 +44,6 @@ static_assert(!CsrViewable<Integers, Integers&, Reals&>);
 static_assert(!CsrViewable<Integers&, Integers, Reals&>);
 
 static_assert(views_of<std::list<double>&> == 0);
-static_assert(views_of<double*> == 0);
 
 template <class To, class Handle>
 concept ClonesTo = requires(Executor exec, Handle handle) { clone<To>(exec, handle); };

@@ -7,7 +7,7 @@ set(run "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/run.py" $<TARGET
 hornbeam_add_test(cli.arguments unit ${run} reference test_arguments)
 foreach(executor IN ITEMS reference omp cuda)
     hornbeam_add_test(cli.${executor} ${executor} ${run} ${executor}
-        test_solve test_multigrid test_hints test_inspect test_seeing)
+        test_solve test_multigrid test_hints test_inspect test_seeing test_eigen)
     hornbeam_add_test(cli.real-matrices.${executor} ${executor} ${run} ${executor} test_real_matrices)
 endforeach()
 

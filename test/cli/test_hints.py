@@ -43,11 +43,11 @@ class Hints(ProgramTest):
         self.write("half.mtx", matrices.from_columns([0.5] * self.rows))
         self.write("row.mtx", matrices.from_rows([[1] * self.rows] * 2))
         self.write("z.mtx", matrices.from_rows([[1j, 1]] * self.rows))
-        self.write("plain.txt", "0\n1\n" * (self.rows // 2))
+        self.write("plain.txt", "0\nwall\n" * (self.rows // 2))
         for flags, words in (
             ("--fields half.mtx", "half.mtx: 0.5 is no integer"),
             ("--fields row.mtx", f"row.mtx: .* is 2 x {self.rows}, but needs {self.rows} rows and one column"),
-            ("--fields plain.txt", "plain.txt, line 1: .*%%MatrixMarket"),
+            ("--fields plain.txt", "plain.txt, line 2: .*not a number"),
             ("--coordinates row.mtx", "row.mtx: .* 2 or 3 columns"),
             ("--coordinates z.mtx", "z.mtx.*complex"),
             ("--discrete-gradient T.mtx", f"T.mtx: the discrete gradient is 3 x 3, but needs {self.rows} rows"),

@@ -12,6 +12,7 @@ from pathlib import Path
 INCLUDE = Path(__file__).parents[2] / "include"
 PROLOGUE = """\
 #include <hornbeam/ad.hpp>
+#include <hornbeam/csr.hpp>
 namespace hb = hornbeam;
 double on_host(double x) { return x; }
 void task(hb::Index) {}
@@ -27,6 +28,7 @@ CALL = "void use_{number}(const hb::Executor& exec, hb::Array<double> a, std::ve
 
 # A declaration, a call, and what the compiler must say of them.
 FOR_ANY_COMPILER = (
+    ("int* p;", "hb::Csr<double> A = hb::csr_view(exec, {1, 1}, p, p, v.data())", "pass std::span"),
     ("", "hb::for_each(exec, 1, Any{}, v)", "a host container cannot go into a kernel"),
     ("", "hb::for_each(exec, 1, Any{}, &on_host)", "good only on the host; pass a struct"),
     ("", "hb::for_each(exec, 1, &task)", "good only on the host; pass a HORNBEAM_KERNEL lambda"),

@@ -12,7 +12,7 @@ hornbeam_add_group(hornbeam_mpi_tests edges ams_test.cpp)
 hornbeam_add_group(hornbeam_mpi_tests graph_ranks graphs_test.cpp)
 hornbeam_add_group(hornbeam_mpi_tests nodal_ranks nodal_test.cpp ../preconditioners/multigrid/solids.cpp)
 hornbeam_add_group(hornbeam_mpi_tests fields field_split_test.cpp)
-hornbeam_add_group(hornbeam_mpi_tests cells cpr_test.cpp)
+hornbeam_add_group(hornbeam_mpi_tests cells cpr_test.cpp eigenvalues_test.cpp)
 target_link_libraries(hornbeam_mpi_tests PRIVATE hornbeam::mpi hornbeam_test_support)
 target_compile_definitions(hornbeam_mpi_tests PRIVATE HORNBEAM_TEST_MUMPS="$<$<BOOL:${HORNBEAM_MUMPS}>:${MUMPS_D_LIBRARY}>")
 
@@ -25,3 +25,13 @@ foreach(ranks IN ITEMS 1 2 3 8)
 endforeach()
 add_ranks_test(reference 2)
 add_ranks_test(cuda 2)
+set_property(TEST mpi.cuda.2 APPEND PROPERTY ENVIRONMENT HORNBEAM_RANKS_PER_OWNER=1)
+
+# Again with rows gathered onto owners: two of them on the CPU, and on a GPU as by default. Left out are the tests
+# that count the ranks' own messages, levels or subdomains, and one that ends before a waiting rank looks up.
+set(of_separate_ranks "*.GathersLevels*:*.MemoryStaysLevel*:DistributedSchwarz.*:*.SumsOnce*:*.OneRanksInterrupt*")
+foreach(executor IN ITEMS omp cuda)
+    hornbeam_add_mpi_test(mpi.gathered.${executor} ${executor} 3
+        $<TARGET_FILE:hornbeam_mpi_tests> --executor=${executor} --gtest_brief=1 --gtest_filter=-${of_separate_ranks})
+endforeach()
+set_property(TEST mpi.gathered.omp APPEND PROPERTY ENVIRONMENT HORNBEAM_RANKS_PER_OWNER=2)

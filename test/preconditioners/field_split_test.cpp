@@ -18,7 +18,9 @@ Index iterations_for(const AnySolver& solver, const Coupled& problem, double tol
 }
 
 Index iterations_for(const Coupled& problem, const FieldSplit& split) {
-    return iterations_for(solver_for(problem.matrix, Gmres{.preconditioner = split}), problem);
+    // The default tolerance would also iterate on for the multipliers.
+    return iterations_for(
+        solver_for(problem.matrix, Gmres{.stop = {.tolerance = 1e-8}, .preconditioner = split}), problem);
 }
 
 TEST_EACH(FieldSplits, SolveInIterationsThatHardlyGrow, physics, coupled_physics()) {

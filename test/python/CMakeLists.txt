@@ -7,7 +7,7 @@ set(run "${Python_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/run.py")
 set(environment "PYTHONPATH=${PROJECT_BINARY_DIR}/python" "HORNBEAM_PROGRAM=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/hornbeam")
 foreach(executor IN ITEMS reference omp cuda)
     foreach(part IN ITEMS scipy fits factors block_systems networks sequences conversions hints errors threads replay
-                          real_matrices torch autograd cupy examples)
+                          real_matrices torch autograd cupy examples batches eigenpairs first_guesses)
         if((part STREQUAL cupy AND NOT executor STREQUAL cuda) OR (part STREQUAL examples AND executor STREQUAL reference))
             continue()
         endif()
@@ -15,6 +15,9 @@ foreach(executor IN ITEMS reference omp cuda)
         set_tests_properties(python.${part}.${executor} PROPERTIES ENVIRONMENT "${environment}")
     endforeach()
 endforeach()
+
+hornbeam_add_test(python.files unit ${run} reference test_files)
+set_tests_properties(python.files PROPERTIES ENVIRONMENT "${environment}")
 
 if(TARGET hornbeam_mock_cuda)
     hornbeam_add_test(python.mock_gpus reference ${run} reference mock_gpus_test)

@@ -218,3 +218,5 @@ class LateInteriorPointSteps(SolverTest):
             x, result = solver.solve(A @ expected)
             self.assertEqual(solver.decision()["solver"]["preconditioner"]["method"], "field_split")
             self.assert_finds((x[links:], result), expected[links:], 1e-6)
+            x, result = self.solve(A, A @ expected, method="gmres", preconditioner="field_split", restart=100)
+            self.assert_finds((x[links:], result), expected[links:], 1e-6)

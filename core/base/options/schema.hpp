@@ -60,7 +60,8 @@ struct Schema<Auto> {
             Field{"memory_budget", &Auto::memory_budget, "The most bytes for a method, beside the matrix",
                   Range{}, "what the executor has left"}},
         closing_fields<Auto>(),
-        std::tuple{fields_field<Auto>, coordinates_field<Auto>, discrete_gradient_field<Auto>});
+        std::tuple{fields_field<Auto>, coordinates_field<Auto>, discrete_gradient_field<Auto>,
+                   Field{"preconditioner", &Auto::preconditioner, "If not none, only the method is chosen"}});
 };
 
 template <class Options>

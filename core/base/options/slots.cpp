@@ -71,6 +71,25 @@ std::vector<Slot> slots_of(SolverOptions& options) {
     return slots;
 }
 
+void inherit_arrays(SolverOptions& options, SolverOptions source) {
+    const std::vector<Slot> slots = slots_of(options);
+    for (const Slot& given : slots_of(source)) {
+        const std::string name = given.path.substr(given.path.rfind('.') + 1);
+        const auto inherit = [&]<class Field>(const Slot& slot, auto is_filled) {
+            auto* const* to = std::get_if<Field*>(&slot.field);
+            auto* const* from = std::get_if<Field*>(&given.field);
+            if (to != nullptr && from != nullptr && !is_filled(**to)) **to = **from;
+        };
+        for (const Slot& slot : slots) {
+            // The solver of one field has only that field's rows.
+            if (!is_named(slot, name) || slot.path.find(".solvers.") != std::string::npos) continue;
+            inherit.operator()<Basis>(slot, has_vectors);
+            inherit.operator()<std::optional<IndexArray>>(slot, has_indices);
+            inherit.operator()<RealMatrix>(slot, has_matrix);
+        }
+    }
+}
+
 }  // namespace detail
 
 void attach_vectors(SolverOptions& options, std::string_view field, const Basis& vectors) {

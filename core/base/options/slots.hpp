@@ -18,4 +18,8 @@ struct Slot {
 /// All slots of `options`, outermost first. They point into `options`.
 std::vector<Slot> slots_of(SolverOptions& options);
 
+/// Fills each empty slot of vectors, indices or a matrix from the slot of `source` that has the same name,
+/// whatever their depths.
+void inherit_arrays(SolverOptions& options, SolverOptions source);
+
 }  // namespace hornbeam::detail

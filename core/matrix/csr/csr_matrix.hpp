@@ -23,6 +23,8 @@ public:
 
     [[nodiscard]] const Structure& structure() const { return structure_; }
     [[nodiscard]] const Array<Public<T>>& values() const { return values_; }
+    /// All arrays of values, in the order in which map() counts them.
+    [[nodiscard]] virtual std::span<const Array<Public<T>>> value_parts() const { return {&values_, 1}; }
     /// Null if the values stand in the order of the structure.
     [[nodiscard]] virtual const ValueMap* map() const { return nullptr; }
 

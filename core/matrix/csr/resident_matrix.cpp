@@ -49,8 +49,10 @@ const Backend& ResidentMatrix<T>::reader() const {
 
 template <class T>
 std::uint64_t ResidentMatrix<T>::fingerprint() const {
-    return DenseKernels<T>::of(reader()).fingerprint(native(source_->values().data()),
-                                                     source_->values().size());
+    std::uint64_t all = 0;
+    for (const Array<Public<T>>& part : source_->value_parts())
+        all = mix(all, 0) + DenseKernels<T>::of(reader()).fingerprint(native(part.data()), part.size());
+    return all;
 }
 
 template <class T>
@@ -60,8 +62,15 @@ void ResidentMatrix<T>::require_same_pattern() const {
 
 template <class T>
 void gather_values(const Backend& backend, const StoredMatrix<T>& source, const Array<Public<T>>& target) {
-    EntryKernels::of(backend).gather(*source.map(), reinterpret_cast<const Real<T>*>(source.values().data()),
-                                     reinterpret_cast<Real<T>*>(target.mutable_data()), is_complex<T>);
+    ValueParts<Real<T>> from{{}, {0, largest_index, largest_index}};
+    Index start = 0;
+    int count = 0;
+    for (const Array<Public<T>>& part : source.value_parts()) {
+        from.arrays[count] = reinterpret_cast<const Real<T>*>(part.data());
+        from.starts[count++] = std::exchange(start, start + part.size());
+    }
+    EntryKernels::of(backend).gather(*source.map(), from, reinterpret_cast<Real<T>*>(target.mutable_data()),
+                                     is_complex<T>);
 }
 
 HB_INSTANTIATE_NATIVE(ResidentMatrix);

@@ -33,6 +33,9 @@ public:
                             MultiVectorView<T> y) const = 0;
     /// y ← alpha · a · x + beta · y. With beta zero, y is not read.
     virtual void product(T alpha, Strided<const T> a, Strided<const T> x, T beta, Strided<T> y) const = 0;
+    /// result ← aᴴ · b, for many rows and few columns.
+    virtual void inner_products(MultiVectorView<const T> a, MultiVectorView<const T> b,
+                                MultiVectorView<T> result) const = 0;
 
     virtual void dots(Strided<const T> w, Strided<const T> y, ProductDots<T>* results) const = 0;
     /// The sums of squares of the columns of diag(weights) · x, or of x if `weights` is null.

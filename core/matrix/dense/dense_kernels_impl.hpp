@@ -66,6 +66,15 @@ public:
         });
     }
 
+    void inner_products(MultiVectorView<const T> a, MultiVectorView<const T> b,
+                        MultiVectorView<T> result) const override {
+        using Dot = Sums<T, 1>;
+        for (Index j = 0; j < b.size.columns; ++j) {
+            on_.column_sums(a.size, reinterpret_cast<Dot*>(result.column(j)),
+                            [=] HB_KERNEL(Index row, Index i) { return Dot{conj(a(row, i)) * b(row, j)}; });
+        }
+    }
+
     void dots(Strided<const T> w, Strided<const T> y, ProductDots<T>* results) const override {
         on_.column_sums(y.size, results,
                         [=] HB_KERNEL(Index i, Index j) { return dot_terms(w(i, j), y(i, j)); });

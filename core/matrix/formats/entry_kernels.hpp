@@ -14,6 +14,8 @@ struct Entries {
     bool transposed = false;
     int block = 1;
     bool blocks_by_columns = false;
+    /// For LDU, whose triplets are faces. The values are the lower ones, the diagonal, and the upper ones.
+    bool has_faces = false;
 
     struct Place {
         Index row;
@@ -22,9 +24,17 @@ struct Entries {
         int side;
     };
 
-    [[nodiscard]] HB_INLINE Index count() const { return pattern.entries * block * block; }
+    [[nodiscard]] HB_INLINE Index count() const {
+        return has_faces ? 2 * pattern.entries + pattern.size.rows : pattern.entries * block * block;
+    }
 
     [[nodiscard]] HB_KERNEL Place operator[](Index value) const {
+        if (has_faces) {
+            if (value < pattern.entries) return {pattern.col_idxs[value], pattern.row_ptrs[value], -1};
+            const Index cell = value - pattern.entries;
+            const Index face = cell - pattern.size.rows;
+            return face < 0 ? Place{cell, cell, 0} : Place{pattern.row_ptrs[face], pattern.col_idxs[face], 1};
+        }
         const Index entry = value / (block * block);
         return place(value, compressed ? pattern.row_of(entry) : pattern.row_ptrs[entry]);
     }
@@ -55,6 +65,21 @@ struct ValueMap {
     bool conjugates = false;
 };
 
+/// A user's values, in up to three arrays that count as one.
+template <class R>
+struct ValueParts {
+    const R* arrays[3];
+    Index starts[3];
+
+    /// Real number `part` of a value that consists of 2^`shift` of them.
+    [[nodiscard]] HB_INLINE R at(Index value, int shift, Index part) const {
+        const bool is_second = value >= starts[1];
+        const bool is_third = value >= starts[2];
+        const Index start = is_third ? starts[2] : is_second ? starts[1] : 0;
+        return (is_third ? arrays[2] : is_second ? arrays[1] : arrays[0])[((value - start) << shift) + part];
+    }
+};
+
 /// The whole matrix as CSR, with sorted rows and no duplicates.
 struct Compression {
     // These two count blocks, and the map counts values.
@@ -76,8 +101,8 @@ public:
     /// The indices of the values.
     virtual void write(const Compression& from, NewIndices row_ptrs, NewIndices col_idxs) const = 0;
 
-    virtual void gather(const ValueMap& map, const float* from, float* to, bool complex) const = 0;
-    virtual void gather(const ValueMap& map, const double* from, double* to, bool complex) const = 0;
+    virtual void gather(const ValueMap& map, ValueParts<float> from, float* to, bool complex) const = 0;
+    virtual void gather(const ValueMap& map, ValueParts<double> from, double* to, bool complex) const = 0;
 };
 
 }  // namespace hornbeam::detail

@@ -80,8 +80,6 @@ public:
     void write_outer_indices(Entries entries, Index* to) const {
         const Pattern a = entries.pattern;
         const Index area = Index{entries.block} * entries.block;
-        if (!entries.compressed)
-            return on_.for_each(a.entries, [=] HB_KERNEL(Index k) { to[k] = a.row_ptrs[k]; });
         for_each_row_of(on_, a, [=] HB_KERNEL(Team team, Index row) {
             Index* own = to + a.row_ptrs[row] * area;
             team.for_each(a.length(row) * area, [&](Index k) { own[k] = row; });
@@ -96,17 +94,17 @@ public:
         const Buffer<Index> column_buffer(backend, slots);
         Index* rows = row_buffer.data();
         Index* columns = column_buffer.data();
-        write_outer_indices(entries, rows);
+        if (entries.compressed) write_outer_indices(entries, rows);
         // Diagonal entries have no mirror image. Their slots go to a dummy row after the last.
         on_.for_each(count, [=] HB_KERNEL(Index k) {
-            const Entries::Place place = entries.place(k, rows[k]);
+            const Entries::Place place = entries.compressed ? entries.place(k, rows[k]) : entries[k];
             rows[k] = place.row;
             columns[k] = place.column;
             if (!mirrors) return;
             rows[count + k] = place.side == 0 ? size.rows : place.column;
             columns[count + k] = place.row;
         });
-        Buffer<Index> source_buffer = sort_places(row_buffer, column_buffer, size);
+        Buffer<Index> source_buffer = sort_places(row_buffer, column_buffer, size, entries.has_faces);
         const Index* sources = source_buffer.data();
 
         const Buffer<Index> number_buffer(backend, slots + 1);
@@ -141,7 +139,7 @@ public:
 
     /// Sorts by column and then by row. Both sorts are stable, so duplicates stay in the user's order.
     [[nodiscard]] Buffer<Index> sort_places(const Buffer<Index>& row_buffer, const Buffer<Index>& columns,
-                                            Size size) const {
+                                            Size size, bool has_faces) const {
         Backend& backend = on_.backend();
         const Index slots = columns.size();
         Buffer<Index> result(backend, slots);
@@ -158,10 +156,14 @@ public:
             on_.for_each(slots, [=] HB_KERNEL(Index k) { order[k] = k; });
             return result;
         }
-        if (disorder[1] == 0) {
-            backend.sort(rows, slots, size.rows + 1, order);
+        if (disorder[1] == 0 || has_faces) backend.sort(rows, slots, size.rows + 1, order);
+        if (disorder[1] == 0) return result;
+        // Faces that are sorted by their owners and then by their neighbours leave each row in order.
+        if (has_faces && find_first(on_, slots - 1, [=] HB_KERNEL(Index k) {
+                             return rows[order[k]] == rows[order[k + 1]] &&
+                                    column[order[k]] > column[order[k + 1]];
+                         }) == slots - 1)
             return result;
-        }
         const Buffer<Index> first_order(backend, slots);
         const Buffer<Index> key_buffer(backend, slots);
         const Index* by_column = first_order.data();
@@ -190,16 +192,16 @@ public:
         });
     }
 
-    void gather(const ValueMap& map, const float* from, float* to, bool complex) const override {
+    void gather(const ValueMap& map, ValueParts<float> from, float* to, bool complex) const override {
         gather_parts(map, from, to, complex ? 1 : 0);
     }
-    void gather(const ValueMap& map, const double* from, double* to, bool complex) const override {
+    void gather(const ValueMap& map, ValueParts<double> from, double* to, bool complex) const override {
         gather_parts(map, from, to, complex ? 1 : 0);
     }
 
     /// A value consists of 2^`shift` real numbers: `shift` is 1 for complex values.
     template <class R>
-    void gather_parts(const ValueMap& map, const R* from, R* to, int shift) const {
+    void gather_parts(const ValueMap& map, ValueParts<R> from, R* to, int shift) const {
         const Index* sources = map.sources.data();
         const Index* firsts = map.firsts.size() > 0 ? map.firsts.data() : nullptr;
         const Index count = map.count;
@@ -209,7 +211,7 @@ public:
             const Index part = i & shift;
             const auto term = [&](Index k) {
                 const bool image = sources[k] >= count;
-                const R value = from[((image ? sources[k] - count : sources[k]) << shift) + part];
+                const R value = from.at(image ? sources[k] - count : sources[k], shift, part);
                 return image && conjugates && part == 1 ? -value : value;
             };
             Index k = firsts != nullptr ? firsts[entry] : entry;

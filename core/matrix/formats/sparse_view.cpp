@@ -100,9 +100,8 @@ struct NarrowIndices {
     Storage storage;
 };
 
-std::pair<Structure, ValueMap> map_to_csr(const SparseArrays& a, Index value_count) {
+std::pair<Structure, ValueMap> map_to_csr(const SparseArrays& a, const Entries& entries) {
     const Executor& exec = a.outer.executor();
-    const Entries entries = checked_entries(a, value_count);
     const bool mirrors = a.options.symmetry != Symmetry::general;
     if (a.format == SparseFormat::csr && !mirrors)
         throw InvalidInput(
@@ -123,9 +122,13 @@ std::pair<Structure, ValueMap> map_to_csr(const SparseArrays& a, Index value_cou
 template <class T>
 class MappedMatrix final : public StoredMatrix<T> {
 public:
-    MappedMatrix(Structure structure, ValueMap map, const Array<Public<T>>& values)
-        : StoredMatrix<T>(std::move(structure), values), map_(std::move(map)) {}
+    /// The middle one of the `parts` is what values() returns.
+    MappedMatrix(std::pair<Structure, ValueMap> csr, std::vector<Array<Public<T>>> parts)
+        : StoredMatrix<T>(std::move(csr.first), parts[parts.size() / 2]),
+          map_(std::move(csr.second)),
+          parts_(std::move(parts)) {}
 
+    [[nodiscard]] std::span<const Array<Public<T>>> value_parts() const override { return parts_; }
     [[nodiscard]] const ValueMap* map() const override { return &map_; }
 
     [[nodiscard]] std::shared_ptr<CsrMatrix<T>> to_csr() const {
@@ -159,6 +162,7 @@ private:
     }
 
     ValueMap map_;
+    std::vector<Array<Public<T>>> parts_;
     std::mutex mutex_;
     std::shared_ptr<CsrMatrix<T>> gathered_;  ///< For the view's own products. A solver gathers for itself.
 };
@@ -172,9 +176,28 @@ MappedMatrix<Native<V>>& mapped(const SparseView<V>& view) {
 
 template <Value V>
 SparseView<V> sparse_view(const SparseArrays& arrays, const Array<V>& values) {
-    auto [structure, map] = map_to_csr(arrays, values.size());
-    return Access::wrap<SparseView<V>>(
-        std::make_shared<MappedMatrix<Native<V>>>(std::move(structure), std::move(map), values));
+    return Access::wrap<SparseView<V>>(std::make_shared<MappedMatrix<Native<V>>>(
+        map_to_csr(arrays, checked_entries(arrays, values.size())), std::vector{values}));
+}
+
+template <Value V>
+SparseView<V> ldu_view(const IndexArray& owners, const IndexArray& neighbours, const Array<V>& diagonal,
+                       const Array<V>& lower, const Array<V>& upper, int base) {
+    const Index faces = owners.size();
+    if (neighbours.size() != faces || lower.size() != faces || upper.size() != faces) {
+        throw InvalidInput(fmt::format("there are {} owners, {} neighbours, {} lower and {} upper values",
+                                       faces, neighbours.size(), lower.size(), upper.size()));
+    }
+    for (const Executor& exec :
+         {owners.executor(), neighbours.executor(), lower.executor(), upper.executor()}) {
+        if (exec != diagonal.executor()) throw WrongMemory("the arrays of a matrix must name one executor");
+    }
+    const SparseArrays arrays{
+        SparseFormat::coo, {diagonal.size(), diagonal.size()}, owners, neighbours, {base}};
+    Entries entries = checked_entries(arrays, faces);
+    entries.has_faces = true;
+    return Access::wrap<SparseView<V>>(std::make_shared<MappedMatrix<Native<V>>>(
+        map_to_csr(arrays, entries), std::vector{lower, diagonal, upper}));
 }
 
 }  // namespace detail
@@ -196,7 +219,10 @@ Csr<V> SparseView<V>::to_csr() const {
 }
 
 HB_INSTANTIATE_PUBLIC(SparseView);
-#define HB_SPARSE_VIEW(V) template SparseView<V> detail::sparse_view(const SparseArrays&, const Array<V>&)
+#define HB_SPARSE_VIEW(V)                                                                          \
+    template SparseView<V> detail::sparse_view(const SparseArrays&, const Array<V>&);              \
+    template SparseView<V> detail::ldu_view(const IndexArray&, const IndexArray&, const Array<V>&, \
+                                            const Array<V>&, const Array<V>&, int)
 HB_FOR_EACH_VALUE(HB_SPARSE_VIEW);
 
 }  // namespace hornbeam

@@ -19,6 +19,7 @@ void Body::parse(const Parser& parser, int threads) {
             throw;
         }
     });
+    if (file_.decoded) file_.decoded = DecodedEntries{};
     check();
 }
 
@@ -32,13 +33,20 @@ void Body::work(const Parser& parser, Index thread) {
         // Counted here and not in `block`, whose cache line other threads' blocks share.
         Tally tally;
         try {
-            const std::string_view lines = file_.source.next_block(buffer);
-            if (lines.empty()) {
+            constexpr Index decoded_block = 1 << 14;
+            const Index first = number * decoded_block;
+            const Index end = std::min(first + decoded_block, file_.header.entries);
+            const std::string_view lines = file_.decoded ? "" : file_.source.next_block(buffer);
+            if (file_.decoded ? first >= end : lines.empty()) {
                 stop_ = true;
                 return;
             }
             lock.unlock();
-            parser(Scanner(lines, tally), number, thread);
+            if (file_.decoded) {
+                parser.decoded({*file_.decoded, first, end, tally}, number, thread);
+            } else {
+                parser.text({lines, tally}, number, thread);
+            }
         } catch (const BadLine& fault) {
             block.fault = fault.what();
             stop_ = true;
@@ -64,23 +72,21 @@ void Body::check() {
         const Index entries_allowed = declared - entries;
         const auto gap = std::ranges::upper_bound(tally.gaps, bytes_allowed, {}, &Tally::Gap::skipped_bytes);
         if (gap != tally.gaps.end() && gap->entries <= entries_allowed) {
-            file_.source.refuse(line + gap->entries + gap->skipped_lines - 1,
-                                too_many_comments(file_.limits));
+            file_.refuse(line + gap->entries + gap->skipped_lines - 1, too_many_comments(file_.limits));
         }
         if (tally.entries > entries_allowed) {
-            file_.source.refuse(line + tally.lines_before(entries_allowed),
-                                fmt::format("there are more entries than the {} that line {} declares",
-                                            declared, file_.size_line));
+            file_.refuse(line + tally.lines_before(entries_allowed),
+                         fmt::format("there are more entries than the {} that line {} declares", declared,
+                                     file_.size_line));
         }
         entries += tally.entries;
         line += tally.lines();
         bytes_allowed -= tally.last_gap().skipped_bytes;
-        if (block.fault) file_.source.refuse(line, *block.fault);
+        if (block.fault) file_.refuse(line, *block.fault);
     }
     if (entries < declared) {
-        file_.source.refuse(
-            line - 1, fmt::format("the file ends after {} of the {} entries that line {} declares", entries,
-                                  declared, file_.size_line));
+        file_.refuse(line - 1, fmt::format("the file ends after {} of the {} entries that line {} declares",
+                                           entries, declared, file_.size_line));
     }
 }
 

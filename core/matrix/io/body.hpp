@@ -7,7 +7,7 @@
 #include <optional>
 #include <span>
 
-#include "core/matrix/io/scanner.hpp"
+#include "core/matrix/io/decoded_scanner.hpp"
 
 namespace hornbeam::detail::io {
 
@@ -15,8 +15,15 @@ namespace hornbeam::detail::io {
 /// in parallel.
 class Body {
 public:
-    /// Parses block number `block`. Calls with one `thread`, a number below `host.threads()`, never overlap.
-    using Parser = std::function<void(Scanner scanner, Index block, Index thread)>;
+    /// Parses block number `block`, with either kind of scanner. Calls with one `thread`, a number below
+    /// `host.threads()`, never overlap.
+    struct Parser {
+        template <class Parse>
+        Parser(const Parse& parse) : text(parse), decoded(parse) {}
+
+        std::function<void(Scanner scanner, Index block, Index thread)> text;
+        std::function<void(DecodedScanner scanner, Index block, Index thread)> decoded;
+    };
 
     Body(MatrixMarketFile& file, Executor host) : file_(file), host_(std::move(host)) {}
 

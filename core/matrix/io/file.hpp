@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <optional>
 
 #include "core/matrix/io/text_source.hpp"
 #include "core/runtime/ranks.hpp"
@@ -21,11 +22,27 @@ struct FilePosition {
     Index column;
 };
 
+/// The entries of a file in another format, as a Matrix Market file would list them. Indices count from 0,
+/// and have not been checked. A vector that the header has no use for is empty.
+struct DecodedEntries {
+    std::vector<Index> rows{};
+    std::vector<Index> columns{};
+    std::vector<double> real{};
+    std::vector<double> imaginary{};
+};
+
 /// An open file whose header has been read and checked.
 struct MatrixMarketFile {
-    MatrixMarketFile(const std::string& path, const ReadLimits& read_limits);
+    MatrixMarketFile(std::string name, const ReadLimits& read_limits, FileRole role);
 
+    /// Throws InvalidInput with the file's name and `line`. The lines of decoded entries are their numbers,
+    /// and line 0 is the whole file.
+    [[noreturn]] void refuse(Index line, std::string_view cause) const;
+
+    std::string path;
     TextSource source;
+    /// If this is set, `source` is not used.
+    std::optional<DecodedEntries> decoded;
     ReadLimits limits;
     MatrixMarketHeader header;
     /// Whether the banner says `vector`: there is one column, and the entries have no column index.
@@ -35,6 +52,12 @@ struct MatrixMarketFile {
     Index header_comment_bytes = 0;
     std::atomic_flag body_taken;
 };
+
+/// Reads the banner and the size line from the file's source.
+void read_header(MatrixMarketFile& file);
+
+/// Throws BadLine for a negative count, or one past the limits. Without `entries`, the matrix is dense.
+void check_size(Size size, std::optional<Index> entries, const ReadLimits& limits);
 
 /// The error message for a file whose comments and blank lines exceed `limits`.
 std::string too_many_comments(const ReadLimits& limits);

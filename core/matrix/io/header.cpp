@@ -12,38 +12,6 @@ namespace {
 
 constexpr std::string_view example_banner = "%%MatrixMarket matrix coordinate real general";
 
-/// Hands out a source's lines one by one.
-class Lines {
-public:
-    explicit Lines(TextSource& source) : source_(source) {}
-
-    /// The next line with its '\n', or nothing at the end.
-    std::string_view next() {
-        ++number_;
-        if (rest_.empty()) rest_ = source_.next_block(buffer_);
-        const std::string_view line = rest_.substr(0, rest_.find('\n') + 1);
-        rest_.remove_prefix(line.size());
-        if (line.empty() && number_ > 1) --number_;
-        return line;
-    }
-
-    [[nodiscard]] Index number() const { return number_; }
-    [[nodiscard]] std::string_view rest() const { return rest_; }
-
-private:
-    TextSource& source_;
-    std::vector<char> buffer_;
-    std::string_view rest_;
-    Index number_ = 0;
-};
-
-/// Takes the first word off a line that ends in '\n'.
-std::string_view take_word(std::string_view& line) {
-    const std::string_view word = word_at(skip_blanks(line.data()));
-    line.remove_prefix(static_cast<std::size_t>(word.data() - line.data()) + word.size());
-    return word;
-}
-
 bool same_word(std::string_view word, std::string_view lower_case) {
     return std::ranges::equal(word, lower_case,
                               [](char a, char b) { return (a >= 'A' && a <= 'Z' ? a - 'A' + 'a' : a) == b; });
@@ -66,7 +34,8 @@ Meaning take_keyword(std::string_view& line, std::string_view what, Keywords<Mea
 
 void parse_banner(std::string_view line, MatrixMarketFile& file) {
     if (line.find('\0') != std::string_view::npos) {
-        throw BadLine("this is not plain or gzipped text; unpack an archive first, or save UTF-16 as UTF-8");
+        throw BadLine(
+            "this is neither text nor a binary format that can be read; if it is UTF-16, save it as UTF-8");
     }
     const std::string_view first = take_word(line);
     if (!same_word(first, "%%matrixmarket") && !same_word(first, "%matrixmarket")) {
@@ -103,10 +72,11 @@ void parse_banner(std::string_view line, MatrixMarketFile& file) {
     }
 }
 
-Index take_count(std::string_view& line, std::string_view what, Index limit, std::string_view limit_name) {
-    const std::string_view word = take_word(line);
+Index count_of(std::string_view word, std::string_view what, Index limit, std::string_view limit_name) {
     if (word.empty()) throw BadLine(fmt::format("the size line ends before the number of {}", what));
-    const std::string_view digits = word.substr(word.starts_with('+') ? 1 : 0);
+    const std::string whole = as_integer(word);
+    const std::string_view digits =
+        std::string_view(whole).substr(word.starts_with('+') && whole == word ? 1 : 0);
     std::uint64_t count = 0;
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), count);
     if (error == std::errc::invalid_argument || end != digits.data() + digits.size()) {
@@ -139,16 +109,16 @@ Index array_entries(const MatrixMarketHeader& header, Index limit) {
 void parse_size(std::string_view line, MatrixMarketFile& file) {
     MatrixMarketHeader& header = file.header;
     const ReadLimits& limits = file.limits;
-    const Index rows = take_count(line, "rows", limits.max_dimension, "max_dimension");
+    const Index rows = count_of(take_word(line), "rows", limits.max_dimension, "max_dimension");
     const Index columns =
-        file.is_vector ? 1 : take_count(line, "columns", limits.max_dimension, "max_dimension");
+        file.is_vector ? 1 : count_of(take_word(line), "columns", limits.max_dimension, "max_dimension");
     header.size = {rows, columns};
     if (header.symmetry != Symmetry::general && rows != columns) {
         throw BadLine(fmt::format("a matrix with a symmetry must be square, but is {} x {}", rows, columns));
     }
     header.entries = header.format == Format::array
                          ? array_entries(header, limits.max_entries)
-                         : take_count(line, "entries", limits.max_entries, "max_entries");
+                         : count_of(take_word(line), "entries", limits.max_entries, "max_entries");
 
     if (const std::string_view extra = take_word(line); !extra.empty() && !extra.starts_with('%')) {
         throw BadLine(
@@ -161,13 +131,10 @@ void parse_size(std::string_view line, MatrixMarketFile& file) {
 std::string_view next_content(Lines& lines, MatrixMarketFile& file) {
     const bool before_banner = file.banner_line == 0;
     for (;;) {
-        std::string_view line = lines.next();
+        const std::string_view line = lines.next();
         if (line.empty()) {
             throw BadLine(before_banner ? "the file is empty" : "the file ends before the size line");
         }
-        constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-        if (before_banner && line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
-
         const char first = *skip_blanks(line.data());
         if (first != '\n' && (first != '%' || before_banner)) return line;
         file.header_comment_bytes += std::ssize(line);
@@ -185,18 +152,27 @@ std::string too_many_comments(const ReadLimits& limits) {
         limits.max_comment_bytes);
 }
 
-MatrixMarketFile::MatrixMarketFile(const std::string& path, const ReadLimits& read_limits)
-    : source(path), limits(read_limits) {
-    Lines lines(source);
+void read_header(MatrixMarketFile& file) {
+    Lines lines(file.source);
     try {
-        parse_banner(next_content(lines, *this), *this);
-        banner_line = lines.number();
-        parse_size(next_content(lines, *this), *this);
-        size_line = lines.number();
+        parse_banner(next_content(lines, file), file);
+        file.banner_line = lines.number();
+        parse_size(next_content(lines, file), file);
+        file.size_line = lines.number();
     } catch (const BadLine& fault) {
-        source.refuse(lines.number(), fault.what());
+        file.refuse(lines.number(), fault.what());
     }
-    source.put_back(lines.rest());
+    file.source.put_back(lines.rest());
+}
+
+void check_size(Size size, std::optional<Index> entries, const ReadLimits& limits) {
+    for (const auto& [count, what] : {std::pair{size.rows, "rows"}, {size.columns, "columns"}})
+        count_of(std::to_string(count), what, limits.max_dimension, "max_dimension");
+    if (entries) {
+        count_of(std::to_string(*entries), "entries", limits.max_entries, "max_entries");
+    } else {
+        array_entries({.size = size}, limits.max_entries);
+    }
 }
 
 }  // namespace hornbeam::detail::io

@@ -77,10 +77,10 @@ Dense<V> read_chosen_rows(MatrixMarketFile& file, Target target, const RowChoice
     Index entry = 0;
     Body body(file, host);
     body.parse(
-        [&](Scanner scanner, Index block, Index /*thread*/) {
+        [&](auto scanner, Index block, Index /*thread*/) {
             while (scanner.find_entry()) {
                 const auto [row, column] = cursor.at(entry++);
-                const V value = scanner.value<V>(header.field);
+                const V value = scanner.template value<V>(header.field);
                 if (scanner.underflowed()) underflows.note({row, column}, block, scanner.finished_entries());
                 scanner.finish_entry(header.field);
                 if (header.symmetry != Symmetry::general && row != column) {
@@ -112,12 +112,12 @@ Dense<V> read_array(MatrixMarketFile& file, Target target, const RowChoice* choi
     std::vector<std::span<const V>> pieces;
     std::vector<std::vector<Index>> underflowed;
     std::vector<std::vector<V>> scratch(host.threads());
-    body.parse([&](Scanner scanner, Index block, Index thread) {
+    body.parse([&](auto scanner, Index block, Index thread) {
         std::vector<V> values = std::move(scratch[thread]);
         values.clear();
         std::vector<Index> tiny_entries;
         while (scanner.find_entry()) {
-            values.push_back(scanner.value<V>(header.field));
+            values.push_back(scanner.template value<V>(header.field));
             if (scanner.underflowed()) tiny_entries.push_back(scanner.finished_entries());
             scanner.finish_entry(header.field);
         }

@@ -15,7 +15,7 @@ struct Triangles {
 
 /// Appends a block's entries, and their mirror images.
 template <Value V, class I>
-Triangles parse_triplets(Scanner scanner, const MatrixMarketFile& file, Index block,
+Triangles parse_triplets(auto scanner, const MatrixMarketFile& file, Index block,
                          std::vector<Triplet<V, I>>& triplets, Underflows& underflows) {
     const MatrixMarketHeader header = file.header;
     const bool is_vector = file.is_vector;
@@ -24,7 +24,7 @@ Triangles parse_triplets(Scanner scanner, const MatrixMarketFile& file, Index bl
         const auto row = static_cast<I>(scanner.index(header.size.rows, "row index"));
         const auto column =
             static_cast<I>(is_vector ? 0 : scanner.index(header.size.columns, "column index"));
-        const V value = scanner.value<V>(header.field);
+        const V value = scanner.template value<V>(header.field);
         if (scanner.underflowed()) underflows.note({row, column}, block, scanner.finished_entries());
         triplets.emplace_back() = {row, column, value};
         if (header.symmetry != Symmetry::general && row != column) {
@@ -50,7 +50,7 @@ void check_one_triangle(const MatrixMarketFile& file, const Body& body, std::spa
         if (const auto entry = blocks[block].first_above) line_above = body.line_of(block, *entry);
     }
     if (line_below == 0 || line_above == 0) return;
-    file.source.refuse(
+    file.refuse(
         std::max(line_below, line_above),
         fmt::format(
             "this entry and that of line {} lie in opposite triangles, and entry ({}, {}) is given twice "
@@ -84,7 +84,7 @@ Csr<V> read_triplets(MatrixMarketFile& file, Target target, const RowChoice* cho
     Underflows underflows(file, target);
     std::atomic<std::uint64_t> fingerprint = 0;
     std::vector<std::vector<Entry>> scratch(host.threads());
-    body.parse([&](Scanner scanner, Index block, Index thread) {
+    body.parse([&](auto scanner, Index block, Index thread) {
         std::vector<Entry> triplets = std::move(scratch[thread]);
         triplets.clear();
         body.store_result(triangles, block, parse_triplets(scanner, file, block, triplets, underflows));
@@ -108,7 +108,7 @@ Csr<V> read_triplets(MatrixMarketFile& file, Target target, const RowChoice* cho
     if (duplicates.off_diagonal) check_one_triangle(file, body, triangles, *duplicates.off_diagonal);
     if (duplicates.overflow) {
         throw InvalidInput(fmt::format(
-            "{}: the lines that give entry ({}, {}) sum to a value too large for {}", file.source.path(),
+            "{}: the lines that give entry ({}, {}) sum to a value too large for {}", file.path,
             duplicates.overflow->row + 1, duplicates.overflow->column + 1, precision_name<Real<V>>));
     }
     Csr<V> matrix = assembler.matrix();

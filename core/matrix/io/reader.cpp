@@ -20,7 +20,7 @@ void check_implied_zeros(const MatrixMarketFile& file, Target target) {
     Index elements = rows;
     const bool overflow = fills_zeros && __builtin_mul_overflow(rows, std::max<Index>(columns, 1), &elements);
     if (!overflow && elements - header.entries <= limit) return;
-    file.source.refuse(
+    file.refuse(
         file.size_line,
         fmt::format(
             "a {} {} x {} matrix with {} entries is past the limit of {} {} (ReadLimits::max_implied_zeros)",
@@ -32,12 +32,11 @@ void check_implied_zeros(const MatrixMarketFile& file, Target target) {
 /// retry with another type.
 void take_body(MatrixMarketFile& file, Target target, bool complex_values) {
     if (file.header.field == Field::complex && !complex_values) {
-        file.source.refuse(file.banner_line, "the entries are complex, and cannot be read as real values");
+        file.refuse(file.banner_line, "the entries are complex, and cannot be read as real values");
     }
     check_implied_zeros(file, target);
     if (file.body_taken.test_and_set()) {
-        throw InvalidInput(
-            fmt::format("the entries of {} have been read already; open it again", file.source.path()));
+        throw InvalidInput(fmt::format("the entries of {} have been read already; open it again", file.path));
     }
 }
 
@@ -118,8 +117,8 @@ HB_FOR_EACH_VALUE(HB_SOME_ROWS);
 
 }  // namespace detail::io
 
-MatrixMarketReader::MatrixMarketReader(const std::string& path, const ReadLimits& limits)
-    : file_(std::make_shared<detail::io::MatrixMarketFile>(path, limits)) {}
+MatrixMarketReader::MatrixMarketReader(const std::string& path, const ReadLimits& limits, FileRole role)
+    : file_(std::make_shared<detail::io::MatrixMarketFile>(path, limits, role)) {}
 
 const MatrixMarketHeader& MatrixMarketReader::header() const { return file_->header; }
 

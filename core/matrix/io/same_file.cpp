@@ -9,9 +9,8 @@ void require_as_on_first_rank(const MatrixMarketFile& file, const Ranks& ranks, 
                               std::string_view what) {
     const auto own = static_cast<Index>(fingerprint);
     if (ranks.gather(own).front() != own) {
-        throw InvalidInput(
-            fmt::format("the ranks were given different files: {} differs from rank 0's in its {}",
-                        file.source.path(), what));
+        throw InvalidInput(fmt::format(
+            "the ranks were given different files: {} differs from rank 0's in its {}", file.path, what));
     }
     ranks.check();
 }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/matrix/io/decoded_scanner.hpp"
+
 namespace hornbeam::detail::io {
 namespace {
 
@@ -64,6 +66,28 @@ std::string_view word_at(const char* at) {
     return {at, end};
 }
 
+std::string_view take_word(std::string_view& line) {
+    const std::string_view word = word_at(skip_blanks(line.data()));
+    line.remove_prefix(static_cast<std::size_t>(word.data() - line.data()) + word.size());
+    return word;
+}
+
+std::string as_integer(std::string_view word) {
+    if (word.find('.') == std::string_view::npos) return std::string(word);
+    const std::string text = plain_spelling(word);
+    double number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    const bool is_whole = error == std::errc{} && end == text.data() + text.size() &&
+                          std::abs(number) < 0x1p53 && number == std::floor(number);
+    return is_whole ? std::to_string(static_cast<Index>(number)) : std::string(word);
+}
+
+double parse_number(std::string_view word) {
+    const std::string line = std::string(word) + '\n';
+    Tally tally;
+    return Scanner(line, tally).value<double>(Field::real);
+}
+
 std::string quoted(std::string_view word) {
     constexpr std::size_t shown = 40;
     std::string text = "\"";
@@ -109,9 +133,11 @@ const char* Scanner::skip_trailing_comment(const char* at, Field field) {
                               quoted(word_at(at)), allowed));
 }
 
-void Scanner::check_unusual_index(std::string_view word, Index count, const char* what) {
+Index Scanner::unusual_index(std::string_view word, Index count, const char* what) {
     if (word.empty()) refuse_missing(what);
-    const std::string_view digits = word.substr(word.starts_with('+') || word.starts_with('-') ? 1 : 0);
+    const std::string whole = as_integer(word);
+    const std::string_view digits =
+        std::string_view(whole).substr(whole.starts_with('+') || whole.starts_with('-') ? 1 : 0);
     if (digits.empty() || !std::ranges::all_of(digits, is_digit)) {
         throw BadLine(
             fmt::format("the {} {} is not a whole number{}", what, quoted(word), separator_hint(word)));
@@ -122,6 +148,7 @@ void Scanner::check_unusual_index(std::string_view word, Index count, const char
     if (!fits || index > count || word.starts_with('-')) {
         throw BadLine(fmt::format("the {} {} is not between 1 and {}", what, quoted(word), count));
     }
+    return index - 1;
 }
 
 template <class R>
@@ -143,6 +170,14 @@ R Scanner::unusual_number(std::string_view word, const char* what, Tally& tally)
         return text.starts_with('-') ? -R{0} : R{0};
     }
     throw BadLine(fmt::format("the {} {} is too large for {}", what, quoted(word), precision_name<R>));
+}
+
+void DecodedScanner::refuse_index(Index index, Index count, const char* what) {
+    throw BadLine(fmt::format("the {} {}, counted from 0, is not below {}", what, index, count));
+}
+
+void DecodedScanner::refuse_overflow(double value) {
+    throw BadLine(fmt::format("the value {} is too large for {}", value, precision_name<float>));
 }
 
 template float Scanner::unusual_number(std::string_view, const char*, Tally&);

@@ -42,6 +42,14 @@ inline std::uint64_t take_eight_digits(const char*& at) {
 }
 
 std::string_view word_at(const char* at);
+/// Takes the first word off a line that ends in '\n'.
+std::string_view take_word(std::string_view& line);
+
+/// The digits of a whole number that is written as "1.0e+00". Any other word stays as it is.
+std::string as_integer(std::string_view word);
+
+/// Reads one word as an entry's value is read. Throws BadLine if it is no number.
+double parse_number(std::string_view word);
 
 /// A word as a message can show it: in quotes, cut short, and with odd bytes escaped.
 std::string quoted(std::string_view word);
@@ -96,7 +104,9 @@ public:
         constexpr int digits_that_cannot_wrap = 19;
         if (number - 1 >= static_cast<std::uint64_t>(count) || !ends_word(*at) ||
             at - first > digits_that_cannot_wrap) [[unlikely]] {
-            check_unusual_index(word_at(first), count, what);
+            const std::string_view word = word_at(first);
+            at_ = first + word.size();
+            return unusual_index(word, count, what);
         }
         at_ = at;
         return static_cast<Index>(number - 1);
@@ -141,7 +151,7 @@ private:
     // The rare paths are static, so that a scanner can live in registers.
     static const char* skip_gap(const char* line, const char* end, Tally& tally);
     static const char* skip_trailing_comment(const char* at, Field field);
-    static void check_unusual_index(std::string_view word, Index count, const char* what);
+    static Index unusual_index(std::string_view word, Index count, const char* what);
     template <class R>
     static R unusual_number(std::string_view word, const char* what, Tally& tally);
 

@@ -15,7 +15,7 @@ public:
     /// Collective. Call this first, since the size decides how the rows are partitioned.
     static void require_same_size(const MatrixMarketReader& reader, const Ranks& ranks);
 
-    [[nodiscard]] const std::string& path() const { return file_.source.path(); }
+    [[nodiscard]] const std::string& path() const { return file_.path; }
 
     template <Value V>
     [[nodiscard]] Csr<V> read_csr(const Executor& exec) const;

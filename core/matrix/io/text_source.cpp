@@ -1,11 +1,8 @@
 #include "core/matrix/io/text_source.hpp"
 
 #include <fmt/core.h>
-#include <zlib.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <system_error>
 
 namespace hornbeam::detail::io {
 namespace {
@@ -21,14 +18,6 @@ static_assert(block_bytes <= TextSource::max_line_bytes, "only a line that spans
 
 }  // namespace
 
-TextSource::TextSource(std::string path)
-    : path_(std::move(path)), file_(gzopen(path_.c_str(), "rbe"), gzclose) {
-    if (!file_) {
-        throw InvalidInput(fmt::format("cannot open {}: {}", path_, std::generic_category().message(errno)));
-    }
-    gzbuffer(file_.get(), block_bytes / 4);
-}
-
 std::string_view TextSource::next_block(std::vector<char>& buffer) {
     if (!put_back_.empty()) {
         buffer.assign(put_back_.begin(), put_back_.end());
@@ -39,7 +28,7 @@ std::string_view TextSource::next_block(std::vector<char>& buffer) {
         const std::size_t held = unfinished_line_.size();
         if (buffer.size() < held + block_bytes) buffer.resize(held + block_bytes);
         std::copy_n(unfinished_line_.data(), held, buffer.data());
-        const std::string_view text(buffer.data(), held + read(buffer.data() + held, block_bytes));
+        const std::string_view text(buffer.data(), held + bytes_.read(buffer.data() + held, block_bytes));
 
         if (text.size() == held) {
             at_end_ = true;
@@ -57,21 +46,15 @@ std::string_view TextSource::next_block(std::vector<char>& buffer) {
     return {};
 }
 
-std::size_t TextSource::read(char* bytes, std::size_t count) {
-    const int got = gzread(file_.get(), bytes, static_cast<unsigned>(count));
-    if (got > 0) return static_cast<std::size_t>(got);
-
-    int status = Z_OK;
-    std::string_view cause = gzerror(file_.get(), &status);
-    if (status == Z_OK) return 0;
-    if (status == Z_BUF_ERROR) throw BadLine("the gzip data is cut short");
-    if (cause.starts_with(path_ + ": ")) cause.remove_prefix(path_.size() + 2);
-    throw BadLine(status == Z_DATA_ERROR ? fmt::format("the gzip data is damaged ({})", cause)
-                                         : fmt::format("the file cannot be read: {}", cause));
-}
-
-void TextSource::refuse(Index line, std::string_view cause) const {
-    throw InvalidInput(fmt::format("{}, line {}: {}", path_, line, cause));
+std::string_view Lines::next() {
+    ++number_;
+    if (rest_.empty()) rest_ = source_.next_block(buffer_);
+    std::string_view line = rest_.substr(0, rest_.find('\n') + 1);
+    rest_.remove_prefix(line.size());
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    if (number_ == 1 && line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+    if (line.empty() && number_ > 1) --number_;
+    return line;
 }
 
 }  // namespace hornbeam::detail::io

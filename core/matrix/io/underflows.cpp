@@ -59,8 +59,8 @@ void Underflows::check(const Body& body, const Ranks& ranks, std::string_view pr
     }
     if (!first) return;
     const auto [line, key] = *first;
-    file_.source.refuse(line, fmt::format("the value is too small for {}, and so is all of {} {}", precision,
-                                          key < 0 ? "row" : "column", (key < 0 ? ~key : key) + 1));
+    file_.refuse(line, fmt::format("the value is too small for {}, and so is all of {} {}", precision,
+                                   key < 0 ? "row" : "column", (key < 0 ? ~key : key) + 1));
 }
 
 }  // namespace hornbeam::detail::io

@@ -11,6 +11,10 @@ void detail::require_partition(PartitionKey given, PartitionKey wanted, std::str
                        " has another partition than it needs here, so its rows would be taken for others");
 }
 
+void detail::refuse_empty_handle() {
+    throw InvalidInput("this handle is empty, or was moved from; assign it a value, as from make_solver()");
+}
+
 namespace {
 
 template <Value V>
@@ -53,26 +57,26 @@ void with_arguments(detail::Operator<T>& op, bool adjoint, const Dense<V>& x, co
 
 template <Value V>
 const Executor& LinOp<V>::executor() const {
-    return implementation_->executor();
+    return implementation().executor();
 }
 
 template <Value V>
 Size LinOp<V>::size() const {
-    return implementation_->size();
+    return implementation().size();
 }
 
 template <Value V>
 void LinOp<V>::apply(V alpha, const Dense<V>& x, V beta, const Dense<V>& y) const {
     const auto work = [&](auto input, auto output) {
-        implementation_->apply_scaled(detail::to_native(alpha), input, detail::to_native(beta), output);
+        implementation().apply_scaled(detail::to_native(alpha), input, detail::to_native(beta), output);
     };
-    const auto call = [&] { with_arguments(*implementation_, false, x, y, beta != V{0}, work); };
-    implementation_->ranks().together(std::cref(call));
+    const auto call = [&] { with_arguments(implementation(), false, x, y, beta != V{0}, work); };
+    implementation().ranks().together(std::cref(call));
 }
 
 template <Value V>
 bool LinOp<V>::has_adjoint() const {
-    return implementation_->has_adjoint();
+    return implementation().has_adjoint();
 }
 
 template <Value V>
@@ -81,18 +85,18 @@ void LinOp<V>::apply_adjoint(const Dense<V>& x, const Dense<V>& y) const {
         throw Unsupported(
             "this operator has no adjoint; a Csr has one, and make_operator takes .apply_adjoint");
     }
-    const detail::Ranks ranks = implementation_->ranks();
+    const detail::Ranks ranks = implementation().ranks();
     ranks.together([&] {
-        with_arguments(*implementation_, true, x, y, false, [&](auto input, auto output) {
-            implementation_->prepare_adjoint(x.columns());
-            ranks.steadily([&] { implementation_->apply_adjoint(input, output); });
+        with_arguments(implementation(), true, x, y, false, [&](auto input, auto output) {
+            implementation().prepare_adjoint(x.columns());
+            ranks.steadily([&] { implementation().apply_adjoint(input, output); });
         });
     });
 }
 
 template <Value V>
 bool LinOp<V>::has_diagonal() const {
-    return implementation_->traits().has_diagonal;
+    return implementation().traits().has_diagonal;
 }
 
 template <Value V>
@@ -104,7 +108,7 @@ Dense<V> LinOp<V>::diagonal() const {
             "partitions, and make_operator takes .diagonal");
     }
     const Array<V> entries = detail::uninitialized_array<V>(executor(), std::min(rows(), columns()));
-    implementation_->write_diagonal(detail::native(entries.mutable_data()));
+    implementation().write_diagonal(detail::native(entries.mutable_data()));
     return Dense<V>(entries);
 }
 

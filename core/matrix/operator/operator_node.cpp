@@ -86,7 +86,8 @@ bool OperatorNode::invalidate_callbacks() {
 void OperatorNode::describe(const Description& description) {
     for (const ChildBase* held : children_) {
         if (*held && held->role_ != ChildRole::adjoint)
-            held->node_->describe({description.hierarchy, description.factors, false});
+            held->node_->describe(
+                {description.hierarchy, description.factors, false, description.times_cycles});
     }
 }
 

@@ -19,6 +19,8 @@ struct Description {
     /// Whether the operator that is asked inverts the caller's own matrix, and not a part or a scaled copy of
     /// it.
     bool is_of_whole_matrix = true;
+    /// Whether a multigrid runs a few cycles to time its levels.
+    bool times_cycles = true;
 
     /// Adds what one preconditioner holds.
     void add(const Factors& more) const;

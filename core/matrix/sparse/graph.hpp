@@ -34,6 +34,12 @@ struct Graph {
     }
 };
 
+/// Of arrays of 32 bits that count from 0, as structure_of() makes them.
+inline Graph graph_of(const Pattern& a) {
+    return {static_cast<Node>(a.size.rows), static_cast<Node>(a.size.columns), a.entries,
+            static_cast<const Position*>(a.row_ptrs.data), static_cast<const Node*>(a.col_idxs.data)};
+}
+
 /// A Graph that owns its arrays. If the buffers are empty, it is a non-owning view.
 struct OwnedGraph : Graph {
     Buffer<Position> own_starts{};

@@ -83,7 +83,7 @@ public:
     void describe(const Description& description) override {
         levels().describe({.factors = description.factors});
         if (description.hierarchy != nullptr && description.hierarchy->levels.empty())
-            describe_levels(*description.hierarchy);
+            describe_levels(*description.hierarchy, description.times_cycles);
     }
 
 private:
@@ -138,7 +138,7 @@ private:
     }
 
     /// It makes no collective call, so that one rank alone may ask.
-    void describe_levels(Hierarchy& hierarchy) {
+    void describe_levels(Hierarchy& hierarchy, bool times_cycles) {
         if (levels().is_incomplete() && !this->ranks()) levels().refresh();
         const MultigridPlan& plan = levels().plan();
         hierarchy = {
@@ -151,8 +151,8 @@ private:
             auto& stage = levels()[l];
             visits *= stage.doubled ? 2 : 1;
             hierarchy.levels.push_back({stage.rows, stage.entries, stage.block, stage.level.matrix().layout(),
-                                        levels().bytes_of(l), stage.setup_seconds, visits * time_level(l),
-                                        stage.owners});
+                                        levels().bytes_of(l), stage.setup_seconds,
+                                        times_cycles ? visits * time_level(l) : 0, stage.owners});
             hierarchy.operator_complexity +=
                 static_cast<double>(stage.entries) / static_cast<double>(levels()[0].entries);
             hierarchy.grid_complexity +=

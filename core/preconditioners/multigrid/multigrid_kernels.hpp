@@ -238,12 +238,7 @@ struct CycleScale {
     int slack;
 
     [[nodiscard]] HB_INLINE int exponent(Index column) const {
-        // Each thread of a kernel asks, so this takes no roots as norm_of() does.
-        const SquareSum sum = norms[column];
-        const int part = sum[2] != 0 ? 2 : sum[1] != 0 ? 1 : 0;
-        const double square = part == 2 ? sum[2] : part == 1 ? sum[1] : sum[0];
-        if (!(square > 0 && is_finite(square))) return 0;
-        const int whole = (exponent_of(square) >> 1) + 600 * (part - 1);
+        const int whole = norm_exponent(norms[column]);
         return whole < -slack || whole > slack ? whole : 0;
     }
 };

@@ -58,7 +58,8 @@ Agenda::Agenda(const Auto& options, const MatrixSummary& summary, CostModel cost
                        !summary.nearly_dominant && !summary.conserves && options.discrete_gradient.empty() &&
                        options.near_nullspace.empty()) {
     const auto direct = std::ranges::find_if(plan_, &Candidate::is_direct);
-    if (direct != plan_.end()) direct_ = direct - plan_.begin();
+    if (direct != plan_.end() && options.preconditioner.get_if<None>() != nullptr)
+        direct_ = direct - plan_.begin();
 }
 
 std::optional<std::size_t> Agenda::next(Index columns) const {

@@ -26,6 +26,11 @@ Request Attempts::next(std::optional<Patience> patience) {
             if (iteration.number > 0 || last_.empty()) request_.on_iteration(counted_on(iteration));
         };
     }
+    if (request.on_true_residual) {
+        request.on_true_residual = [this](const Iteration& iteration) {
+            request_.on_true_residual(counted_on(iteration));
+        };
+    }
     if (request.rule.criterion) {
         request.rule.criterion = [this](const Iteration& iteration) {
             return columns_[iteration.column].stopped_by_caller =

@@ -6,7 +6,6 @@
 #include "core/solver/auto/attempts.hpp"
 #include "core/solver/auto/best_iterates.hpp"
 #include "core/solver/auto/consistent_loads.hpp"
-#include "core/solver/auto/doubtful_multipliers.hpp"
 #include "core/solver/renewal/renewer.hpp"
 
 namespace hornbeam::detail {
@@ -261,15 +260,7 @@ private:
         return results;
     }
 
-    /// Under the default tolerance, a second run from its own x lowers the residual a thousandfold.
     Results attempt(MultiVectorView<const T> b, MultiVectorView<T> x, Attempts& attempts) {
-        const Results results = run_method(b, x, attempts);
-        const bool is_doubtful =
-            agenda_->summary().hermitian && doubts_multipliers<T>(current(), attempts, this->outer(), b, x);
-        return is_doubtful ? run_method(b, x, attempts) : results;
-    }
-
-    Results run_method(MultiVectorView<const T> b, MultiVectorView<T> x, Attempts& attempts) {
         const double load = CostModel::load_of(b.size.columns);
         const double doubt = agenda_->may_hide_errors() ? worth_of_certainty : 1;
         const Patience patience{

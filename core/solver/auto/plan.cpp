@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/options/slots.hpp"
 #include "hornbeam/amg.hpp"
 #include "hornbeam/ams.hpp"
 #include "hornbeam/cpr.hpp"
@@ -46,6 +47,10 @@ public:
         : options_(options), matrix_(summary), costs_(costs), large_(summary.entries > 3'000'000) {}
 
     Plan build() && {
+        if (options_.preconditioner.get_if<None>() == nullptr) {
+            add_for_given_preconditioner();
+            return std::move(candidates_);
+        }
         if (!matrix_.finite) {
             add(Gmres{}, "the matrix has an entry that is not finite", many_cheap_steps);
         } else if (matrix_.entries) {
@@ -130,6 +135,21 @@ private:
         } else {
             add(gmres(preconditioner, size), reason, profile);
         }
+    }
+
+    /// CG soon breaks down or stalls with a preconditioner that is not symmetric, and GMRES then takes over.
+    void add_for_given_preconditioner() {
+        const Preconditioner given = with_hints(options_.preconditioner, options_);
+        const bool breaks_symmetry = given.get_if<GaussSeidel>() != nullptr ||
+                                     given.get_if<Ilut>() != nullptr || given.get_if<Isai>() != nullptr ||
+                                     given.get_if<Schur>() != nullptr || given.get_if<Cpr>() != nullptr ||
+                                     given.get_if<FieldSplit>() != nullptr;
+        const std::string reason = "the options name the preconditioner";
+        const Profile profile = with_budget(many_cheap_steps, 8000);
+        if (matrix_.hermitian && (matrix_.one_sign || !matrix_.entries) && !breaks_symmetry)
+            add(Cg{.preconditioner = given}, reason, profile);
+        add(gmres(given, 0), reason, many_cheap_steps);
+        add(BicgstabL{.preconditioner = given}, reason, profile);
     }
 
     void add_for_callback() {
@@ -278,6 +298,16 @@ private:
 }  // namespace
 
 bool Candidate::is_direct() const { return options.preconditioner().get_if<Direct>() != nullptr; }
+
+Preconditioner with_hints(Preconditioner preconditioner, Auto hints) {
+    if (auto* amg = preconditioner.get_if<Amg>(); amg != nullptr && !amg->block_size)
+        amg->block_size = hints.block_size;
+    SolverOptions holder = Gmres{.preconditioner = std::move(preconditioner)};
+    hints.nullspace = {};
+    hints.preconditioner = {};
+    inherit_arrays(holder, hints);
+    return holder.preconditioner();
+}
 
 Plan make_plan(const Auto& options, const MatrixSummary& summary, const CostModel& costs) {
     return PlanBuilder(options, summary, costs).build();

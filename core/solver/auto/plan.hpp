@@ -27,6 +27,9 @@ struct Candidate {
 /// set up.
 using Plan = std::vector<Candidate>;
 
+/// Gives a preconditioner those hints that it takes and lacks.
+Preconditioner with_hints(Preconditioner preconditioner, Auto hints);
+
 /// Each candidate takes over the fields that it shares with `options`.
 Plan make_plan(const Auto& options, const MatrixSummary& summary, const CostModel& costs);
 

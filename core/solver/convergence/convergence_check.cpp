@@ -58,6 +58,16 @@ void ConvergenceCheck::end(Status status) {
     state_ = State::done;
 }
 
+void ConvergenceCheck::reopen() {
+    best_ = norm_ = outcome_.final_residual;
+    goal_ = threshold_ = guess_reduction * norm_;
+    ceiling_ = norm_ / rounding_;
+    last_phase_ = Phase::idle;
+    failure_.reset();
+    idle_rounds_ = reached_rounds_ = changes_of_norm_ = 0;
+    state_ = State::iterating;
+}
+
 void ConvergenceCheck::fail(Status status) { failure_ = failure_.value_or(status); }
 
 void ConvergenceCheck::note(const std::optional<Extremes>& seen) {

@@ -49,6 +49,8 @@ public:
     /// The next rounds work in another norm, in which the residual is `norm` and is to fall to `goal`.
     void change_norm(double norm, double goal);
     void end(Status status);
+    /// Takes the x that has converged for a guess, whose residual must fall again.
+    void reopen();
     /// Updates the condition number estimate with a round's extreme values.
     void note(const std::optional<Extremes>& seen);
 

@@ -218,6 +218,8 @@ void check_for_fit(const Auto& options) {
                         : options.ordering != Ordering::natural ? "ordering"
                         : options.scaling != Scaling::none      ? "scaling"
                                                                 : nullptr;
+    if (options.preconditioner.get_if<None>() == nullptr)
+        throw InvalidInput("for least squares with a preconditioner of your choice, name the method lsmr");
     if (field != nullptr)
         throw InvalidInput(fmt::format("{} needs a square matrix; leave it out for least squares", field));
 }

@@ -32,7 +32,7 @@ TEST_F(Refusal, NoFile) {
 
 TEST_F(Refusal, Banners) {
     expect_refused("", 1, "empty");
-    expect_refused("1 1 1\n1 1 1\n", 1, "%%MatrixMarket");
+    EXPECT_ERROR(InvalidInput, read_csr<double>(host, file("1 1 1\n1 1 1\n")), "line 1:", "%%MatrixMarket");
     expect_refused(std::string("\xFF\xFE%\0%\0M\0", 8), 1, "UTF-16");
     expect_refused("%%MatrixMarket tensor array real general\n", 1, "object \"tensor\"");
     expect_refused(banner("sparse real general"), 1, "format \"sparse\"");

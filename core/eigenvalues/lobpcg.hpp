@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/eigenvalues/pair_test.hpp"
+
+namespace hornbeam::detail {
+
+/// The vectors that LOBPCG iterates on. The extra ones keep a cluster at the edge from slowing the rest.
+inline Index lobpcg_block(Index count) { return count + std::max<Index>(2, count / 5); }
+
+/// The lowest eigenpairs. It adds to the result's iterations.
+template <class T>
+void run_lobpcg(const EigenTask<T>& task, Operator<T>& preconditioner, EigenResult& result);
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,115 @@
+#include <bit>
+
+#include "core/batch/krylov_job.hpp"
+#include "core/batch/lu_job.hpp"
+#include "core/batch/pivoting_job.hpp"
+#include "cuda/block_group.cuh"
+
+namespace hornbeam::detail::cuda {
+namespace {
+
+struct GroupShape {
+    int lanes;
+    int threads;
+};
+
+/// Complex values need more registers than 1,024 threads leave.
+template <class T>
+constexpr int most_group_threads = is_complex<T> ? 512 : 1024;
+
+/// The slots are in shared memory, after the room for folds, or else in each block's part of `spilled`.
+template <class T, class Job, bool InShared>
+__global__ void __launch_bounds__(most_group_threads<T>)
+    run_block_groups(const __grid_constant__ Job job, int lane_bits, int first_shared_slot, T* spilled,
+                     Index slots) {
+    extern __shared__ __align__(16) unsigned char shared[];
+    T* scratch = InShared ? reinterpret_cast<T*>(shared) + first_shared_slot : spilled + blockIdx.x * slots;
+    for (Index place = blockIdx.x; place << lane_bits < job.systems.count; place += gridDim.x) {
+        run_job(BlockGroup<T>(job.systems, place, lane_bits, scratch, shared), job);
+        __syncthreads();
+    }
+}
+
+template <class T>
+class DeviceBatches final : public BatchKernels<T> {
+public:
+    explicit DeviceBatches(Device& device) : device_(device) {}
+
+    [[nodiscard]] double lu_advantage(int slot_count) const override {
+        return systems_in_shared(slot_count) > 0 ? 1 : 0.1;
+    }
+    [[nodiscard]] int slice_rows() const override { return warp_size; }
+
+    void run(const LuJob<T>& job, Buffer<std::byte>& scratch) const override {
+        launch_groups(job, lu_shape(job.slot_count()), scratch);
+    }
+    void run(const PivotingJob<T>& job, Buffer<std::byte>& scratch) const override {
+        run_alone(job, scratch);
+    }
+    void run(const KrylovJob<T>& job, Buffer<std::byte>& scratch) const override { run_alone(job, scratch); }
+
+private:
+    [[nodiscard]] Index most_shared_bytes() const {
+        int bytes = 0;
+        check(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device_.device()),
+              "asking for the size of shared memory");
+        return bytes;
+    }
+
+    [[nodiscard]] Index systems_in_shared(int slot_count) const {
+        return (most_shared_bytes() - 3 * fold_bytes(256, 2)) / (slot_count * Index{sizeof(T)});
+    }
+
+    /// More workers would mostly wait. Small blocks hide each other's waits, so a block has few lanes, and
+    /// three should fit a multiprocessor. In global memory, a warp's lanes read whole lines.
+    [[nodiscard]] GroupShape lu_shape(int slot_count) const {
+        const auto workers =
+            static_cast<int>(std::min(std::bit_ceil(static_cast<unsigned>(slot_count) / 40), 128U));
+        const Index systems = systems_in_shared(slot_count);
+        if (systems == 0) return {BatchKernels<T>::most_lanes, 512};
+        const auto lanes = static_cast<int>(std::bit_floor(
+            static_cast<unsigned>(std::clamp<Index>(systems / 3, 1, std::max(warp_size / workers, 2)))));
+        return {lanes, std::max(lanes * workers, warp_size)};
+    }
+
+    template <class Job>
+    void run_alone(const Job& job, Buffer<std::byte>& scratch) const {
+        const Index threads = round_up(job.systems.rows, warp_size);
+        launch_groups(job, {1, static_cast<int>(std::min<Index>(threads, most_group_threads<T>))}, scratch);
+    }
+
+    template <class Job>
+    void launch_groups(const Job& job, GroupShape shape, Buffer<std::byte>& scratch) const {
+        constexpr Index most_spilled_bytes = Index{1} << 30;
+        const Index groups = divide_up(job.systems.count, shape.lanes);
+        const Index slots = Index{job.slot_count()} * shape.lanes;
+        const Index bytes = slots * Index{sizeof(T)};
+        const int for_folds = fold_bytes(shape.threads, shape.lanes);
+        const int lane_bits = std::countr_zero(static_cast<unsigned>(shape.lanes));
+        if (for_folds + bytes > most_shared_bytes()) {
+            const unsigned blocks = blocks_for(
+                groups, 1, std::min<Index>(4 * device_.multiprocessors(), most_spilled_bytes / bytes));
+            return launch_shared(device_, run_block_groups<T, Job, false>, blocks, shape.threads, for_folds,
+                                 job, lane_bits, 0,
+                                 reinterpret_cast<T*>(scratch.reserve(device_, blocks * bytes)), slots);
+        }
+        const auto kernel = run_block_groups<T, Job, true>;
+        const OnDevice current(device_.device());
+        check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                   static_cast<int>(most_shared_bytes())),
+              "asking for shared memory");
+        launch_shared(device_, kernel, blocks_for(groups, 1, most_blocks), shape.threads, for_folds + bytes,
+                      job, lane_bits, for_folds / static_cast<int>(sizeof(T)), static_cast<T*>(nullptr),
+                      slots);
+    }
+
+    Device& device_;
+};
+
+}  // namespace
+
+void install_batches(KernelTable& table, Device& device) {
+    KernelTable::for_each_type([&]<class T>() { table.add<DeviceBatches<T>>(device); });
+}
+
+}  // namespace hornbeam::detail::cuda
