@@ -15,6 +15,7 @@ add_subdirectory(c)
 add_subdirectory(mpi)
 add_subdirectory(fortran)
 add_subdirectory(python)
+add_subdirectory(plugins)
 
 if(HORNBEAM_BUILD_PROGRAMS)
     add_subdirectory(cli)

@@ -65,6 +65,6 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 hornbeam_add_test(layers unit Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/layers.py")
 
 foreach(part IN ITEMS base runtime matrix system preconditioners krylov solver assembly derivatives problems
-                      cuda programs cli c mpi eigen fortran python docs)
+                      cuda programs cli c mpi eigen fortran python plugins docs)
     add_subdirectory(${part})
 endforeach()
