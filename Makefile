@@ -6,6 +6,7 @@
 #   make docs          writes the API reference into build-docs/
 #   make package       writes a .deb, a .tar.gz and a wheel into build-package/packages/
 #   make package-test  installs Hornbeam by every route, outside this folder, and solves a system with each
+#   make openfoam-test builds the OpenFOAM plug-in, and runs tutorials with it; it needs micromamba
 #
 # Each first installs the Debian or Ubuntu packages that are missing. The CUDA Toolkit is used if it is there.
 
@@ -15,13 +16,13 @@ CMAKE_ARGS ?=
 
 PACKAGES := g++ cmake ninja-build python3 libarchive-dev libcli11-dev libeigen3-dev libfmt-dev libgtest-dev \
             libmatio-dev nlohmann-json3-dev zlib1g-dev
-TEST_PACKAGES := libmumps-dev libopenmpi-dev libsundials-dev openmpi-bin pkg-config python3-dev python3-venv
+TEST_PACKAGES := libmumps-dev libopenmpi-dev libsundials-dev openmpi-bin petsc-dev pkg-config python3-dev python3-venv
 VENV := build-venv
 
 # It holds only for a new build folder, so one that plain CMake made keeps its own.
 export CMAKE_GENERATOR ?= Ninja
 
-.PHONY: all demo test docs package package-test configure packages test-packages
+.PHONY: all demo test docs package package-test openfoam-test configure packages test-packages
 .NOTPARALLEL:
 
 all: configure
@@ -48,6 +49,9 @@ package: test-packages all
 package-test: test-packages
 	@cmake/install-packages.sh git
 	$(VENV)/bin/python test/packages/run.py $(ROUTES)
+
+openfoam-test: packages
+	test/plugins/with-openfoam.sh
 
 configure: packages
 	cmake --preset $(PRESET) $(PYTHON_ARGS) $(CMAKE_ARGS)

@@ -137,11 +137,11 @@ private:
         return summary;
     }
 
-    /// LOBPCG takes about forty iterations with multigrid. Lanczos takes two factorisations, and a few solves
-    /// for each eigenvalue.
+    /// LOBPCG takes about thirty iterations with multigrid. Lanczos takes two factorisations, and a few
+    /// solves for each eigenvalue.
     [[nodiscard]] bool prefers_factors(const CostModel& costs) const {
         const auto block = static_cast<double>(lobpcg_block(options_.count));
-        const double lobpcg = costs.seconds({110 + 40 * 3 * block, 2000 + 40 * (100 + 10 * block)});
+        const double lobpcg = costs.seconds({110 + 30 * 3 * block, 2000 + 30 * (100 + 10 * block)});
         return costs.factors_beat(lobpcg, 0.5 * (4 * static_cast<double>(options_.count) + 60), 2);
     }
 

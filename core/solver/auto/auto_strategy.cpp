@@ -26,8 +26,8 @@ constexpr Index most_trusted_iterations = 100;
 /// What a change of method is expected to gain counts only beyond this factor, since the model is rough.
 constexpr double margin = 1.25;
 /// A summary of the matrix costs about three iterations, so a loop of short solves makes one only after so
-/// many.
-constexpr Index iterations_per_summary = 30;
+/// many, or after ten for each set of values that the plan has suited, up to ten times as many.
+constexpr double iterations_per_summary = 30;
 
 /// How far the search has come on the present values.
 ///
@@ -121,7 +121,10 @@ private:
 
     /// Whether the plan has suited several sets of values. A method that fails still gets a summary at once.
     [[nodiscard]] bool may_put_off_summary() const {
-        return career_.sets_of_values >= 3 && iterations_since_summary_ < iterations_per_summary &&
+        return career_.sets_of_values >= 3 &&
+               static_cast<double>(iterations_since_summary_) < std::clamp(10 * career_.sets_of_values,
+                                                                           iterations_per_summary,
+                                                                           10 * iterations_per_summary) &&
                !current().is_direct() && !agenda_->summary().floats && !loads_.has_parts();
     }
 
