@@ -48,6 +48,10 @@ std::string executor_for(const std::optional<std::string>& named, const MatrixSo
 }
 
 void check_writable(const std::string& path) {
+    if (const std::string ending = fs::path(path).extension();
+        ending == ".npy" || ending == ".npz" || ending == ".mat")
+        throw InvalidInput(fmt::format("cannot write '{}': matrices are written as Matrix Market, and not {}",
+                                       path, ending));
     std::error_code absent;
     const fs::file_status status = fs::status(path, absent);
     if (fs::is_directory(status)) throw InvalidInput(fmt::format("cannot write '{}': it is a folder", path));

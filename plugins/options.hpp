@@ -16,6 +16,11 @@ public:
     /// Where the method is the default one: a multigrid that is linear, as the host's Krylov method needs it.
     void default_to_linear_multigrid();
 
+    /// Whether the method decides by itself when new values call for a new preconditioner.
+    [[nodiscard]] bool renews_by_itself() const {
+        return get("method").empty() || get("method") == "auto" || get("auto_refresh") == "true";
+    }
+
     [[nodiscard]] std::string solver_json() const;
     /// For hornbeam_preconditioner_create().
     [[nodiscard]] std::string preconditioner_json() const;

@@ -20,6 +20,12 @@
 
 namespace hornbeam::detail {
 
+/// Exact factors that leave a larger relative residual are taken to be those of a singular matrix.
+template <class R>
+HB_INLINE R loosest_residual() {
+    return std::sqrt(std::sqrt(epsilon<R>));
+}
+
 using BatchColumn = std::uint16_t;
 
 template <class T>

@@ -233,7 +233,7 @@ private:
             }
         }
         if (!outcome.converged() &&
-            !(outcome.iterations > 0 && outcome.relative_residual <= std::pow(epsilon<T>, 0.25))) {
+            !(outcome.iterations > 0 && outcome.relative_residual <= loosest_residual<Real<T>>())) {
             x.fill(0);
             outcome.relative_residual = 1;
             if (outcome.status != Status::non_finite) outcome.status = Status::breakdown;

@@ -16,25 +16,32 @@ struct BestPivot {
     }
 };
 
-/// Gaussian elimination on [A b], with each row scaled to a largest entry of 1.
+/// Adds to x the solution for its residual, by Gaussian elimination on [A r]. The first time, each row is
+/// scaled to a largest entry of 1. Later it is scaled by |A||x| + |b|, which no scaling of the columns upsets
+/// (Skeel, 1979).
 template <class Group, class T>
-HB_KERNEL void run_job(const Group& group, const PivotingJob<T>& job) {
+HB_KERNEL void correct_with_pivots(const Group& group, const PivotingJob<T>& job, T* x, bool is_first) {
     using R = Real<T>;
     const BatchSystems<T>& systems = job.systems;
     const int n = systems.rows;
     const int pitch = job.pitch();
     T* a = &group.slots()[0];
-    T* x = a + n * pitch;
     const auto value = group.reader(systems.values);
     const auto b = group.reader(systems.b);
     group.for_each(n, [&](int i) {
         T* row = a + i * pitch;
         for (int j = 0; j < n; ++j) row[j] = T{0};
         for (int k = systems.starts[i]; k < systems.starts[i + 1]; ++k) row[systems.columns[k]] += value(k);
-        R top = smallest_normal<T>;
-        for (int j = 0; j < n; ++j) top = larger(top, size_of(row[j]));
         row[n] = b(i);
-        for (int j = 0; j <= n; ++j) row[j] = row[j] / top;
+        R top = smallest_normal<T>;
+        R bound = size_of(row[n]);
+        for (int j = 0; j < n; ++j) {
+            top = larger(top, size_of(row[j]));
+            row[n] -= row[j] * x[j];
+            bound += size_of(row[j] * x[j]);
+        }
+        const R size = is_first || !is_finite(top / bound) ? top : bound;
+        for (int j = 0; j <= n; ++j) row[j] = row[j] / size;
     });
     for (int k = 0; k < n; ++k) {
         group.wait();
@@ -65,14 +72,27 @@ HB_KERNEL void run_job(const Group& group, const PivotingJob<T>& job) {
         const T known = a[k * pitch + n] * finite_or_zero(reciprocal(a[k * pitch + k]));
         group.for_each(k + 1, [&](int i) {
             if (i < k) a[i * pitch + n] -= a[i * pitch + k] * known;
-            if (i == k) x[k] = known;
+            if (i == k) x[k] += known;
         });
     }
     group.wait();
-    const auto figures = take_residual(
-        group, systems, load_scale(group, systems), [&](int column) { return x[column]; }, [](int, T) {});
-    const bool is_near = figures.relative() <= std::sqrt(std::sqrt(epsilon<T>));
-    finish_system(group, systems, figures, is_near ? Status::stagnated : Status::breakdown, 0, x);
+}
+
+template <class Group, class T>
+HB_KERNEL void run_job(const Group& group, const PivotingJob<T>& job) {
+    constexpr int most_passes = 3;
+    const BatchSystems<T>& systems = job.systems;
+    T* x = &group.slots()[0] + systems.rows * job.pitch();
+    group.for_each(systems.rows, [&](int i) { x[i] = T{0}; });
+    const Real<T> scale = load_scale(group, systems);
+    ResidualFigures<Real<T>> figures{};
+    for (int pass = 0; pass < most_passes; ++pass) {
+        correct_with_pivots(group, job, x, pass == 0);
+        figures = take_residual(
+            group, systems, scale, [&](int column) { return x[column]; }, [](int, T) {});
+        if (figures.passes(systems.tolerance, systems.is_strict) || !is_finite(figures.residual)) break;
+    }
+    finish_system(group, systems, figures, figures.is_near() ? Status::stagnated : Status::breakdown, 0, x);
 }
 
 }  // namespace hornbeam::detail

@@ -47,12 +47,22 @@ struct ResidualFigures {
     [[nodiscard]] HB_KERNEL R relative() const { return residual == 0 ? 0 : std::sqrt(residual / load); }
     [[nodiscard]] HB_KERNEL R floor() const { return bound == 0 ? 0 : epsilon<R> * std::sqrt(bound / load); }
 
+    // A large row with a zero in b, as a fast equilibrium has, swamps the plain norms. So these two also hold
+    // if they hold for the scaled rows.
+
+    /// Whether x is small enough that b still shows in the residual.
+    [[nodiscard]] HB_KERNEL bool is_meaningful() const {
+        return floor() < R{0.1F} || epsilon<R> * row_bound < R{0.1F} * row_load;
+    }
+    [[nodiscard]] HB_KERNEL bool is_near() const {
+        return relative() <= loosest_residual<R>() || (is_finite(residual) && row_residual <= loosest_residual<R>() * row_load);
+    }
+
     [[nodiscard]] HB_KERNEL bool passes(double tolerance, bool is_strict) const {
         constexpr R floors = 16;
-        const bool is_at_floor =
-            relative() <= floors * floor() && relative() <= std::sqrt(std::sqrt(epsilon<R>));
+        const bool is_at_floor = relative() <= floors * floor() && is_near();
         const bool rows_pass = row_residual <= 10 * tolerance * row_load || !exceeds_roundings(floors);
-        return floor() < R{0.1F} && (relative() <= tolerance || (is_at_floor && !is_strict)) && rows_pass;
+        return is_meaningful() && (relative() <= tolerance || (is_at_floor && !is_strict)) && rows_pass;
     }
 };
 
@@ -113,9 +123,9 @@ HB_KERNEL void report(const BatchSystems<T>& systems, Index system, Status statu
 template <class Group, class T>
 HB_KERNEL void finish_system(const Group& group, const BatchSystems<T>& systems,
                              ResidualFigures<Real<T>> figures, Status failure, int iterations, const T* x) {
-    const bool is_useful =
-        figures.passes(systems.tolerance, systems.is_strict) ||
-        (failure != Status::breakdown && figures.relative() <= 1 && figures.floor() < Real<T>{0.1F});
+    const bool is_useful = figures.passes(systems.tolerance, systems.is_strict) ||
+                           (failure != Status::breakdown && (figures.relative() <= 1 || figures.is_near()) &&
+                            figures.is_meaningful());
     if (!is_useful) {
         figures = take_residual(
             group, systems, load_scale(group, systems), [](int) { return T{0}; }, [](int, T) {});

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <ostream>
 
 #include "core/base/geometry.hpp"
@@ -39,6 +40,13 @@ void check_options(const EigenOptions& options, Index order) {
 
 std::string advice_for(const EigenResult& result) {
     const bool is_lobpcg = result.method == EigenMethod::lobpcg;
+    const auto is_unresolved = [](const Eigenvalue& pair) { return pair.relative_residual > 1e-3; };
+    if (result.status == Status::stagnated && std::ranges::any_of(result.eigenvalues, is_unresolved)) {
+        return is_lobpcg
+                   ? "the residuals stay large; choose lanczos, or if all these eigenvalues are zero, ask "
+                     "for more"
+                   : "the matrices are too ill-conditioned for their precision to resolve these eigenvalues";
+    }
     switch (result.status) {
         case Status::converged:
             return "";
@@ -103,12 +111,14 @@ public:
             require_size(vectors.size(), {stiffness_->size().rows, options_.count}, "the block of vectors");
             const MultiVectorView<T> here = staged_.write(backend, vectors, false, "vectors", {});
             const MatrixSummary summary = follow(*stiffness_, "K");
-            if (mass_) follow(*mass_, "M");
+            if (const MatrixSummary of_mass = mass_ ? follow(*mass_, "M") : MatrixSummary{};
+                of_mass.entries && of_mass.full_diagonal && !of_mass.one_sign)
+                throw InvalidInput("M is not positive definite: its diagonal has both signs");
             Pencil<T> pencil(stiffness_, mass_);
             pencil.dense().fill(here, T{0});
             result.eigenvalues.assign(options_.count, {.relative_residual = 1});
             const PairTest test{StopRule::of<T>({options_.tolerance}).tolerance,
-                                options_.tolerance.has_value(), epsilon<T>};
+                                options_.tolerance.has_value()};
             try {
                 choose_and_run({pencil, test, options_.near, options_.max_iterations, here}, summary, result);
             } catch (const SetupFailed&) {

@@ -17,6 +17,8 @@ struct Claim {
     double centre;
     double radius;
     Index found = 0;
+    /// Whether the pairs outside have one eigenvalue, so that any others with it would do as well.
+    bool is_rest_equal = false;
 };
 
 /// It leaves out the farthest cluster, of which a solve may have been asked for only a part.
@@ -26,6 +28,7 @@ Claim claim_of(const PairFigures& pairs, double centre) {
     Claim claim{centre, distances.maxCoeff() - margin};
     while (margin > 0 && ((distances - claim.radius).abs() < margin / 2).any()) claim.radius -= margin;
     claim.found = (distances < claim.radius).count();
+    claim.is_rest_equal = (distances < claim.radius || distances >= (1 - 1e-6) * distances.maxCoeff()).all();
     return claim;
 }
 
@@ -34,20 +37,22 @@ class Lanczos {
     using Out = MultiVectorView<T>;
 
 public:
-    explicit Lanczos(const EigenTask<T>& task)
+    /// An eigenvalue comes out with at most `block` of its vectors.
+    Lanczos(const EigenTask<T>& task, ShiftedFactors<T>& factors, Index block)
         : task_(task),
           pencil_(task.pencil),
-          factors_(pencil_),
-          block_(std::min(most_batch_columns, pencil_.order())),
-          capacity_(std::min(task.count() + std::max(task.count(), 12 * block_), pencil_.order())),
+          factors_(factors),
+          block_(block),
+          capacity_(std::min(task.count() + std::max({task.count(), 12 * most_batch_columns, 6 * block}),
+                             pencil_.order())),
           basis_(pencil_.allocate(capacity_ + 2 * block_)),
           times_m_(pencil_.allocate(block_)),
           images_(pencil_.allocate(block_)),
           spare_(pencil_.allocate(std::max(5 * task.count(), (capacity_ + task.count()) / 2) + block_)),
           aim_(std::max<double>(task.test.tolerance / 4, epsilon<T>)) {}
 
-    void run(EigenResult& result) {
-        task_.near ? factors_.move_near(*task_.near) : factors_.move_below_spectrum();
+    /// Returns the figures of the pairs that it has delivered.
+    PairFigures run(EigenResult& result) {
         std::optional<Status> status;
         for (; !status; ++result.iterations) {
             if (pending_ == 0) add_random_block();
@@ -55,7 +60,10 @@ public:
                 throw InvalidInput("M is not positive definite, or its rows differ too much in scale");
             const bool is_exhausted = pending_ == 0;
             if (!is_exhausted) step();
-            if (!projected_.allFinite()) return static_cast<void>(result.status = Status::non_finite);
+            if (!projected_.allFinite()) {
+                status = Status::non_finite;
+                break;
+            }
             if (result.iterations + 1 >= task_.max_iterations) status = Status::max_iterations;
             if (Deadline::has_passed({})) status = Status::time_limit;
             if (known() < task_.count()) continue;
@@ -68,12 +76,11 @@ public:
             if (!status && known() + pending_ > capacity_) restart((capacity_ + task_.count()) / 2);
         }
         result.status = *status;
+        return pairs_;
     }
 
 private:
     static constexpr int most_moves = 4;
-    /// A fresh block brings out a missed eigenvalue within so many steps, if there is one.
-    static constexpr Index most_search_steps = 50;
 
     [[nodiscard]] Index known() const { return projected_.rows(); }
     [[nodiscard]] double value_of(Index pair) const { return factors_.shift() + 1 / thetas_[pair]; }
@@ -124,11 +131,7 @@ private:
         return remainder_ * last_rows * thetas_.head(task_.count()).cwiseInverse().asDiagonal();
     }
 
-    bool seems_converged() {
-        if (missed_ && ++search_steps_ < most_search_steps) {
-            const auto values = thetas_.array().inverse() + factors_.shift();
-            if (((values - missed_->centre).abs() < missed_->radius).count() <= missed_->found) return false;
-        }
+    [[nodiscard]] bool seems_converged() const {
         return pending_ == 0 || errors().colwise().norm().maxCoeff() <= aim_;
     }
 
@@ -143,7 +146,6 @@ private:
         factors_.move_near(value_of(nearest) - std::sqrt(share) * farthest);
         projected_.resize(0, 0);
         pending_ = 0;
-        missed_.reset();
         return true;
     }
 
@@ -171,45 +173,20 @@ private:
     /// Returns how the solve ends, or nothing if it goes on.
     std::optional<Status> conclude(std::optional<Status> failure, bool is_exhausted, EigenResult& result) {
         const Out x = spare_.view().columns(0, task_.count());
-        const PairFigures pairs = extract(x);
+        pairs_ = extract(x);
+        pairs_.others = thetas_.array().inverse() + factors_.shift();
         const bool has_stalled = is_exhausted || aim_ <= epsilon<T>;
-        task_.deliver(task_.test.judge(pairs, has_stalled), x, result);
-        if (std::ranges::all_of(result.eigenvalues, &Eigenvalue::converged))
-            return confirm(pairs, failure, result);
+        task_.deliver(task_.test.judge(pairs_, has_stalled), x, result);
+        if (std::ranges::all_of(result.eigenvalues, &Eigenvalue::converged)) return Status::converged;
         if (failure) return failure;
         if (has_stalled) return move_shift_away(1e-2) ? std::nullopt : std::optional(Status::stagnated);
         aim_ = std::max<double>(aim_ / 100, epsilon<T>);
         return {};
     }
 
-    std::optional<Status> confirm(const PairFigures& pairs, std::optional<Status> failure,
-                                  EigenResult& result) {
-        const double shift = factors_.shift();
-        const Claim claim = claim_of(pairs, task_.near.value_or(shift));
-        std::optional<Index> inside = claim.found;
-        if (claim.radius > 0 && known() < pencil_.order()) {
-            const auto above = factors_.count_below(claim.centre + claim.radius);
-            const auto below = task_.near ? factors_.count_below(claim.centre - claim.radius) : 0;
-            inside = above && below ? std::optional(*above - *below) : std::nullopt;
-        }
-        result.is_confirmed = inside == claim.found;
-        if (inside <= claim.found) return Status::converged;
-        if (failure || (missed_ && search_steps_ >= most_search_steps)) {
-            result.message = "the inertia shows eigenvalues that were missed; try another count";
-            return failure.value_or(Status::stagnated);
-        }
-        // An eigenvalue may have more vectors than a block holds.
-        factors_.move_near(shift);
-        pending_ = 0;
-        restart(task_.count());
-        missed_ = claim;
-        search_steps_ = 0;
-        return {};
-    }
-
     const EigenTask<T>& task_;
     Pencil<T>& pencil_;
-    ShiftedFactors<T> factors_;
+    ShiftedFactors<T>& factors_;
     Index block_;
     Index capacity_;
     /// The known vectors, and then the pending ones, whose images have not been taken yet.
@@ -224,16 +201,46 @@ private:
     Small<T> ritz_;
     double aim_;  ///< For errors().
     int moves_ = 0;
-    std::optional<Claim> missed_;  ///< The last one that the inertia has refuted.
-    Index search_steps_ = 0;
+    PairFigures pairs_;
 };
+
+/// How many eigenvalues the claim's interval really has, if the inertia tells. It replaces the factors.
+template <class T>
+std::optional<Index> count_inside(const Claim& claim, bool has_lower_end, ShiftedFactors<T>& factors) {
+    if (claim.radius <= 0) return {};
+    const auto above = factors.factor_and_count_below(claim.centre + claim.radius);
+    const auto below = has_lower_end ? factors.factor_and_count_below(claim.centre - claim.radius) : 0;
+    return above && below ? std::optional(*above - *below) : std::nullopt;
+}
 
 }  // namespace
 
+/// Where an eigenvalue may have more vectors than a block holds, it starts again with a larger one.
 template <class T>
 void run_lanczos(const EigenTask<T>& task, EigenResult& result) {
     result.method = EigenMethod::lanczos;
-    Lanczos<T>(task).run(result);
+    ShiftedFactors<T> factors(task.pencil);
+    task.near ? factors.move_near(*task.near) : factors.move_below_spectrum();
+    for (Index block = std::min(most_batch_columns, task.pencil.order());;) {
+        const PairFigures pairs = Lanczos<T>(task, factors, block).run(result);
+        if (!result.converged()) return;
+        const double shift = factors.shift();
+        const Claim claim = claim_of(pairs, task.near.value_or(shift));
+        const std::optional<Index> inside = count_inside(claim, task.near.has_value(), factors);
+        const bool are_at_centre = (pairs.values.array() - claim.centre).abs().maxCoeff() <= task.test.tolerance * std::abs(claim.centre);
+        result.is_confirmed = inside == claim.found || are_at_centre || task.count() == task.pencil.order();
+        const Index missed = result.is_confirmed ? 0 : inside.value_or(0) - claim.found;
+        const bool may_hide_more = task.count() - claim.found >= block && !claim.is_rest_equal;
+        if (missed <= 0 && (block >= task.count() || !may_hide_more)) return;
+        result.is_confirmed = false;
+        if (block >= task.count() || result.iterations >= task.max_iterations) {
+            result.status = Status::stagnated;
+            result.message = "eigenvalues were missed, or may have been; try another count";
+            return;
+        }
+        block = missed > 0 ? std::min(std::max(block + missed, 2 * block), task.count()) : task.count();
+        factors.move_near(shift);
+    }
 }
 
 #define HB_RUN_LANCZOS(V) template void run_lanczos(const EigenTask<Native<V>>&, EigenResult&)

@@ -60,7 +60,7 @@ private:
 
     /// The preconditioner takes out of random vectors what a penalty row would magnify.
     bool start() {
-        pairs_.floors = Eigen::VectorXd::Zero(block_);
+        pairs_.floors = pairs_.normwise_floors = Eigen::VectorXd::Zero(block_);
         for (int attempt = 0; attempt < 3 && gram_.rows() < block_; ++attempt) {
             const Index missing = block_ - gram_.rows();
             const Out fresh = basis_.view().columns(gram_.rows(), missing);
@@ -78,7 +78,7 @@ private:
     bool iterate() {
         std::vector<Index> active;
         for (Index j = 0; j < block_; ++j) {
-            if (verdicts_[j].converged) continue;
+            if (verdicts_[j].converged || pairs_.residuals[j] <= pairs_.floors[j] / 2) continue;
             if (j != std::ssize(active))
                 pencil_.dense().copy(spare_.view().columns(j, 1),
                                      spare_.view().columns(std::ssize(active), 1));

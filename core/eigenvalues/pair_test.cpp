@@ -13,24 +13,31 @@ std::vector<Eigenvalue> PairTest::judge(const PairFigures& pairs, bool has_stall
     const auto is_zero = [&](Index k) {
         return std::abs(pairs.values[k]) <= floors_of_zero * pairs.floors[k];
     };
-    // A value whose residual is as large as itself need not be near any eigenvalue.
-    std::optional<double> least_nonzero;
+    double least_nonzero = std::numeric_limits<double>::infinity();
+    double zero = 0;
     for (Index k = 0; k < pairs.values.size(); ++k) {
         const double size = std::abs(pairs.values[k]);
-        if (!is_zero(k) && pairs.residuals[k] < size / 10)
-            least_nonzero = std::min(least_nonzero.value_or(size), size);
+        if (is_zero(k)) zero = std::max(zero, floors_of_zero * pairs.floors[k]);
+        // A value whose residual is as large as itself need not be near any eigenvalue.
+        if (!is_zero(k) && pairs.residuals[k] < size / 2) least_nonzero = std::min(least_nonzero, size);
+    }
+    for (const double other : pairs.others) {
+        if (std::abs(other) > zero) least_nonzero = std::min(least_nonzero, std::abs(other));
     }
     std::vector<Eigenvalue> verdicts;
     for (Index k = 0; k < pairs.values.size(); ++k) {
         const double residual = pairs.residuals[k];
-        const bool has_scale = !is_zero(k) || least_nonzero;
-        const double scale =
-            is_zero(k) ? least_nonzero.value_or(pairs.floors[k] / rounding) : std::abs(pairs.values[k]);
-        const bool is_at_floor = residual <= accepted_floors * pairs.floors[k];
-        const bool passes =
-            has_scale ? residual <= tolerance * scale || (is_at_floor && !is_strict) : is_at_floor;
-        verdicts.push_back(
-            {pairs.values[k], residual == 0 ? 0 : residual / scale, passes && is_finite(residual)});
+        const double scale = !is_zero(k)                ? std::abs(pairs.values[k])
+                             : is_finite(least_nonzero) ? least_nonzero
+                                                        : residual;
+        const double relative = residual == 0 ? 0 : residual / scale;
+        // Only a wide gap tells a rigid-body mode from a low one that the precision cannot resolve.
+        const bool is_at_floor =
+            residual <= accepted_floors * pairs.floors[k] && relative <= (is_zero(k) ? 1e-3 : 1e-2);
+        const bool is_at_normwise_floor =
+            has_stalled && residual <= accepted_floors * pairs.normwise_floors[k] && relative <= 1e-4;
+        verdicts.push_back({pairs.values[k], relative,
+                            relative <= tolerance || (!is_strict && (is_at_floor || is_at_normwise_floor))});
     }
     return verdicts;
 }
@@ -61,10 +68,14 @@ PairFigures measure_pairs(Pencil<T>& pencil, MultiVectorView<const T> x, MultiVe
     pairs.residuals = take_residuals<T>(pencil, pairs.values, times_k, times_m, first);
     // With random factors on the entries of x, nothing cancels in K x, so its norm is near that of |K||x|.
     pencil.randomise(second.columns(0, 1));
+    pencil.times_stiffness(second.columns(0, 1), first.columns(0, 1));
+    const double norm_of_k = pencil.norms(first.columns(0, 1))[0] / pencil.norms(second.columns(0, 1))[0];
     pencil.dense().multiply_rows(second.data, x, first);
     pencil.times_stiffness(first, second);
+    const Eigen::VectorXd weights = pencil.norms(times_m);
     pairs.floors = 2 * pencil.norms(second);
-    pairs.floors = epsilon<T> * (pairs.floors.cwiseQuotient(pencil.norms(times_m)) + pairs.values.cwiseAbs());
+    pairs.floors = epsilon<T> * (pairs.floors.cwiseQuotient(weights) + pairs.values.cwiseAbs());
+    pairs.normwise_floors = epsilon<T> * norm_of_k * pencil.norms(x).cwiseQuotient(weights);
     return pairs;
 }
 

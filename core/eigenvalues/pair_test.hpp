@@ -12,13 +12,16 @@ struct PairFigures {
     Eigen::VectorXd residuals;
     /// The residuals that rounding alone can make.
     Eigen::VectorXd floors;
+    /// The same if every entry of x is as uncertain as its largest, as orthogonalisation may leave it.
+    Eigen::VectorXd normwise_floors;
+    /// Estimates of further eigenvalues, if the method has any.
+    Eigen::VectorXd others;
 };
 
 /// Decides which eigenpairs have converged.
 struct PairTest {
     double tolerance;
     bool is_strict;
-    double rounding;
 
     /// A method that `has_stalled` may end further above the floors.
     [[nodiscard]] std::vector<Eigenvalue> judge(const PairFigures& pairs, bool has_stalled) const;

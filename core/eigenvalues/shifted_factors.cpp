@@ -62,7 +62,7 @@ void ShiftedFactors<T>::move_near(double shift) {
 }
 
 template <class T>
-std::optional<Index> ShiftedFactors<T>::count_below(double shift) {
+std::optional<Index> ShiftedFactors<T>::factor_and_count_below(double shift) {
     const std::optional<Factors> summary = factor(shift);
     return summary && summary->inertia ? std::optional(summary->inertia->negative) : std::nullopt;
 }
@@ -72,14 +72,14 @@ template <class T>
 void ShiftedFactors<T>::move_below_spectrum() {
     double too_near = 0;
     double distance = small_shift_;
-    for (int attempt = 0; count_below(-distance) != 0; ++attempt) {
+    for (int attempt = 0; factor_and_count_below(-distance) != 0; ++attempt) {
         if (attempt == 10) throw InvalidInput("M is not positive definite");
         too_near = std::exchange(distance, 1000 * distance);
     }
     if (too_near == 0) return;
     while (distance > 2.5 * too_near) {
         const double middle = std::sqrt(too_near) * std::sqrt(distance);
-        (count_below(-middle) == 0 ? distance : too_near) = middle;
+        (factor_and_count_below(-middle) == 0 ? distance : too_near) = middle;
     }
     if (shift_ > -0.9 * distance) move_near(-distance);
 }

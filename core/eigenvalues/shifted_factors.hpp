@@ -21,7 +21,7 @@ public:
     void move_below_spectrum();
     /// Moves to this shift, and counts the eigenvalues below it by Sylvester's law of inertia. Unset if the
     /// factors cannot tell.
-    std::optional<Index> count_below(double shift);
+    std::optional<Index> factor_and_count_below(double shift);
 
 private:
     /// Unset if the matrix is singular.

@@ -38,7 +38,8 @@ public:
     [[nodiscard]] const hornbeam_matrix* matrix() const { return matrix_; }
     /// Whether the values differ from those of the solve before.
     [[nodiscard]] bool has_new_values() const { return has_new_values_; }
-    [[nodiscard]] bool has_patches() const { return assembler_ != nullptr; }
+    /// To other ranks, or through patches. It is the same on all ranks.
+    [[nodiscard]] bool is_coupled() const { return assembler_ != nullptr; }
     [[nodiscard]] const Foam::word& unknown_patch() const { return couplings_.unknown_patch; }
 
     [[nodiscard]] hornbeam_array array_of(const Foam::scalarField& field, bool is_written) const;

@@ -50,7 +50,7 @@ public:
             psi += correction;
             iterations += static_cast<Foam::label>(result.iterations);
             may_go_on = result.iterations > 0 && std::string_view(result.status) == "converged";
-            if (system->has_patches() || iterations < minIter_ || wants_final_residuals()) {
+            if (system->is_coupled() || iterations < minIter_ || wants_final_residuals()) {
                 matrix_.Amul(residual, psi, interfaceBouCoeffs_, interfaces_, component);
                 performance.finalResidual() = finish_residual(false);
             } else {
@@ -70,21 +70,16 @@ private:
         Settings settings = settings_of(controlDict_);
         settings.set("stop.norm", "one");
         settings.set("values", "on_refresh");
-        const std::string method = settings.get("method");
-        const bool is_automatic = method.empty() || method == "auto";
         KeptSystem& system = KeptSystem::of(*this, component, settings, settings.solver_json());
         if (!system.unknown_patch().empty())
             throw std::runtime_error("patches of type " + system.unknown_patch() +
                                      " are not supported; use hornbeam as the preconditioner");
         if (system.solver == nullptr) {
-            // The first tolerance tells Auto how much set-up will pay.
-            if (relTol_ > 0 && relTol_ < 1) settings.set("stop.tolerance", Foam::name(relTol_));
             system.solver = Solver::from(hornbeam_solver_create, system.executor(), system.matrix(),
                                          settings.solver_json().c_str());
         } else if (system.has_new_values()) {
-            const bool may_lag = is_automatic || settings.get("auto_refresh") == "true";
-            check(may_lag ? hornbeam_solver_values_changed(system.solver)
-                          : hornbeam_solver_refresh(system.solver));
+            check(settings.renews_by_itself() ? hornbeam_solver_values_changed(system.solver)
+                                              : hornbeam_solver_refresh(system.solver));
         }
         return system;
     }

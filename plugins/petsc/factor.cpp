@@ -3,6 +3,7 @@
 #include <petsc/private/matimpl.h>
 
 #include <algorithm>
+#include <string_view>
 
 #include "plugins/petsc/set_up.hpp"
 
@@ -53,9 +54,12 @@ PetscErrorCode solve_with_factors(Mat factor, Vec rhs, Vec solution) {
                     (IsTransposed ? hornbeam_solve_adjoint : hornbeam_solve)(state.solver, b, x, nullptr);
                 check(status);
                 if (status == HORNBEAM_SUCCESS) return;
-                // MatSolve() has no status, and PETSc's own solvers mark a failure so.
                 petsc(PetscInfo(factor, "Hornbeam: %s\n", hornbeam_last_error()));
-                factor->factorerrortype = MAT_FACTOR_OTHER;
+                hornbeam_result result{};
+                check(hornbeam_solver_result(state.solver, -1, &result));
+                // MatSolve() promises no tolerance, and has no status. PETSc's own solvers mark a failure
+                // with infinities.
+                if (std::string_view(result.status) == "stagnated" && result.relative_residual < 0.5) return;
                 std::fill(x.begin(), x.end(), std::numeric_limits<PetscReal>::infinity());
             });
     });

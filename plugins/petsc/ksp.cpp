@@ -1,6 +1,7 @@
 // -ksp_type hornbeam
 
 #include <petsc/private/kspimpl.h>
+#include <petsc/private/pcimpl.h>
 
 #include <string_view>
 
@@ -13,6 +14,8 @@ struct KspState {
     SetUp set_up;
     Solver solver;
     bool declares_nullspace = false;
+    /// The program's own PC, while the KSP has one of type "none" in its place.
+    PC set_aside = nullptr;
     /// Monitors run one iteration behind, so that the last call sees the solution and its true residual.
     std::optional<hornbeam_iteration> unreported;
 };
@@ -45,16 +48,41 @@ void with_or_without_nullspace(KspState& state, Work work) {
     }
 }
 
-void follow_operators(KSP ksp) {
+/// Gives a PC another's operators, and returns it.
+PC with_operators_of(PC other, PC pc) {
+    petsc(PCSetOperators(pc, other->mat, other->pmat));
+    return pc;
+}
+
+/// PETSc would set up the program's PC, which nothing applies. It is kept whole, since the program may still
+/// use it.
+void set_pc_aside(KSP ksp) {
     KspState& state = state_of(ksp);
-    PC pc = nullptr;
-    petsc(KSPGetPC(ksp, &pc));
-    if (has_type(pc, "hornbeam") && set_up_of(pc).coordinates.columns > 0) {
-        state.set_up.coordinates = set_up_of(pc).coordinates;
+    if (has_type(ksp->pc, PCNONE)) return;
+    if (has_type(ksp->pc, "hornbeam") && set_up_of(ksp->pc).coordinates.columns > 0) {
+        state.set_up.coordinates = set_up_of(ksp->pc).coordinates;
         state.set_up.forget();
     }
-    // PETSc would set up a preconditioner that nothing applies.
-    petsc(PCSetType(pc, PCNONE));
+    PC none = nullptr;
+    petsc(PCCreate(PetscObjectComm(as_object(ksp)), &none));
+    petsc(PCSetType(none, PCNONE));
+    petsc(PCSetReusePreconditioner(none, ksp->pc->reusepreconditioner));
+    petsc(PCDestroy(&state.set_aside));
+    state.set_aside = std::exchange(ksp->pc, with_operators_of(ksp->pc, none));
+}
+
+/// While a KSP is destroyed, it may have no PC.
+void put_pc_back(KSP ksp) {
+    PC& own = state_of(ksp).set_aside;
+    if (own == nullptr || ksp->pc == nullptr) return;
+    std::swap(ksp->pc, own);
+    if (own->mat != nullptr) with_operators_of(own, ksp->pc);
+    petsc(PCDestroy(&own));
+}
+
+void follow_operators(KSP ksp) {
+    KspState& state = state_of(ksp);
+    set_pc_aside(ksp);
     Mat matrix = nullptr;
     Mat preconditioner_matrix = nullptr;
     petsc(KSPGetOperators(ksp, &matrix, &preconditioner_matrix));
@@ -65,11 +93,8 @@ void follow_operators(KSP ksp) {
             if (state.solver == nullptr) make_solver(state, true);
         });
     } else if (change == Change::values) {
-        // Auto decides by itself when its preconditioner is due.
-        const std::string method = state.set_up.settings.get("method");
-        PetscBool reuses = PETSC_FALSE;
-        petsc(PCGetReusePreconditioner(pc, &reuses));
-        const bool may_lag = reuses == PETSC_TRUE || method.empty() || method == "auto";
+        const bool may_lag =
+            ksp->pc->reusepreconditioner == PETSC_TRUE || state.set_up.settings.renews_by_itself();
         check(may_lag ? hornbeam_solver_values_changed(state.solver) : hornbeam_solver_refresh(state.solver));
     }
 }
@@ -93,6 +118,11 @@ hornbeam_stop stop_of(KSP ksp) {
     stop.max_iterations = ksp->max_it;
     stop.tolerance = has_own_test(ksp) ? PETSC_MACHINE_EPSILON : ksp->rtol;
     stop.absolute_tolerance = has_own_test(ksp) ? 0 : ksp->abstol;
+    // Hornbeam's own options come before the program's limits.
+    const Settings& settings = state_of(ksp).set_up.settings;
+    if (!settings.get("stop.max_iterations").empty()) stop.max_iterations = -1;
+    if (!settings.get("stop.tolerance").empty()) stop.tolerance = -1;
+    if (!settings.get("stop.absolute_tolerance").empty()) stop.absolute_tolerance = -1;
     if (has_own_test(ksp)) {
         stop.criterion = [](void* context, const hornbeam_iteration* /*now*/) {
             return static_cast<KSP>(context)->reason != KSP_CONVERGED_ITERATING ? 1 : 0;
@@ -176,11 +206,14 @@ PetscErrorCode create_ksp(KSP made) {
         return for_petsc(ksp, [&] {
             state_of(ksp).solver = {};
             state_of(ksp).set_up.coordinates = {};
+            put_pc_back(ksp);
         });
     };
     ops->destroy = [](KSP ksp) {
-        delete static_cast<KspState*>(std::exchange(ksp->data, nullptr));
-        return PetscErrorCode{};
+        return for_petsc(ksp, [&] {
+            put_pc_back(ksp);
+            delete static_cast<KspState*>(std::exchange(ksp->data, nullptr));
+        });
     };
     return for_petsc(made, [&] {
         made->data = new KspState;
@@ -190,10 +223,10 @@ PetscErrorCode create_ksp(KSP made) {
             for (const PCSide side : {PC_LEFT, PC_RIGHT})
                 petsc(KSPSetSupportedNorm(made, norm, side, norm == KSP_NORM_UNPRECONDITIONED ? 3 : 1));
         }
-        // Until the set-up, this PC receives the program's PCSetCoordinates().
+        // Our PC receives the program's PCSetCoordinates(). Programs reach into factors and field splits, so those stay.
         PC pc = nullptr;
         petsc(KSPGetPC(made, &pc));
-        petsc(PCSetType(pc, "hornbeam"));
+        if (!has_type(pc, PCLU) && !has_type(pc, PCCHOLESKY) && !has_type(pc, PCFIELDSPLIT)) petsc(PCSetType(pc, "hornbeam"));
     });
 }
 

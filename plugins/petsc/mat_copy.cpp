@@ -16,6 +16,15 @@ bool needs_conversion(Mat mat) {
 }
 
 bool has_entries(Mat mat) {
+    if (has_type(mat, MATNEST)) {
+        PetscInt rows = 0;
+        PetscInt columns = 0;
+        Mat** blocks = nullptr;
+        petsc(MatNestGetSubMats(mat, &rows, &columns, &blocks));
+        const auto is_stored = [](Mat block) { return block == nullptr || has_entries(block); };
+        return std::all_of(blocks, blocks + rows,
+                           [&](Mat* row) { return std::all_of(row, row + columns, is_stored); });
+    }
     PetscBool has_rows = PETSC_FALSE;
     petsc(MatHasOperation(mat, MATOP_GET_ROW, &has_rows));
     return has_rows == PETSC_TRUE || needs_conversion(mat);
@@ -59,8 +68,7 @@ MPI_Comm ranks_of(Mat mat) {
     return ranks > 1 ? comm : MPI_COMM_NULL;
 }
 
-MatCopy::MatCopy(const hornbeam_executor* host, Mat mat)
-    : mat_(mat), id_(as_object(mat)->id), state_(as_object(mat)->state) {
+MatCopy::MatCopy(const hornbeam_executor* host, Mat mat) : mat_(mat), id_(as_object(mat)->id) {
     if (has_entries(mat)) {
         view_rows(host);
     } else {
@@ -135,27 +143,28 @@ int MatCopy::multiply(const hornbeam_array& x, const hornbeam_array& y, bool adj
     });
 }
 
+// PETSc's count of changes misses those in a nest's blocks, and in arrays that the program owns. So the
+// entries are compared.
 Change MatCopy::follow(Mat mat) {
-    const bool is_same_object = as_object(mat)->id == id_;
-    // A rank's own count of changes may lag behind the others'.
-    const auto on_any_rank = [&](bool holds) {
-        int any = holds ? 1 : 0;
-        MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, PetscObjectComm(as_object(mat)));
-        return any != 0;
-    };
-    if (!on_any_rank(!is_same_object || as_object(mat)->state != state_)) return Change::none;
+    const bool is_same_object = std::exchange(id_, as_object(mat)->id) == as_object(mat)->id;
     mat_ = mat;
-    id_ = as_object(mat)->id;
-    state_ = as_object(mat)->state;
-    if (x_ || !has_entries(mat)) return is_same_object && x_ ? Change::values : Change::pattern;
+    if (x_ || !has_entries(mat)) return is_same_object && x_ ? Change::none : Change::pattern;
 
-    bool fits = local_size_of(mat).first + 1 == std::ssize(row_ptrs_);
+    Change change = local_size_of(mat).first + 1 == std::ssize(row_ptrs_) ? Change::none : Change::pattern;
     for_each_row(mat, [&](PetscInt row, PetscInt length, const PetscInt* columns, const PetscScalar* values) {
-        fits = fits && std::equal(columns, columns + length, col_idxs_.data() + row_ptrs_[row],
-                                  col_idxs_.data() + row_ptrs_[row + 1]);
-        if (fits) std::copy_n(values, length, values_.data() + row_ptrs_[row]);
+        if (change == Change::pattern) return;
+        PetscScalar* own = values_.data() + row_ptrs_[row];
+        if (!std::equal(columns, columns + length, col_idxs_.data() + row_ptrs_[row],
+                        col_idxs_.data() + row_ptrs_[row + 1])) {
+            change = Change::pattern;
+        } else if (change == Change::values || !std::equal(values, values + length, own)) {
+            change = Change::values;
+            std::copy_n(values, length, own);
+        }
     });
-    return on_any_rank(!fits) ? Change::pattern : Change::values;
+    int greatest = static_cast<int>(change);
+    MPI_Allreduce(MPI_IN_PLACE, &greatest, 1, MPI_INT, MPI_MAX, PetscObjectComm(as_object(mat)));
+    return static_cast<Change>(greatest);
 }
 
 }  // namespace hornbeam::plugin

@@ -32,7 +32,6 @@ private:
 
     Mat mat_;
     PetscObjectId id_ = 0;
-    PetscObjectState state_ = 0;
     std::vector<std::int64_t> row_ptrs_{0};
     std::vector<PetscInt> col_idxs_;
     std::vector<PetscScalar> values_;

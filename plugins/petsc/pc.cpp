@@ -24,28 +24,33 @@ void build_inverse(PcState& state, const char* default_method) {
                                  state.set_up.matrix(), state.set_up.options_with_hints(chosen, true, false));
 }
 
+/// Returns false if the values do not allow the set-up.
+template <class Work>
+bool succeeds(PC pc, Work work) {
+    try {
+        work();
+        return true;
+    } catch (const Failure& failure) {
+        state_of(pc).inverse = {};
+        if (failure.status() != HORNBEAM_SETUP_FAILED) throw;
+        petsc(PetscInfo(pc, "Hornbeam: %s\n", failure.what()));
+        return false;
+    }
+}
+
 void set_up_pc(PC pc) {
     PcState& state = state_of(pc);
     const Change change = state.set_up.follow(pc->pmat, pc->pmat);
-    pc->failedreason = PC_NOERROR;
-    // The last resort suits a matrix with zeros on its diagonal, which multigrid refuses.
-    for (const char* method : {"", "amg", "direct"}) {
-        try {
-            if (*method != 0) {
-                state.inverse = {};
-                return build_inverse(state, method);
-            }
-            if (change == Change::pattern || state.inverse == nullptr) continue;
-            if (change == Change::values) check(hornbeam_preconditioner_refresh(state.inverse));
-            return;
-        } catch (const Failure& failure) {
-            if (failure.status() != HORNBEAM_SETUP_FAILED ||
-                (pc->erroriffailure == PETSC_TRUE && *method == 'd'))
-                throw;
-            petsc(PetscInfo(pc, "Hornbeam: %s\n", failure.what()));
-        }
-    }
-    pc->failedreason = PC_SETUP_ERROR;
+    if (change == Change::pattern) state.inverse = {};
+    if (change == Change::values && state.inverse != nullptr)
+        succeeds(pc, [&] { check(hornbeam_preconditioner_refresh(state.inverse)); });
+    // Multigrid refuses zeros on the diagonal, which exact factors take.
+    const bool is_named = !state.set_up.settings.get("method").empty();
+    const bool is_ready = state.inverse != nullptr || succeeds(pc, [&] { build_inverse(state, "amg"); }) ||
+                          (!is_named && succeeds(pc, [&] { build_inverse(state, "direct"); }));
+    petsc(PCSetFailedReason(pc, is_ready ? PC_NOERROR : PC_SETUP_ERROR));
+    pc->failedreason = is_ready ? PC_NOERROR : PC_SETUP_ERROR;
+    if (!is_ready && pc->erroriffailure == PETSC_TRUE) throw Failure(HORNBEAM_SETUP_FAILED);
 }
 
 template <bool IsTransposed>

@@ -1,6 +1,7 @@
 #include "plugins/petsc/set_up.hpp"
 
 #include <petsc/private/petscimpl.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <array>
@@ -48,7 +49,7 @@ void SetUp::read_options(PetscObject object, const char* prefix, const std::stri
     std::istringstream words(listed);
     petsc(PetscFree(listed));
     for (std::string name; words >> name;) {
-        if (!name.starts_with(start)) continue;
+        if (strncasecmp(name.c_str(), start.c_str(), start.size()) != 0) continue;
         const char* value = nullptr;
         PetscBool is_set = PETSC_FALSE;
         petsc(PetscOptionsFindPair(object->options, nullptr, name.c_str(), &value, &is_set));
@@ -56,8 +57,6 @@ void SetUp::read_options(PetscObject object, const char* prefix, const std::stri
     }
     if (settings.solver_json() + settings.get("executor") != before) forget();
 }
-
-void SetUp::forget() { basis_ids_ = {-1, -1}; }
 
 Change SetUp::follow(Mat matrix, Mat preconditioner_matrix) {
     const bool has_second = preconditioner_matrix != matrix;
@@ -67,7 +66,7 @@ Change SetUp::follow(Mat matrix, Mat preconditioner_matrix) {
     petsc(MatGetNearNullSpace(preconditioner_matrix, &near_nullspace));
     if (near_nullspace == nullptr) petsc(MatGetNearNullSpace(matrix, &near_nullspace));
     const std::pair ids{id_of(nullspace), id_of(near_nullspace)};
-    if (matrix_ && second_.has_value() == has_second && ids == basis_ids_) {
+    if (is_current_ && second_.has_value() == has_second && ids == basis_ids_) {
         const Change first = matrix_->follow(matrix);
         const Change change = second_ ? std::max(first, second_->follow(preconditioner_matrix)) : first;
         if (change != Change::pattern) return change;
@@ -81,6 +80,7 @@ Change SetUp::follow(Mat matrix, Mat preconditioner_matrix) {
     nullspace_ = basis_of(host(), nullspace, matrix);
     near_nullspace_ = basis_of(host(), near_nullspace, matrix);
     basis_ids_ = ids;
+    is_current_ = true;
     return Change::pattern;
 }
 

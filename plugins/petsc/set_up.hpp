@@ -25,7 +25,8 @@ public:
 
     /// Takes the matrices' present values. After Change::pattern, it has started over.
     Change follow(Mat matrix, Mat preconditioner_matrix);
-    void forget();
+    /// Makes the next follow() start over.
+    void forget() { is_current_ = false; }
 
     /// `chosen` with the hints that its method takes. The nullspace is left out unless it is asked for.
     Options options_with_hints(Settings chosen, bool is_preconditioner, bool with_nullspace);
@@ -46,6 +47,7 @@ public:
     Table<PetscReal> coordinates;  ///< By rows.
 
 private:
+    bool is_current_ = false;
     Executor executor_;
     std::optional<MatCopy> matrix_;
     std::optional<MatCopy> second_;

@@ -44,6 +44,7 @@ class Assembler(BoundToProcess):
     """
 
     shape: tuple[int, int]
+    _elements: int | None = None
 
     def __init__(
         self,
@@ -64,6 +65,7 @@ class Assembler(BoundToProcess):
         if nodes is None:
             nodes = int(flat.max()) + 1 if math.prod(shape) else 0
         self._handle = _core.element_assembler(self._places.executor._handle, nodes, listed, shape[1], block_size)
+        self._elements = shape[0]
         self.shape = nodes * block_size, nodes * block_size
 
     @classmethod
@@ -85,7 +87,7 @@ class Assembler(BoundToProcess):
         `out` is a matrix from an earlier call. It gets the new values in place, so that its Solver sees them.
         """
         dtype = common_type(values if out is None else out)
-        flat = widened(_flat(values, "values"), "values", dtype)
+        flat = self._values_of(values, dtype)
         if dtype not in self._matrices:
             self._matrices[dtype] = self._handle.new_matrix(dtype)
         matrix, row_ptrs, col_idxs, sums = self._matrices[dtype]
@@ -103,12 +105,20 @@ class Assembler(BoundToProcess):
     def vector(self, values: Any) -> Any:
         """The sum of each element's vector, as a new array of the same library."""
         dtype = common_type(values)
-        flat = widened(_flat(values, "values"), "values", dtype)
+        flat = self._values_of(values, dtype)
         vector = zeros_beside(flat, self.shape[:1], dtype)
         written = self._places.borrow(vector, "the vector", writable=True)
         self._handle.assemble_vector(self._places.borrow(flat, "values"), written)
         self._places.synchronize()
         return vector
+
+    def _values_of(self, values: Any, dtype: str) -> Any:
+        shape = tuple(np.shape(values))
+        if self._elements is not None and len(shape) > 1 and shape[0] != self._elements:
+            raise InvalidInput(
+                f"the first axis of values must be that of the {self._elements} elements, but the shape is {shape}"
+            )
+        return widened(_flat(values, "values"), "values", dtype)
 
     def _place(self, indices: Any, executor: Executor | str | None) -> None:
         device = device_of(indices, "the indices")

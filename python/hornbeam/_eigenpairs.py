@@ -6,6 +6,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import zeros_beside
+from ._conversions import common_type
 from ._errors import InvalidInput
 from ._executors import Executor
 from ._matrices import array_like, borrow_matrix, places_for, ranks_of
@@ -43,6 +44,11 @@ class EigenResult(Outcome):
         return ": ".join(filter(None, (figures, self.message)))
 
 
+def _in_type(matrix: Any, dtype: str) -> Any:
+    # SciPy's astype() sorts the matrix that it is called on.
+    return matrix.copy().astype(dtype) if hasattr(matrix, "tocsr") and matrix.dtype != dtype else matrix
+
+
 def eigenpairs(
     K: Any,
     M: Any = None,
@@ -71,8 +77,9 @@ def eigenpairs(
         if not 1 <= operator.index(count) <= _MOST_PAIRS:
             raise InvalidInput(f"count is {count}, but must be from 1 to {_MOST_PAIRS}")
         places = places_for(K, executor)
-        stiffness = borrow_matrix(places, K, "K")
-        mass = None if M is None else borrow_matrix(places, M, "M")
+        dtype = common_type(K, M)
+        stiffness = borrow_matrix(places, _in_type(K, dtype), "K")
+        mass = None if M is None else borrow_matrix(places, _in_type(M, dtype), "M")
         tree = merged("auto", options)
         stop = {"tolerance": tolerance, "max_iterations": max_iterations, "time_limit": time_limit}
         stop |= tree.pop("stop", {})

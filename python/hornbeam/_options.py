@@ -24,7 +24,13 @@ _STOP_FIELDS = (
     "norm",
     "scale",
 )
-_SCIPY_NAMES = {"rtol": "tolerance", "atol": "absolute_tolerance", "maxiter": "max_iterations", "M": "preconditioner"}
+_SCIPY_NAMES = {
+    "rtol": "tolerance",
+    "tol": "tolerance",
+    "atol": "absolute_tolerance",
+    "maxiter": "max_iterations",
+    "M": "preconditioner",
+}
 _ENCODER = json.JSONEncoder(allow_nan=False)
 _HINTS = ("fields", "coordinates", "discrete_gradient")
 _BORROWERS: dict[str, Callable[[Places, Any, str], _core.Array]] = {
@@ -62,7 +68,7 @@ def merged(method: Method, fields: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(method, str | Mapping):
         raise WrongType(f"method must be a name or a dictionary, but is {type(method).__name__}")
     tree: dict[str, Any] = {"method": method} if isinstance(method, str) else dict(method)
-    for alias in _SCIPY_NAMES.keys() & fields.keys():
+    for alias in sorted(_SCIPY_NAMES.keys() & fields.keys()):
         own = _SCIPY_NAMES[alias]
         fields = {**fields, own: one_of(**{own: fields.get(own), alias: fields[alias]}), alias: None}
     tree |= {key: value for key, value in fields.items() if value is not None}

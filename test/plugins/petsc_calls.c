@@ -86,6 +86,10 @@ int main(int argc, char** argv) {
         PetscCall(check_solve(ksp, A, PETSC_FALSE));
         PetscCheck(calls > 1, PETSC_COMM_WORLD, PETSC_ERR_PLIB, "the program's own test was not called");
     }
+    // The program's own preconditioner is still there for another method.
+    PetscCall(KSPSetOperators(ksp, A, A));
+    PetscCall(KSPSetType(ksp, KSPGMRES));
+    PetscCall(check_solve(ksp, A, PETSC_FALSE));
     PetscCall(KSPDestroy(&ksp));
     PetscCall(MatDestroy(&shell));
     PetscCall(MatDestroy(&A));

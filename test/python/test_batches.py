@@ -134,6 +134,25 @@ class Batches(SolverTest):
                 self.assertTrue(result.converged, result)
                 np.testing.assert_allclose(x[0] * (of_values / of_b), expected, rtol=1e-6)
 
+    def test_a_fast_equilibrium_is_not_singular(self):
+        for dtype, rate in (("float32", 1e7), ("float64", 1e13), ("float64", 1e17)):
+            values, b = (
+                np.array([[2, 1, rate, -rate], [2, 1, rate, -2 * rate]], dtype),
+                np.array([[3, 0], [1, 0]], dtype),
+            )
+            x, result = self.batch(scipy.sparse.csr_array(np.ones((2, 2))), values, b)
+            self.assertTrue(result.converged, result)
+            np.testing.assert_allclose(x, [[1, 1], [0.4, 0.2]], rtol=1e-6)
+
+    def test_other_pivots_with_columns_in_other_units(self):
+        random, pattern = np.random.default_rng(5), random_pattern(30, 0.25)
+        dense = dense_systems(pattern, dominant_values(pattern, 200))[:, random.permutation(30)]
+        units, expected = 10 ** random.uniform(-6, 6, (200, 30)), random.normal(size=(200, 30))
+        values, b = (dense * units[:, None])[:, dense[0] != 0], (dense @ expected[..., None])[..., 0]
+        x, result = self.batch(scipy.sparse.csr_array(dense[0]), values.astype("float32"), b.astype("float32"))
+        self.assertTrue(result.converged, result)
+        np.testing.assert_allclose(x * units, expected, atol=1e-3)
+
     def test_patterns_in_other_forms(self):
         entries = random_pattern(15, 0.3).tocoo()
         order = np.random.default_rng(3).permutation(np.r_[: entries.nnz, :5])

@@ -78,6 +78,38 @@ class Eigenpairs(SolverTest):
                 self.assert_agrees(copies, None, count, method=method)
                 self.assert_agrees(scipy.sparse.identity(200, format="csr"), None, count, method=method)
 
+    def test_more_copies_than_a_block_holds(self):
+        for dtype, nodes, copies, count in (("float64", 300, 9, 10), ("float64", 30, 20, 20), ("float32", 200, 12, 12)):
+            with self.subTest(dtype=dtype, copies=copies):
+                chain = scipy.sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], (nodes, nodes))
+                values, _, result = self.pairs(
+                    scipy.sparse.block_diag([chain] * copies, "csr", dtype), count=count, method="lanczos"
+                )
+                self.assertTrue(result.converged, result)
+                expected = 2 - 2 * np.cos(np.pi * (1 + np.arange(count) // copies) / (nodes + 1))
+                np.testing.assert_allclose(values, expected, rtol=1e-3)
+
+    def test_what_the_precision_cannot_resolve_has_not_converged(self):
+        chain = scipy.sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], (600, 600), format="csr", dtype="float32")
+        for method, tolerance in itertools.product(METHODS, (None, 1e-5)):
+            self.assertFalse(
+                self.pairs(chain @ chain, count=3, method=method, tolerance=tolerance, max_iterations=60)[2].converged
+            )
+
+    def test_identity_rows_beside_stiff_ones(self):
+        K, M = pencil(14, "float64")
+        free = scipy.sparse.diags(1.0 * (np.arange(196) % 40 > 0))
+        fixed = scipy.sparse.identity(196) - free
+        for method in METHODS:
+            values, _, result = self.pairs(1e10 * free @ K @ free + fixed, free @ M @ free + fixed, 8, method=method)
+            self.assertTrue(result.converged, result)
+            np.testing.assert_allclose(values[:5], 1, rtol=1e-8)
+
+    def test_types_that_differ(self):
+        K, M = pencil(8, "complex128")
+        self.assert_agrees(K, M, 3, given=(K, M.real))
+        self.assert_agrees(laplacian(8), None, 3, given=(laplacian(8, "int64"), None))
+
     def test_rigid_body_modes(self):
         K, nodes = free_truss(14)
         for method, count in itertools.product(METHODS, (3, 8)):
@@ -119,6 +151,7 @@ class Eigenpairs(SolverTest):
         for words, arguments in (
             ("K is not symmetric", (scipy.sparse.triu(K, format="csr"),)),
             ("definite", (K, -M)),
+            ("definite", (K, scipy.sparse.diags(np.r_[-1.0, np.ones(35)]))),
             ("not finite", (K * np.nan,)),
             ("count", (K, M, 37)),
             ("count", (K, M, 0)),

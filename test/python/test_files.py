@@ -91,7 +91,8 @@ class Files(unittest.TestCase):
         self.assert_solves("both.npz", "both.npz")
         self.assert_solves("both.npz:A", "both.npz:other", 2 * self.x)
         self.assert_refused('called "c".*"other"', "info", "both.npz:c")
-        self.assert_refused("would overwrite", "solve", "both.npz:A", "--output", "both.npz")
+        (self.folder / "both.npz").rename(self.folder / "both")
+        self.assert_refused("would overwrite", "solve", "both:A", "--output", "both")
 
     def test_petsc(self):
         for dtype, integer in (("float64", ">i4"), ("float64", ">i8"), ("complex128", ">i4"), ("float32", ">i4")):
@@ -144,6 +145,10 @@ class Files(unittest.TestCase):
             np.savetxt(self.folder / "b.txt", b, **options)
             self.assert_solves("A.mtx", "b.txt", x)
         self.assert_refused("line 2: .*decimal mark", "solve", "A.mtx", "--rhs", self.write("b.txt", "1\n1,5\n"))
+        for text in ("1,000.5", "1.000,5", "1.0,,5.0", "#N/A", "1 2\r3 4"):
+            self.assert_refused("line 2", "solve", "A.mtx", "--rhs", self.write("b.txt", f"1\n{text}\n"))
+        self.assert_refused("only a square", "solve", self.write("alone", petsc_bytes(self.A)), "--rhs", "alone")
+        self.assert_refused("Matrix Market, and not .npy", "solve", "A.mtx", "--output", "x.npy")
         self.assert_refused("line 3: .*1 numbers", "solve", "A.mtx", "--rhs", self.write("b.txt", "1 2\n\n3\n"))
 
     def test_other_formats_are_named(self):

@@ -70,6 +70,8 @@ class Assembly(SolverTest):
             )
             self.assertIs(assembler.matrix(values, out=A).data, held)
             np.testing.assert_allclose(A.toarray(), expected.toarray(), atol=1e-13)
+        with self.assertRaisesRegex(hornbeam.InvalidInput, "80 elements"):
+            assembler.matrix(values.T)
         loads = random.normal(size=(80, 6))
         np.testing.assert_allclose(
             assembler.vector(loads), np.bincount(unknowns.ravel(), loads.ravel(), 60), atol=1e-13

@@ -4,6 +4,7 @@ import itertools
 
 import hornbeam
 import numpy as np
+import scipy.sparse
 from support import SolverTest, laplacian, random_system
 
 ORDERS = {"two": 2, "one": 1, "maximum": np.inf}
@@ -14,6 +15,25 @@ METHODS = (
     {"method": "bicgstab", "ordering": "rcm"},
     {"method": "ir"},
 )
+
+
+class Hierarchies(SolverTest):
+    def test_values_that_change_wholly_get_the_multigrid_that_is_cheapest_to_renew(self):
+        random, pattern = (
+            np.random.default_rng(0),
+            scipy.sparse.kronsum(laplacian(30), scipy.sparse.diags([-1.0, 2, -1], [-1, 0, 1], (30, 30)), "csr"),
+        )
+        rows = pattern.tocoo().row
+        for spread, coarsening in ((0.001, "automatic"), (1, "plain_aggregation")):
+            A = pattern.copy()
+            solver = self.solver(A, tolerance=0.05, memory_budget=70 * A.nnz)
+            for _ in range(9):
+                scales = np.exp(spread * random.normal(size=A.shape[0]))
+                A.data[:] = pattern.data * (scales[rows] + scales[pattern.indices]) * (rows != pattern.indices)
+                A.data[rows == pattern.indices] = 1e-3 - A.sum(axis=1)
+                b = random.normal(size=A.shape[0])
+                self.assertLessEqual(np.linalg.norm(b - A @ solver.solve(b)[0]), 0.05 * np.linalg.norm(b))
+            self.assertEqual(solver.decision()["solver"]["preconditioner"]["coarsening"], coarsening)
 
 
 class Norms(SolverTest):

@@ -56,7 +56,10 @@ std::size_t choose_member(std::span<const Member> members, const Request& reques
     const std::vector<Rule> unnamed{
         [&](const Member& /*only one*/) { return true; },
         [&](const Member& member) { return is_called(member, wants_matrix ? "A" : "b"); },
-        [&](const Member& member) { return member.is_sparse == wants_matrix && member.size != Size(1, 1); }};
+        [&](const Member& member) { return member.is_sparse == wants_matrix && member.size != Size(1, 1); },
+        [&](const Member& member) {
+            return (member.size.rows == member.size.columns) == wants_matrix && member.size != Size(1, 1);
+        }};
     for (const Rule& rule : request.member.empty() ? unnamed : named) {
         if (std::ranges::count_if(members, rule) == 1)
             return std::ranges::find_if(members, rule) - members.begin();

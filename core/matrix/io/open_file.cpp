@@ -40,6 +40,7 @@ constexpr std::array refused_formats{
     KnownFormat{"\x80\x04", "a Python pickle", save_again},
     KnownFormat{"\x80\x05", "a Python pickle", save_again},
     KnownFormat{"# Created by Octave", "in Octave's text format", "save it with -v7"},
+    KnownFormat{"%Mat Object:", "PETSc's text output", use_binary_viewer},
     KnownFormat{"Mat Object:", "PETSc's text output", use_binary_viewer},
     KnownFormat{"Vec Object:", "PETSc's text output", use_binary_viewer},
 };
@@ -83,7 +84,7 @@ bool is_number_list(std::string_view start) {
     const std::size_t first = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
     return first != std::string::npos && text.find("matrixmarket") == std::string::npos &&
            text.find('\0') == std::string::npos &&
-           "#%+-.0123456789("sv.find(text[first]) != std::string_view::npos;
+           "#%+-.0123456789(\"ni"sv.find(text[first]) != std::string_view::npos;
 }
 
 /// SuiteSparse packs NAME/NAME.mtx, and beside it such files as NAME_b.mtx.
@@ -153,6 +154,10 @@ MatrixMarketFile::MatrixMarketFile(std::string name, const ReadLimits& read_limi
         return;
     }
     header = whole->header;
+    const auto [rows, columns] = header.size;
+    if (role == FileRole::vectors && request.member.empty() && header.format == Format::coordinate &&
+        rows == columns && rows > 1)
+        refuse(0, "vectors are wanted, but the file holds only a square sparse matrix");
     decoded = std::move(whole->entries);
 }
 

@@ -8,16 +8,33 @@
 #include "core/matrix/io/scanner.hpp"
 
 namespace hornbeam::detail::io {
+namespace {
+
+/// The line without its comment, and with blanks for commas where these cannot be decimal or thousands marks.
+std::string spaced_numbers(std::string_view line, bool is_before_data) {
+    // Among the data, a spreadsheet's "#N/A" must not pass for a comment.
+    const bool is_header = is_before_data && *skip_blanks(line.data()) == '#';
+    std::string text(line.substr(0, is_header ? 0 : std::min(line.find("# "), line.find_first_of("%\n"))));
+    if (text.find('\r') < text.size() - 1)
+        throw BadLine("the lines end in a bare CR; save the file with LF or CR LF");
+    bool are_cells_clear = true;
+    for (std::size_t start = 0; start <= text.size();) {
+        const std::size_t end = std::min(text.find(',', start), text.size());
+        are_cells_clear = are_cells_clear && text.find('.', start) < end;
+        start = end + 1;
+    }
+    if (are_cells_clear) std::ranges::replace(text, ',', ' ');
+    return text + '\n';
+}
+
+}  // namespace
 
 Decoded read_number_list(Lines& lines, const Request& request) {
     DecodedEntries entries;
     Size size{0, 0};
     Index comment_bytes = 0;
-    std::string text;
     for (std::string_view line; !(line = lines.next()).empty();) {
-        text.assign(line.substr(0, line.find_first_of("#%\n"))) += '\n';
-        // Without a point in the line, a comma may be a decimal mark.
-        if (text.find('.') != std::string::npos) std::ranges::replace(text, ',', ' ');
+        const std::string text = spaced_numbers(line, size.rows == 0);
         Index columns = 0;
         for (std::string_view rest = text, word; !(word = take_word(rest)).empty(); ++columns) {
             if (word.starts_with('('))

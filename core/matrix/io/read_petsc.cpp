@@ -12,6 +12,7 @@ namespace {
 
 constexpr Index petsc_vector = 1211214;
 constexpr Index petsc_matrix = 1211216;
+constexpr Index petsc_index_set = 1211218;
 
 struct PetscObject {
     Size size{};
@@ -28,6 +29,7 @@ public:
 
     /// Nothing at the end, or at an object of another class.
     std::optional<PetscObject> next() {
+        while (class_at(0) == petsc_index_set) integers(std::max<Index>(integers(2).as_indices()[1], 0));
         const Index kind = class_at(0);
         if (kind != petsc_vector && kind != petsc_matrix) return {};
         PetscObject object{.is_vector = kind == petsc_vector};

@@ -64,7 +64,7 @@ Agenda::Agenda(const Auto& options, const MatrixSummary& summary, CostModel cost
 
 std::optional<std::size_t> Agenda::next(Index columns) const {
     for (std::size_t place = 0; place < plan_.size(); ++place) {
-        if (is_tried_[place]) continue;
+        if (is_tried_[place] || plan_[place].is_for_changing_values) continue;
         // The estimate may be a few times too high. Beyond that, the ordering alone would be wasted.
         if (place == direct_ && costs_.room_for_factors(true) < 0.2) continue;
         return direct_is_open() && prefers_direct_to(plan_[place], columns) ? direct_ : place;

@@ -16,6 +16,13 @@ public:
     /// The untried candidate that suits so many columns best, if any is left.
     [[nodiscard]] std::optional<std::size_t> next(Index columns) const;
     [[nodiscard]] bool is_last(std::size_t place) const { return place + 1 == plan_.size(); }
+    /// A multigrid's twin that is cheaper to renew, if there is one and it is untried.
+    [[nodiscard]] std::optional<std::size_t> cheaper_twin(std::size_t place) const {
+        const std::size_t next = place + 1;
+        return next < plan_.size() && plan_[next].is_for_changing_values && !is_tried_[next]
+                   ? std::optional(next)
+                   : std::nullopt;
+    }
     /// Direct, if it is untried.
     [[nodiscard]] std::optional<std::size_t> direct() const {
         return direct_is_open() ? direct_ : std::nullopt;

@@ -54,7 +54,8 @@ public:
             if (search_ == Search::failed) start_over();
             if (followed_version_ != version()) follow_values(may_put_off_summary());
             if (b.size.columns == 0) return;
-            if (const auto grade = renewer_->due()) renew(grade);
+            const auto grade = renewer_->due();
+            if (grade || (current().is_for_changing_values && renewer_->policy().lags())) renew(grade);
             factor_if_it_pays(b.size.columns);
         });
         if (b.size.columns == 0) return {};
@@ -95,6 +96,7 @@ private:
         double seconds = 0;
         double load = 0;
         double sets_of_values = 0;
+        double renewal_seconds = 0;  ///< Among `seconds`.
     };
 
     [[nodiscard]] System<T>& system() const { return *this->matrices().system(); }
@@ -114,9 +116,11 @@ private:
     }
 
     void renew(std::optional<Renewal> grade) {
-        if (failure_of(ranks(),
-                       [&] { career_.seconds += renewer_->renew(grade) * current().iteration_seconds; }))
-            start_over();
+        double seconds = 0;
+        if (failure_of(ranks(), [&] { seconds = renewer_->renew(grade) * current().iteration_seconds; }))
+            return start_over();
+        career_.seconds += seconds;
+        career_.renewal_seconds += seconds;
     }
 
     /// Whether the plan has suited several sets of values. A method that fails still gets a summary at once.
@@ -154,7 +158,20 @@ private:
         if (!is_new) return false;
         forget_old_values();
         career_.sets_of_values += 1;
-        return return_if_it_pays() || refactor_if_it_pays();
+        return return_if_it_pays() || refactor_if_it_pays() || change_hierarchy_if_it_pays();
+    }
+
+    /// Where most of the time goes into renewing multigrid, plain aggregation gets one try. It stays for as
+    /// long as it takes no longer for each set of values.
+    bool change_hierarchy_if_it_pays() {
+        if (career_.sets_of_values < 3) return false;
+        const double seconds = career_.seconds / career_.sets_of_values;
+        if (current().is_for_changing_values)
+            return seconds > margin * seconds_before_twin_ && try_candidate(current_ - 1);
+        const auto twin = agenda_->cheaper_twin(current_);
+        if (!twin || career_.renewal_seconds < 0.6 * career_.seconds) return false;
+        seconds_before_twin_ = seconds;
+        return try_candidate(*twin);
     }
 
     /// A method that failed on earlier values gets another try, once that costs little beside the time that
@@ -327,6 +344,7 @@ private:
             if (direct) try_candidate(*direct);
             return true;
         }
+        if (current().is_for_changing_values && try_candidate(current_ - 1)) return true;
         while (const auto next = agenda_->next(columns)) {
             if (try_candidate(*next)) return true;
         }
@@ -383,6 +401,7 @@ private:
     Index followed_version_ = 0;  ///< Of the values that the search and the experience are about.
     std::optional<Renewer<T>> renewer_;
     Career career_;
+    double seconds_before_twin_ = 0;  ///< For each set of values.
     double wait_for_return_ = 4;
     std::optional<Index> last_limit_;  ///< The iterations of the last attempt, if they ran out.
     BestIterates<T> iterates_;

@@ -233,6 +233,7 @@ private:
         if (!matrix_.one_sign ||
             !(matrix_.hermitian || matrix_.nearly_dominant || matrix_.conserves || has_hints))
             return;
+        const std::size_t place = candidates_.size();
         add_krylov(Amg{.near_nullspace = options_.near_nullspace,
                        .block_size = options_.block_size,
                        .coordinates = options_.coordinates},
@@ -240,6 +241,11 @@ private:
                    matrix_.nearly_dominant ? multigrid
                    : has_hints             ? multigrid_with_modes
                                            : heavy_multigrid);
+        if (candidates_.size() == place || !matrix_.nearly_dominant || has_hints) return;
+        add_krylov(Amg{.coarsening = Coarsening::plain_aggregation},
+                   "its values change so much that the multigrid with the cheapest renewal is the quickest",
+                   with_budget(multigrid, 200));
+        candidates_.back().is_for_changing_values = true;
     }
 
     void add_field_split() {

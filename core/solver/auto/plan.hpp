@@ -18,6 +18,9 @@ struct Candidate {
     double iteration_seconds = 0;
     /// On the matrices that the method suits.
     double expected_iterations = 0;
+    /// The candidate before it with plain aggregation, which is only for values that change much in each
+    /// step.
+    bool is_for_changing_values = false;
 
     [[nodiscard]] bool is_direct() const;
 };
