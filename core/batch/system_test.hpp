@@ -55,7 +55,8 @@ struct ResidualFigures {
         return floor() < R{0.1F} || epsilon<R> * row_bound < R{0.1F} * row_load;
     }
     [[nodiscard]] HB_KERNEL bool is_near() const {
-        return relative() <= loosest_residual<R>() || (is_finite(residual) && row_residual <= loosest_residual<R>() * row_load);
+        return relative() <= loosest_residual<R>() ||
+               (is_finite(residual) && row_residual <= loosest_residual<R>() * row_load);
     }
 
     [[nodiscard]] HB_KERNEL bool passes(double tolerance, bool is_strict) const {

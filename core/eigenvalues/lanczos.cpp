@@ -227,7 +227,8 @@ void run_lanczos(const EigenTask<T>& task, EigenResult& result) {
         const double shift = factors.shift();
         const Claim claim = claim_of(pairs, task.near.value_or(shift));
         const std::optional<Index> inside = count_inside(claim, task.near.has_value(), factors);
-        const bool are_at_centre = (pairs.values.array() - claim.centre).abs().maxCoeff() <= task.test.tolerance * std::abs(claim.centre);
+        const bool are_at_centre = (pairs.values.array() - claim.centre).abs().maxCoeff() <=
+                                   task.test.tolerance * std::abs(claim.centre);
         result.is_confirmed = inside == claim.found || are_at_centre || task.count() == task.pencil.order();
         const Index missed = result.is_confirmed ? 0 : inside.value_or(0) - claim.found;
         const bool may_hide_more = task.count() - claim.found >= block && !claim.is_rest_equal;

@@ -223,10 +223,12 @@ PetscErrorCode create_ksp(KSP made) {
             for (const PCSide side : {PC_LEFT, PC_RIGHT})
                 petsc(KSPSetSupportedNorm(made, norm, side, norm == KSP_NORM_UNPRECONDITIONED ? 3 : 1));
         }
-        // Our PC receives the program's PCSetCoordinates(). Programs reach into factors and field splits, so those stay.
+        // Our PC receives the program's PCSetCoordinates(). Programs reach into factors and field splits, so
+        // those stay.
         PC pc = nullptr;
         petsc(KSPGetPC(made, &pc));
-        if (!has_type(pc, PCLU) && !has_type(pc, PCCHOLESKY) && !has_type(pc, PCFIELDSPLIT)) petsc(PCSetType(pc, "hornbeam"));
+        if (!has_type(pc, PCLU) && !has_type(pc, PCCHOLESKY) && !has_type(pc, PCFIELDSPLIT))
+            petsc(PCSetType(pc, "hornbeam"));
     });
 }
 

@@ -30,8 +30,10 @@ set_property(TEST mpi.cuda.2 APPEND PROPERTY ENVIRONMENT HORNBEAM_RANKS_PER_OWNE
 # Again with rows gathered onto owners: two of them on the CPU, and on a GPU as by default. Left out are the tests
 # that count the ranks' own messages, levels or subdomains, and one that ends before a waiting rank looks up.
 set(of_separate_ranks "*.GathersLevels*:*.MemoryStaysLevel*:DistributedSchwarz.*:*.SumsOnce*:*.OneRanksInterrupt*")
+# With one owner, the matrix is whole, and the last rank holds nothing.
+set(also_on_cuda ":*.AnOrderingNeeds*:*.ASingularSubdomain*:*.OneRankRunsOutOfMemory*")
 foreach(executor IN ITEMS omp cuda)
-    hornbeam_add_mpi_test(mpi.gathered.${executor} ${executor} 3
-        $<TARGET_FILE:hornbeam_mpi_tests> --executor=${executor} --gtest_brief=1 --gtest_filter=-${of_separate_ranks})
+    hornbeam_add_mpi_test(mpi.gathered.${executor} ${executor} 3 $<TARGET_FILE:hornbeam_mpi_tests> --executor=${executor}
+        --gtest_brief=1 --gtest_filter=-${of_separate_ranks}${also_on_${executor}})
 endforeach()
 set_property(TEST mpi.gathered.omp APPEND PROPERTY ENVIRONMENT HORNBEAM_RANKS_PER_OWNER=2)

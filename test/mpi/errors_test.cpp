@@ -69,7 +69,6 @@ TEST(DistributedErrors, BadCallsLeaveTheSolverUsable) {
                      "the ranks differ", "type");
         EXPECT_ERROR(InvalidInput, solver.set_matrix(csr(exec(), grid(std::ssize(spread.rows)))),
                      "distributed");
-        EXPECT_ERROR(Unsupported, AnySolver(exec(), a, Cg{.ordering = Ordering::rcm}), "distributed");
     }
     EXPECT_TRUE(solves(spread.solve(solver, b), real_double, model, b));
 }
@@ -250,6 +249,12 @@ TEST(DistributedErrors, PartitionsOfEqualSizesAreToldApart) {
     const auto mixed = spread.matrix(exec(), real_double, model, {}, &other).as<LinOp<double>>();
     EXPECT_ERROR(InvalidInput, make_solver(mixed), "one partition");
     EXPECT_ERROR(Unsupported, mixed.diagonal(), "different partitions");
+}
+
+TEST(DistributedErrors, AnOrderingNeedsAWholeMatrix) {
+    if (ranks() == 1) GTEST_SKIP() << "it needs two ranks";
+    const AnyOperator a = Spread(evenly(), error_rows).matrix(exec(), real_double, grid(error_rows));
+    EXPECT_ERROR(Unsupported, AnySolver(exec(), a, Cg{.ordering = Ordering::rcm}), "distributed");
 }
 
 TEST(DistributedErrors, ASingularSubdomainIsNotASingularMatrix) {

@@ -144,7 +144,7 @@ class Ranks(SolverTest):
             (hornbeam.WrongType, "CSR", lambda: self.solver(mpi.Matrix(comm, pick(A[own].tocoo(), A[own])))),
             (hornbeam.InvalidInput, "500", lambda: self.solver(mpi.Matrix(comm, pick(outside, A[own])))),
             (hornbeam.InvalidInput, "gmers", lambda: self.solver(shared, pick("gmers", "gmres"))),
-            (hornbeam.WrongType, "float32", lambda: solver.solve(b[own].astype(pick("float32", "float64")))),
+            (hornbeam.WrongType, "complex128", lambda: solver.solve(b[own].astype(pick("complex128", "float64")))),
             (hornbeam.InvalidInput, "tolerance", lambda: solver.solve(b[own], tolerance=pick(-1, 1e-8))),
             (hornbeam.InvalidInput, "rows", lambda: shared @ pick(x, x[own])),
         ):
@@ -168,8 +168,8 @@ class Ranks(SolverTest):
         ):
             with self.assertRaisesRegex(hornbeam.InvalidInput, "^the ranks differ"):
                 differs()
-        with self.assertRaisesRegex(hornbeam.WrongType, "^b is float32"):
-            solver.solve(b[own].astype("float32"))
+        with self.assertRaisesRegex(hornbeam.WrongType, "^b is complex128"):
+            solver.solve(1j * b[own])
         self.assert_finds(solver.solve(b[own]), x[own])
 
     def test_a_lost_device_is_raised_without_waiting_for_other_ranks(self):

@@ -169,7 +169,7 @@ private:
         if (current().is_for_changing_values)
             return seconds > margin * seconds_before_twin_ && try_candidate(current_ - 1);
         const auto twin = agenda_->cheaper_twin(current_);
-        if (!twin || career_.renewal_seconds < 0.6 * career_.seconds) return false;
+        if (!twin || career_.renewal_seconds < career_.seconds / 2) return false;
         seconds_before_twin_ = seconds;
         return try_candidate(*twin);
     }

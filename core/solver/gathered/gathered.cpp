@@ -17,7 +17,8 @@ std::shared_ptr<RankGroup> group_for(const Executor& exec, const OperatorPointer
     if (matrix->communicator() == nullptr) return nullptr;
     const Ranks all(matrix->communicator(), backend_of(exec));
     auto group = RankGroup::find(all, matrix->size().rows * Index{sizeof(T)});
-    const bool suits = group && can_gather(all, options) && GatheredMatrix<T>::can_gather(*group, matrix) &&
+    const bool suits = group && can_gather(all, options, matrix->size().rows) &&
+                       GatheredMatrix<T>::can_gather(*group, matrix) &&
                        GatheredMatrix<T>::can_gather(*group, preconditioner_matrix);
     return suits ? group : nullptr;
 }
@@ -204,6 +205,10 @@ private:
             return false;
         });
         const auto forward = [&](Event event) { return std::bind_front(&OwnerCall::ask, &call, event); };
+        // The shortest limit of any rank holds.
+        const double haste =
+            this->ranks().largest_of(stop.time_limit ? 1 / std::max(*stop.time_limit, 1e-12) : 0);
+        if (haste > 0) stop.time_limit = 1 / haste;
         if (stop.criterion) stop.criterion = forward(Event::criterion);
         Logger logger{.on_transfer = this->listener()};
         if (this->ranks().any(this->any_listens(&Logger::on_iteration)))

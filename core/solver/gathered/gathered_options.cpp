@@ -27,6 +27,20 @@ Index form_of(const Slot& slot) {
     return form;
 }
 
+/// An array that does not fit this rank might still fit once gathered. So it is left to an ordinary solver,
+/// which refuses it. Those of one field have other rows.
+bool has_rows(const Slot& slot, Index rows) {
+    if (slot.path.find("solvers") != std::string::npos) return true;
+    if (const auto* labels = std::get_if<std::optional<IndexArray>*>(&slot.field))
+        return !**labels || (**labels)->size() == rows;
+    bool fits = true;
+    ValueTypes::for_each([&]<class V>() {
+        if (!slot.path.ends_with("nullspace")) return;
+        if (const auto* vectors = std::get<Basis*>(slot.field)->get_if<V>()) fits = vectors->rows() == rows;
+    });
+    return fits;
+}
+
 template <Value V>
 Basis gather_vectors(RankGroup& group, const Dense<V>& own) {
     Backend& home = backend_of(own.executor());
@@ -71,11 +85,11 @@ void share_options(const RankGroup& group, SolverOptions& options, const SolverO
 
 }  // namespace
 
-bool can_gather(const Ranks& all, SolverOptions options) {
+bool can_gather(const Ranks& all, SolverOptions options, Index rows) {
     std::uint64_t forms = 0;
     bool is_possible = true;
     for (const Slot& slot : slots_of(options)) {
-        is_possible = is_possible && form_of(slot) >= 0;
+        is_possible = is_possible && form_of(slot) >= 0 && has_rows(slot, rows);
         forms = mix(forms, form_of(slot));
     }
     const auto own = static_cast<Index>(forms);

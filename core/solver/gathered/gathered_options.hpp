@@ -7,7 +7,7 @@ namespace hornbeam::detail {
 
 /// False if the options hold an operator, a matrix or row numbers, or if the ranks' arrays differ in more
 /// than their rows. Collective.
-bool can_gather(const Ranks& all, SolverOptions options);
+bool can_gather(const Ranks& all, SolverOptions options, Index rows);
 
 /// The options for an owner, whose arrays have the rows of its whole group. Collective.
 SolverOptions gather_arrays(RankGroup& group, SolverOptions options);
