@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Times batches beside a threaded loop of Eigen's dense LU, or with --executor cuda beside cuBLAS's batched LU.
 
-Small systems have a quarter of their entries filled, at random. Nine-point systems of 1,000 unknowns run beside one solve
-of their block-diagonal matrix. Each time is the least of some rounds, with the data where it is used. It needs g++ and
-Eigen, or for a GPU CuPy.
+Small systems have a quarter of their entries filled, at random. Nine-point systems of 1,000 unknowns run beside one
+solve of their block-diagonal matrix. Each time is the least of some rounds, with the data where it is used. It needs
+g++ and Eigen, or for a GPU CuPy.
 """
 
 import argparse

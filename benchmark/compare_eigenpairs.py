@@ -2,11 +2,13 @@
 """Times the lowest modes of elasticity:N with its consistent mass matrix, beside SciPy's eigsh and lobpcg.
 
 eigsh runs on MKL PARDISO's Cholesky factors (`pip install mkl`), and lobpcg with PyAMG's smoothed aggregation
-(`pip install pyamg`). Both multigrids get the rigid-body modes. Times include all set-up. It needs the hornbeam program.
+(`pip install pyamg`). Both multigrids get the rigid-body modes. Times include all set-up. It needs the
+hornbeam program.
 """
 
 import argparse
 import ctypes
+import functools
 import importlib
 import importlib.util
 import subprocess
@@ -109,14 +111,14 @@ def main() -> None:
 
     # The first call on a GPU also loads cuBLAS and the kernels.
     for method in arguments.methods * (2 if arguments.executor.startswith("cuda") else 1):
-        values = measure(f"Hornbeam, {method}", lambda: ours(method))  # noqa: B023
+        values = measure(f"Hornbeam, {method}", functools.partial(ours, method))
     if arguments.no_peers:
         return
-    for library in sorted(Path(sys.prefix, "lib").glob("libmkl_rt.so*"))[:1]:
+    if libraries := sorted(Path(sys.prefix, "lib").glob("libmkl_rt.so*")):
         measure(
             "eigsh on PARDISO",
-            lambda: scipy.sparse.linalg.eigsh(K, count, M, 0, tol=1e-8, OPinv=pardiso_inverse(library, K)),
-        )  # noqa: B023
+            lambda: scipy.sparse.linalg.eigsh(K, count, M, 0, tol=1e-8, OPinv=pardiso_inverse(libraries[0], K)),
+        )
     if importlib.util.find_spec("pyamg"):
         # Its tolerance is absolute, so the highest pair's relative one is the loosest that compares.
         measure("lobpcg with PyAMG", lambda: by_lobpcg(K, M, nodes, count, 1e-8 * values.max()))

@@ -90,7 +90,8 @@ private:
     /// By the kernel of the direct solver, which subtracts.
     void multiply_block(T alpha, Strided<const T> a, Strided<const T> x, T beta, Strided<T> y,
                         bool shared) const {
-        const auto [rows, columns] = y.size;
+        const Index rows = y.size.rows;
+        const Index columns = y.size.columns;
         const Index depth = a.size.columns;
         std::vector<T> factors(columns * depth);
         for (Index k = 0; k < depth * columns; ++k) factors[k] = -alpha * x(k / columns, k % columns);

@@ -21,7 +21,7 @@ namespace hornbeam {
 namespace detail {
 namespace {
 
-constexpr Index most_multiply_adds = 20'000'000;
+constexpr Index most_lu_multiply_adds = 20'000'000;
 constexpr Index most_restart = 200;
 /// A larger system that needs pivots of its own goes to Direct.
 constexpr int most_dense_rows = 160;
@@ -64,11 +64,11 @@ public:
           columns_(arrays_.add(backend_, pattern_.columns)) {
         const bool is_automatic = options.method == BatchMethod::automatic;
         if (is_automatic || options.method == BatchMethod::lu)
-            plan_ = EliminationPlan::complete(pattern_, backend_.master(), most_multiply_adds);
+            plan_ = EliminationPlan::complete(pattern_, backend_.master(), most_lu_multiply_adds);
         if (options.method == BatchMethod::lu && !plan_) {
             throw Unsupported(
                 fmt::format("LU would take over {} multiply-adds for each system; choose another method",
-                            most_multiply_adds));
+                            most_lu_multiply_adds));
         }
         // A Krylov method takes some fifty iterations, each with a product and a few passes over vectors.
         const double iterative = 50.0 * (pattern_.entries() + 5 * pattern_.rows());

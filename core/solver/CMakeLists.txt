@@ -3,7 +3,8 @@ hornbeam_add_group(hornbeam_core solver factory.cpp failure_analysis.cpp inner_s
     solver_state.cpp)
 hornbeam_add_group(hornbeam_core gathered gathered/gathered.cpp gathered/gathered_options.cpp gathered/owner_call.cpp)
 hornbeam_add_group(hornbeam_core auto auto/agenda.cpp auto/attempts.cpp auto/auto_strategy.cpp auto/consistent_loads.cpp
-    auto/cost_model.cpp auto/floating_parts.cpp auto/matrix_summary.cpp auto/mixing.cpp auto/placement.cpp auto/plan.cpp)
+    auto/cost_model.cpp auto/floating_parts.cpp auto/matrix_summary.cpp auto/mixing.cpp auto/placement.cpp auto/plan.cpp
+    auto/set_ups.cpp)
 hornbeam_add_group(hornbeam_core renewal renewal/renewal_policy.cpp renewal/renewer.cpp named_strategy.cpp)
 hornbeam_add_group(hornbeam_core least_squares least_squares/damped_system.cpp least_squares/fit_operators.cpp
     least_squares/fit_plan.cpp least_squares/fit_strategy.cpp least_squares/normal_inverse.cpp

@@ -93,7 +93,7 @@ def eigenpairs(
             return vectors, _core.eigenpairs(
                 places.executor._handle,
                 stiffness.handle,
-                mass and mass.handle,
+                mass.handle if mass else None,
                 written,
                 code,
                 near,

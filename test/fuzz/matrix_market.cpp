@@ -39,6 +39,8 @@ auto unless_refused(Read read) -> std::optional<decltype(read())> {
     } catch (const InvalidInput& error) {
         require(std::string_view(error.what()).starts_with("/dev/fd/"), "a message names the file");
         return {};
+    } catch (const Unsupported&) {
+        return {};  // This build leaves out the formats that other libraries parse.
     }
 }
 
@@ -103,7 +105,9 @@ void read_in_every_way(const Executor& host, const std::string& path) {
         check_structure(*sparse);
         check_round_trip(host, *sparse);
     }
-    const auto dense = unless_refused([&] { return read_dense<V>(host, path, limits); });
+    // As vectors, a file may give another of its arrays, or be a plain list.
+    unless_refused([&] { return read_dense<V>(host, path, limits); });
+    const auto dense = unless_refused([&] { return MatrixMarketReader(path, limits).read_dense<V>(host); });
     const auto flipped = unless_refused([&] { return read_upside_down<V>(host, path); });
     require(dense.has_value() == flipped.has_value(), "ranks refuse what one process does");
     if (!dense) return;

@@ -1,4 +1,4 @@
-"""A DOLFINx program that knows nothing of Hornbeam. Its elements hold the solution exactly, so it prints the solver's error."""
+"""A DOLFINx program that knows nothing of Hornbeam. Its elements are exact, so it prints the solver's error."""
 
 import numpy as np
 import ufl

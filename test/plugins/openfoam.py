@@ -74,8 +74,8 @@ CUBE = {
     "system/controlDict": (r"0\.005", "0.001"),
 }
 BIKE_MESH = (
-    "mkdir -p constant/triSurface; cp $FOAM_TUTORIALS/resources/geometry/motorBike.obj.gz constant/triSurface; rm -r 0; "
-    "surfaceFeatureExtract; blockMesh; snappyHexMesh -overwrite; cp -r 0.orig 0; potentialFoam"
+    "mkdir -p constant/triSurface; cp $FOAM_TUTORIALS/resources/geometry/motorBike.obj.gz constant/triSurface; "
+    "rm -r 0; surfaceFeatureExtract; blockMesh; snappyHexMesh -overwrite; cp -r 0.orig 0; potentialFoam"
 )
 TIMED = {
     "cavity": Case(CAVITY, 20, edits=CUBE),
@@ -189,7 +189,8 @@ def measure(name, case, prepared, extra):
         fields[solver] = velocities(last)
         error = math.dist(fields[solver], fields["GAMG"]) / math.hypot(*fields["GAMG"])
         print(
-            f"{name}, {solver}: {seconds:.2f} s, {sum(map(int, iterations))} iterations in {len(iterations)} solves, U differs by {error:.1e}",
+            f"{name}, {solver}: {seconds:.2f} s, {sum(map(int, iterations))} iterations "
+            f"in {len(iterations)} solves, U differs by {error:.1e}",
             flush=True,
         )
     return True
