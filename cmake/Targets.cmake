@@ -59,3 +59,12 @@ function(hornbeam_add_group target group)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ${HORNBEAM_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
     set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
 endfunction()
+
+# hornbeam_optimise_lightly(TARGET GROUP...): for groups that only steer kernels, and are slow to compile. An option
+# on a group's own sources would take them out of it, so it goes on the file that joins them.
+function(hornbeam_optimise_lightly target)
+    foreach(group IN LISTS ARGN)
+        set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx"
+            PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O1>")
+    endforeach()
+endfunction()

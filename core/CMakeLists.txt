@@ -12,3 +12,4 @@ set(layers base runtime matrix distributed system preconditioners krylov solver 
 foreach(layer IN LISTS layers)
     add_subdirectory(${layer})
 endforeach()
+hornbeam_optimise_lightly(hornbeam_core eigenvalues gathered least_squares options)

@@ -17,13 +17,20 @@ struct GroupShape {
 template <class T>
 constexpr int most_group_threads = is_complex<T> ? 512 : 1024;
 
-/// The slots are in shared memory, after the room for folds, or else in each block's part of `spilled`.
+/// A kernel that knows its slots to be in shared memory reads them a little faster. Each takes seconds to
+/// compile, so only the common jobs have one.
+template <class T, class Job>
+constexpr bool has_shared_kernel = !is_complex<T> && !std::is_same_v<Job, PivotingJob<T>>;
+
+/// The slots are in each block's part of `spilled`, or if that is null in shared memory, after the room for
+/// folds.
 template <class T, class Job, bool InShared>
 __global__ void __launch_bounds__(most_group_threads<T>)
     run_block_groups(const __grid_constant__ Job job, int lane_bits, int first_shared_slot, T* spilled,
                      Index slots) {
     extern __shared__ __align__(16) unsigned char shared[];
-    T* scratch = InShared ? reinterpret_cast<T*>(shared) + first_shared_slot : spilled + blockIdx.x * slots;
+    T* scratch = InShared || spilled == nullptr ? reinterpret_cast<T*>(shared) + first_shared_slot
+                                                : spilled + blockIdx.x * slots;
     for (Index place = blockIdx.x; place << lane_bits < job.systems.count; place += gridDim.x) {
         run_job(BlockGroup<T>(job.systems, place, lane_bits, scratch, shared), job);
         __syncthreads();
@@ -93,7 +100,7 @@ private:
                                  job, lane_bits, 0,
                                  reinterpret_cast<T*>(scratch.reserve(device_, blocks * bytes)), slots);
         }
-        const auto kernel = run_block_groups<T, Job, true>;
+        const auto kernel = run_block_groups<T, Job, has_shared_kernel<T, Job>>;
         const OnDevice current(device_.device());
         check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                    static_cast<int>(most_shared_bytes())),

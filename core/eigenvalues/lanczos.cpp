@@ -128,7 +128,7 @@ private:
     /// The parts of the wanted vectors' images that lie along the pending block, divided by θ.
     [[nodiscard]] Small<T> errors() const {
         const Small<T> last_rows = ritz_.bottomLeftCorner(remainder_.cols(), task_.count());
-        return remainder_ * last_rows * thetas_.head(task_.count()).cwiseInverse().asDiagonal();
+        return times(remainder_, last_rows) * thetas_.head(task_.count()).cwiseInverse().asDiagonal();
     }
 
     [[nodiscard]] bool seems_converged() const {

@@ -113,17 +113,16 @@ private:
         const Index others = gram_.rows() - block_;
         Small<T> steps(others, std::ssize(active));
         for (Index j = 0; j < steps.cols(); ++j) steps.col(j) = vectors.col(active[j]).tail(others);
-        const Small<T> turn =
-            orthonormal_columns<HostValue<T>>(vectors.bottomRightCorner(others, others).adjoint() * steps);
+        const Small<T> turn = orthonormal_columns(
+            times<HostValue<T>>(vectors.bottomRightCorner(others, others).adjoint(), steps));
         Small<T> next(gram_.rows(), block_ + turn.cols());
-        next << vectors.leftCols(block_), vectors.rightCols(others) * turn;
+        next << vectors.leftCols(block_), times<HostValue<T>>(vectors.rightCols(others), turn);
         for (MultiVector<T>* side : {&basis_, &times_k_, &times_m_}) {
             if (side->view().size.columns == 0) continue;
             pencil_.combine(side->view(), next, spare_.view());
             std::swap(*side, spare_);
         }
-        const Small<T> half = gram_ * next;
-        gram_ = next.adjoint() * half;
+        gram_ = times<HostValue<T>>(next.adjoint(), times(gram_, next));
         pairs_.values = values.head(block_);
         take_ritz_residuals(false);
     }

@@ -129,7 +129,8 @@ typename Pencil<T>::Extension Pencil<T>::extend(Out basis, Index count, Out time
         const Small<T> along = products.topRows(known) * inverse_lengths.asDiagonal();
         const Small<T> gram =
             inverse_lengths.asDiagonal() * products.bottomRows(count) * inverse_lengths.asDiagonal();
-        const auto [squares, directions] = decompose_hermitian<HostValue<T>>(gram - along.adjoint() * along);
+        const auto [squares, directions] =
+            decompose_hermitian<HostValue<T>>(gram - times<HostValue<T>>(along.adjoint(), along));
         if (squares[0] < -safe_square) throw InvalidInput("M is not positive definite");
 
         Index kept = std::min(count, order_ - known);
@@ -138,14 +139,15 @@ typename Pencil<T>::Extension Pencil<T>::extend(Out basis, Index count, Out time
             squares.tail(kept).cwiseMax(8 * epsilon<T>).cwiseSqrt().cwiseInverse();
         const Small<T> turn = directions.rightCols(kept) * stretches.asDiagonal();
         Small<T> step(known + count, kept);
-        step << -(along * turn), inverse_lengths.asDiagonal() * turn;
+        step << -times(along, turn), inverse_lengths.asDiagonal() * turn;
         combine(basis, step, spare);
         dense().copy(spare.columns(0, kept), basis.columns(known, kept));
         // The known vectors' own error comes along, and must not grow from one block to the next.
         const Small<T> taken = step.topRows(known);
         const bool is_done =
-            kept == 0 || (squares[count - kept] >= safe_square &&
-                          decompose_hermitian<HostValue<T>>(taken.adjoint() * taken).values.maxCoeff() <= 1);
+            kept == 0 ||
+            (squares[count - kept] >= safe_square &&
+             decompose_hermitian(times<HostValue<T>>(taken.adjoint(), taken)).values.maxCoeff() <= 1);
         count = kept;
         if (is_done) break;
     }

@@ -1,7 +1,6 @@
 #include "core/eigenvalues/small_dense.hpp"
 
 #include <Eigen/Eigenvalues>
-#include <Eigen/QR>
 
 namespace hornbeam::detail {
 
@@ -13,15 +12,23 @@ Eigendecomposition<W> decompose_hermitian(const SmallOf<W>& matrix) {
 }
 
 template <class W>
+SmallOf<W> times(const SmallOf<W>& a, const SmallOf<W>& b) {
+    return a * b;
+}
+
+template <class W>
 SmallOf<W> orthonormal_columns(const SmallOf<W>& matrix) {
-    SmallOf<W> columns = SmallOf<W>::Identity(matrix.rows(), std::min(matrix.rows(), matrix.cols()));
-    if (columns.size() > 0)
-        Eigen::HouseholderQR<SmallOf<W>>(matrix).householderQ().applyThisOnTheLeft(columns);
-    return columns;
+    SmallOf<W> units = matrix;
+    for (Index j = 0; j < units.cols(); ++j) units.col(j).normalize();
+    return decompose_hermitian(times<W>(units, units.adjoint()))
+        .vectors.rightCols(std::min(matrix.rows(), matrix.cols()));
 }
 
 template Eigendecomposition<double> decompose_hermitian(const SmallOf<double>&);
 template Eigendecomposition<std::complex<double>> decompose_hermitian(const SmallOf<std::complex<double>>&);
+template SmallOf<double> times(const SmallOf<double>&, const SmallOf<double>&);
+template SmallOf<std::complex<double>> times(const SmallOf<std::complex<double>>&,
+                                             const SmallOf<std::complex<double>>&);
 template SmallOf<double> orthonormal_columns(const SmallOf<double>&);
 template SmallOf<std::complex<double>> orthonormal_columns(const SmallOf<std::complex<double>>&);
 

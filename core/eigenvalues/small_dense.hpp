@@ -20,6 +20,10 @@ struct Eigendecomposition {
     SmallOf<W> vectors;
 };
 
+/// a b. Each form of product that Eigen's operator sees takes a second to compile, so all come through here.
+template <class W>
+SmallOf<W> times(const SmallOf<W>& a, const SmallOf<W>& b);
+
 /// It reads the upper triangle alone.
 template <class W>
 Eigendecomposition<W> decompose_hermitian(const SmallOf<W>& matrix);

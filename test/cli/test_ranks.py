@@ -32,7 +32,9 @@ class Ranks(ProgramTest):
 
     def test_generated_problems(self):
         levels = self.assert_as_alone("diffusion:24", "--hierarchy")["hierarchy"]["levels"]
-        self.assertEqual((levels[0]["rows"], levels[0]["ranks"], levels[-1]["ranks"]), (24**3, 4, 1))
+        self.assertEqual((levels[0]["rows"], levels[-1]["ranks"]), (24**3, 1))
+        # Ranks that share a GPU have one owner.
+        self.assertIn(levels[0]["ranks"], range(1, 5) if self.executor == "cuda" else [4])
         self.assertLess(self.assert_as_alone("elasticity:10")["iterations"], 40)
 
     def test_files_with_more_ranks_than_rows(self):
