@@ -13,3 +13,6 @@ foreach(layer IN LISTS layers)
     add_subdirectory(${layer})
 endforeach()
 hornbeam_optimise_lightly(hornbeam_core eigenvalues gathered least_squares options)
+# Each file would spend over a second on these.
+target_precompile_headers(hornbeam_core PRIVATE <algorithm> <complex> <functional> <memory> <numeric> <string> <vector>
+    <fmt/core.h> <hornbeam/solver.hpp>)
