@@ -46,6 +46,11 @@ struct Numbers {
     [[nodiscard]] std::vector<Index> as_indices() const;
 };
 
+inline Size declared_size(Index rows, Index columns) {
+    if (rows < 0 || columns < 0) throw BadLine("the number of rows or columns is negative");
+    return {rows, columns};
+}
+
 /// For compressed rows or columns: the row or column of each entry.
 std::vector<Index> expand_pointers(std::span<const Index> pointers, Index outer, Index most_entries);
 

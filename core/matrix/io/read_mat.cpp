@@ -65,7 +65,7 @@ void for_each_array(const SharedLibrary& library, matvar_t* variable, const std:
 }
 
 Size size_of(const matvar_t& array) {
-    return {static_cast<Index>(array.dims[0]), static_cast<Index>(array.dims[1])};
+    return declared_size(static_cast<Index>(array.dims[0]), static_cast<Index>(array.dims[1]));
 }
 
 Numbers native_numbers(const SharedLibrary& library, const void* data, Index count, matio_types type) {

@@ -159,7 +159,7 @@ Decoded sparse_of(const NumpyArrays& arrays, const ReadLimits& limits) {
     const std::vector<Index> shape = indices_in(arrays, "shape");
     if (shape.size() != 2)
         throw BadLine(fmt::format("the sparse array has {} dimensions, and not 2", shape.size()));
-    const Size size{shape[0], shape[1]};
+    const Size size = declared_size(shape[0], shape[1]);
     check_size(size, 0, limits);
     DecodedEntries entries = part_of(arrays, "data").values();
     if (format == "csr" || format == "csc") {

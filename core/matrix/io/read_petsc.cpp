@@ -34,7 +34,7 @@ public:
         if (kind != petsc_vector && kind != petsc_matrix) return {};
         PetscObject object{.is_vector = kind == petsc_vector};
         const std::vector<Index> header = integers(object.is_vector ? 2 : 4).as_indices();
-        object.size = {header[1], object.is_vector ? 1 : header[2]};
+        object.size = declared_size(header[1], object.is_vector ? 1 : header[2]);
         const bool is_dense = object.is_vector || header[3] == -1;
         check_size(object.size, is_dense ? std::nullopt : std::optional(header[3]), limits_);
         if (!is_dense) {

@@ -103,7 +103,7 @@ Decoded read_rutherford_boeing(Lines& lines, const Request& request) {
     for (char& letter : type) letter = static_cast<char>(letter | 0x20);
     if (type[2] == 'e')
         throw BadLine("the Rutherford-Boeing file holds elements; only an assembled matrix can be read");
-    const Size size{word_as_count(words, 1), word_as_count(words, 2)};
+    const Size size = declared_size(word_as_count(words, 1), word_as_count(words, 2));
     const Index count = word_as_count(words, 3);
     check_size(size, count, request.limits);
     const Symmetry symmetry = type[1] == 's'   ? Symmetry::symmetric
