@@ -28,6 +28,7 @@ foreach(file IN LISTS SHARED)
 endforeach()
 
 # These make up the static libraries too, where nothing can be hidden from the program.
+list(FILTER OBJECTS EXCLUDE REGEX "\\.[gp]ch$")
 foreach(file IN LISTS OBJECTS)
     defined_symbols(names "${file}" --extern-only)
     list(FILTER names INCLUDE REGEX "[^0-9]5Eigen")

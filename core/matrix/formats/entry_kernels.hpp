@@ -76,7 +76,9 @@ struct ValueParts {
         const bool is_second = value >= starts[1];
         const bool is_third = value >= starts[2];
         const Index start = is_third ? starts[2] : is_second ? starts[1] : 0;
-        return (is_third ? arrays[2] : is_second ? arrays[1] : arrays[0])[((value - start) << shift) + part];
+        // Named, since g++ 12's sanitizer miscompiles a subscript of a conditional expression.
+        const R* array = is_third ? arrays[2] : is_second ? arrays[1] : arrays[0];
+        return array[((value - start) << shift) + part];
     }
 };
 
