@@ -6,6 +6,7 @@
 #   make docs          writes the API reference into build-docs/
 #   make package       writes a .deb, a .tar.gz and a wheel into build-package/packages/
 #   make package-test  installs Hornbeam by every route, outside this folder, and solves a system with each
+#   make opencl-test   builds the OpenCL executor too, and runs its tests on PoCL; it needs micromamba
 #   make openfoam-test builds the OpenFOAM plug-in, and runs tutorials with it; it needs micromamba
 #
 # Each first installs the Debian or Ubuntu packages that are missing. The CUDA Toolkit is used if it is there.
@@ -18,11 +19,12 @@ PACKAGES := g++ cmake ninja-build python3 libarchive-dev libcli11-dev libeigen3-
             libmatio-dev nlohmann-json3-dev zlib1g-dev
 TEST_PACKAGES := libmumps-dev libopenmpi-dev libsundials-dev openmpi-bin petsc-dev pkg-config python3-dev python3-venv
 VENV := build-venv
+WITH_PYTHON := -DHORNBEAM_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 
 # It holds only for a new build folder, so one that plain CMake made keeps its own.
 export CMAKE_GENERATOR ?= Ninja
 
-.PHONY: all demo test docs package package-test openfoam-test configure packages test-packages
+.PHONY: all demo test docs package package-test opencl-test openfoam-test configure packages test-packages
 .NOTPARALLEL:
 
 all: configure
@@ -33,7 +35,7 @@ demo: configure
 	cmake --build --preset $(PRESET) --parallel $(JOBS) --target hornbeam_cli
 	build/bin/hornbeam solve diffusion:64 --solver cg --preconditioner jacobi
 
-test: PYTHON_ARGS := -DHORNBEAM_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
+test: PYTHON_ARGS := $(WITH_PYTHON)
 test: test-packages all
 	ctest --preset $(PRESET) --parallel $(JOBS)
 
@@ -49,6 +51,11 @@ package: test-packages all
 package-test: test-packages
 	@cmake/install-packages.sh git
 	$(VENV)/bin/python test/packages/run.py $(ROUTES)
+
+opencl-test: WITH_POCL := test/opencl/with-pocl.sh
+opencl-test: test-packages
+	$(WITH_POCL) $(MAKE) all CMAKE_ARGS="$(CMAKE_ARGS) -DHORNBEAM_OPENCL=ON $(WITH_PYTHON)"
+	$(WITH_POCL) ctest --preset $(PRESET) --parallel $(JOBS) --label-regex opencl $(CTEST_ARGS)
 
 openfoam-test: packages
 	test/plugins/with-openfoam.sh

@@ -29,8 +29,9 @@ void add_matrix(CLI::App& app, std::string& matrix) {
 }
 
 void add_executor(CLI::App& app, std::optional<std::string>& executor) {
-    add_text(app, "--executor", "NAME", executor,
-             "auto, cpu, reference, omp, cuda or cuda:N (default: auto, but cpu to solve a small file)");
+    add_text(
+        app, "--executor", "NAME", executor,
+        "auto, cpu, reference, omp, cuda[:N] or opencl[:N] (default: auto, but cpu to solve a small file)");
 }
 
 /// A name that promises another format is refused.

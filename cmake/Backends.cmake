@@ -1,5 +1,5 @@
-# Sets HORNBEAM_OPENMP, HORNBEAM_MPI, HORNBEAM_MUMPS and HORNBEAM_CUDA. Each defaults to what is found; asking for what
-# is missing is an error.
+# Sets HORNBEAM_OPENMP, HORNBEAM_MPI, HORNBEAM_MUMPS, HORNBEAM_CUDA and HORNBEAM_OPENCL. Each defaults to what is found;
+# asking for what is missing is an error.
 
 set(HORNBEAM_OLDEST_CUDA 12.4) # The first with WHILE nodes in graphs.
 
@@ -89,4 +89,23 @@ if(HORNBEAM_CUDA)
     message(STATUS "Hornbeam: CUDA ${CUDAToolkit_VERSION}, for the architectures ${architectures_in_words}")
 else()
     message(STATUS "Hornbeam: no CUDA executor (it needs HORNBEAM_CUDA=ON and CUDA ${HORNBEAM_OLDEST_CUDA} or later)")
+endif()
+
+# The translator must be of clang's version. The name opencl.hpp tells Khronos's headers from the CUDA Toolkit's.
+if(HORNBEAM_OPENCL OR NOT DEFINED HORNBEAM_OPENCL)
+    find_program(HORNBEAM_OPENCL_CLANG clang++-19)
+    find_program(HORNBEAM_LLVM_SPIRV llvm-spirv-19)
+    find_path(OpenCL_INCLUDE_DIR CL/opencl.hpp)
+    find_package(OpenCL QUIET)
+    if(HORNBEAM_OPENCL_CLANG AND HORNBEAM_LLVM_SPIRV AND OpenCL_FOUND AND EXISTS "${OpenCL_INCLUDE_DIR}/CL/opencl.hpp")
+        set(have_opencl ON)
+    endif()
+endif()
+option(HORNBEAM_OPENCL "Build the OpenCL executor, with shared libraries" ${have_opencl})
+if(HORNBEAM_OPENCL)
+    if(NOT have_opencl)
+        message(FATAL_ERROR "HORNBEAM_OPENCL needs clang++-19, llvm-spirv-19, and OpenCL's library and C++ headers")
+    endif()
+    find_file(HORNBEAM_LIBDEVICE libdevice.10.bc HINTS "${CUDAToolkit_BIN_DIR}/../nvvm/libdevice"
+        DOC "The CUDA Toolkit's mathematical functions, for the programs that NVIDIA's OpenCL takes")
 endif()

@@ -7,8 +7,7 @@ set(host_code cublas.cpp cusparse.cpp device.cpp message_memory.cpp runtime.cpp 
 set(direct_host_code
     direct/batches.cpp direct/collectors.cpp direct/factor_plan.cpp direct/factors.cpp direct/solve_plan.cpp)
 hornbeam_library(hornbeam_cuda ${host_code} ${direct_host_code} direct/factor.cu direct/solve.cu
-    algorithms.cu assembly.cu batches.cu dense.cu graph.cu matrices.cu multigrid.cu preconditioners.cu solvers.cu
-    sparse.cu)
+    algorithms.cu dense.cu graph.cu ${HORNBEAM_GPU_KERNELS})
 target_link_libraries(hornbeam_cuda PRIVATE hornbeam_core fmt::fmt CUDA::cudart CUDA::cusparse ${CMAKE_DL_LIBS})
 
 set_target_properties(hornbeam_cuda PROPERTIES UNITY_BUILD ${HORNBEAM_UNITY_BUILD} UNITY_BUILD_MODE GROUP)

@@ -1,8 +1,8 @@
 #include <bit>
 
 #include "core/matrix/dense/dense_kernels_impl.hpp"
-#include "cuda/launcher.cuh"
 #include "cuda/vendors.hpp"
+#include "gpu/launcher.cuh"
 
 namespace hornbeam::detail::cuda {
 namespace {

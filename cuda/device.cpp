@@ -7,10 +7,10 @@
 #include <array>
 
 #include "core/runtime/environment.hpp"
-#include "cuda/backend.hpp"
 #include "cuda/direct/factors.hpp"
 #include "cuda/graph.hpp"
 #include "cuda/vendors.hpp"
+#include "gpu/gateway.hpp"
 
 namespace hornbeam::detail::cuda {
 namespace {
@@ -50,6 +50,15 @@ void require_device(int device) {
 
 std::string name_of(const cudaDeviceProp& properties) {
     return fmt::format("{}, sm_{}{}", &properties.name[0], properties.major, properties.minor);
+}
+
+Hardware hardware_of(const cudaDeviceProp& properties) {
+    return {.multiprocessors = properties.multiProcessorCount,
+            .resident_blocks =
+                properties.multiProcessorCount * (properties.maxThreadsPerMultiProcessor / block_size),
+            .widest_team = warp_size,
+            .total_memory = static_cast<Index>(properties.totalGlobalMem),
+            .id = std::hash<std::string_view>{}({&properties.uuid.bytes[0], sizeof(properties.uuid)}) | 1U};
 }
 
 /// A pool of its own, since the settings of the default pool belong to the application.
@@ -99,27 +108,22 @@ std::shared_ptr<Backend> make_backend(int device, const ExecutorOptions& options
 
 Device::Device(int device, const cudaDeviceProp& properties, const ExecutorOptions& options,
                std::shared_ptr<Backend> master)
-    : Backend("cuda", options.memory_limit),
+    : GridBackend("cuda", options, hardware_of(properties), std::move(master)),
       device_(device),
-      hardware_id_(std::hash<std::string_view>{}({&properties.uuid.bytes[0], sizeof(properties.uuid)}) | 1U),
-      master_(std::move(master)),
       uses_graphs_(environment_allows_graphs()),
-      transfer_(*master_) {
+      most_shared_bytes_(static_cast<int>(properties.sharedMemPerBlockOptin)),
+      transfer_(this->master()) {
     const std::string name = name_of(properties);
     if (!has_code_for_current_device()) {
         throw DeviceError(
             fmt::format("this build has no code for the {}; build with -DCMAKE_CUDA_ARCHITECTURES={}{}", name,
                         properties.major, properties.minor));
     }
-    multiprocessors_ = properties.multiProcessorCount;
-    resident_blocks_ = std::min(multiprocessors_ * (properties.maxThreadsPerMultiProcessor / block_size),
-                                SumScratch::most_blocks);
     // Data-centre GPUs, which have the minor version 0, multiply matrices as fast in double precision as in
     // single.
     has_fast_doubles_ = properties.minor == 0 && properties.major <= 10;
-    total_memory_ = static_cast<Index>(properties.totalGlobalMem);
-    add_to_description(fmt::format("cuda:{}: {}, {} multiprocessors, {} GiB", device, name, multiprocessors_,
-                                   total_memory_ >> 30));
+    add_to_description(fmt::format("cuda:{}: {}, {} multiprocessors, {} GiB", device, name, multiprocessors(),
+                                   total_memory() >> 30));
 
     if (options.stream) {
         stream_ = static_cast<cudaStream_t>(*options.stream);
@@ -132,32 +136,29 @@ Device::Device(int device, const cudaDeviceProp& properties, const ExecutorOptio
     }
     pool_ = make_pool(device);
     vendors_ = std::make_unique<Vendors>(*this);
-    install_dense(kernel_table(), *this);
-    install_matrices(kernel_table(), *this);
-    install_solvers(kernel_table(), *this);
-    install_sparse(kernel_table(), *this);
-    install_multigrid(kernel_table(), *this);
-    install_preconditioners(kernel_table(), *this);
-    install_assembly(kernel_table(), *this);
-    install_batches(kernel_table(), *this);
-    install_direct(kernel_table(), *this, total_memory_);
+    install_kernels(kernel_table(), *this);
+    install_direct(kernel_table(), *this, total_memory());
 
-    constexpr Index part_bytes =
-        Index{SumScratch::most_columns} * SumScratch::most_blocks * SumScratch::most_bytes;
-    constexpr Index arrival_bytes = SumScratch::most_columns * sizeof(unsigned);
-    check(cudaMallocFromPoolAsync(&scratch_.parts, part_bytes + most_result_bytes + arrival_bytes,
-                                  pool_.get(), stream_),
-          "allocating on the GPU");
-    result_ = static_cast<std::byte*>(scratch_.parts) + part_bytes;
-    scratch_.arrivals = reinterpret_cast<unsigned*>(static_cast<std::byte*>(result_) + most_result_bytes);
-    check(cudaMemsetAsync(scratch_.arrivals, 0, arrival_bytes, stream_), "clearing GPU memory");
+    void* scratch = nullptr;
+    check(cudaMallocFromPoolAsync(&scratch, scratch_bytes, pool_.get(), stream_), "allocating on the GPU");
+    use_as_scratch(scratch);
+    check(cudaMemsetAsync(sum_scratch().arrivals, 0, arrival_bytes, stream_), "clearing GPU memory");
 }
 
 Device::~Device() {
     clean_up_on(device_, [&] {
-        cudaFreeAsync(scratch_.parts, stream_);
+        cudaFreeAsync(sum_scratch().parts, stream_);
         cudaStreamSynchronize(stream_);  // a transfer may still be reading its pinned buffers
     });
+}
+
+Tuning Device::tuning() const {
+    Tuning tuning = gpu_tuning();
+    if (!has_fast_doubles_) {
+        tuning.speeds.seconds_per_byte = 1 / 4e11;
+        tuning.single_precision_intensity = 50;
+    }
+    return tuning;
 }
 
 cudaStream_t Device::queue() const { return recording_stream(*this).value_or(stream_); }
@@ -171,11 +172,13 @@ int Device::blocks_at_once(const void* kernel) {
         check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, kernel, block_size, 0),
               "sizing a launch");
     }
-    return std::clamp(per_multiprocessor * multiprocessors_, 1, SumScratch::most_blocks);
+    return std::clamp(per_multiprocessor * multiprocessors(), 1, SumScratch::most_blocks);
 }
 
-int Device::projection_blocks(Index rows) const {
-    return static_cast<int>(std::clamp<Index>(divide_up(rows, projection_rows), 1, resident_blocks_ / 2));
+void Device::allow_most_shared(const void* kernel) const {
+    const OnDevice current(device_);
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most_shared_bytes_),
+          "asking for shared memory");
 }
 
 void Device::synchronize() {
@@ -195,7 +198,7 @@ std::shared_ptr<void> Device::borrow_for_messages(Index bytes, bool on_device) {
 }
 
 void* Device::acquire(Index bytes) {
-    if (bytes > total_memory_) return nullptr;
+    if (bytes > total_memory()) return nullptr;
     const OnDevice current(device_);
     // The pool's cached memory may be too fragmented, so after a failure trim the pool and retry.
     for (int attempt = 0; attempt < 2; ++attempt) {
@@ -238,11 +241,11 @@ std::shared_ptr<void> Device::pin(void* memory, Index bytes) {
             [device = device_](void* pinned) { clean_up_on(device, [&] { cudaHostUnregister(pinned); }); }};
 }
 
-void Device::check_pointer(const void* pointer) const {
+std::shared_ptr<void> Device::admit(const void* pointer) {
     const OnDevice current(device_);
     cudaPointerAttributes attributes{};
     check(cudaPointerGetAttributes(&attributes, pointer), "asking where a pointer lies");
-    if (attributes.type == cudaMemoryTypeManaged) return;
+    if (attributes.type == cudaMemoryTypeManaged) return {};
     if (attributes.type != cudaMemoryTypeDevice) {
         throw WrongMemory(
             "this pointer is to host memory, but the view names the cuda executor; "
@@ -254,6 +257,7 @@ void Device::check_pointer(const void* pointer) const {
                         "view it on make_executor(\"cuda:{0}\"), and clone it",
                         attributes.device, device_));
     }
+    return {};
 }
 
 void Device::zero(void* to, Index bytes) {
@@ -274,13 +278,6 @@ void Device::upload(void* to, const void* from_host, Index bytes) {
 void Device::download(void* to_host, const void* from, Index bytes) {
     const OnDevice current(device_);
     transfer_.download(to_host, from, bytes, queue());
-}
-
-void Device::fetch(void* result, Index bytes, const std::function<void(void*)>& produce) {
-    const OnDevice current(device_);
-    const std::scoped_lock lock(result_mutex_);
-    produce(result_);
-    download(result, result_, bytes);
 }
 
 bool Device::is_recording() const { return recording_stream(*this).has_value(); }
@@ -306,5 +303,6 @@ void Device::call(const std::function<void()>& callback) {
 
 }  // namespace hornbeam::detail::cuda
 
-const hornbeam::detail::cuda::Gateway hornbeam_cuda_gateway{hornbeam::detail::cuda::device_count,
-                                                            hornbeam::detail::cuda::make_backend};
+const hornbeam::detail::Gateway hornbeam_cuda_gateway{hornbeam::detail::cuda::device_count,
+                                                      hornbeam::detail::cuda::device_count,
+                                                      hornbeam::detail::cuda::make_backend};

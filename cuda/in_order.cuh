@@ -7,7 +7,7 @@
 #include "core/base/atomic.hpp"
 #include "core/runtime/ordered_launcher.hpp"
 #include "core/runtime/row_launcher.hpp"
-#include "cuda/launcher.cuh"
+#include "gpu/launcher.cuh"
 
 namespace hornbeam::detail::cuda {
 
@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(block_size) run_in_order(Queue queue, F f) {
 }
 
 /// The ordered launcher for the GPU: see core/runtime/ordered_launcher.hpp.
-class WaitingGrid : public Grid {
+class OrderedGrid : public Grid {
     /// A result is written and polled as words of this type, each of which is stored atomically.
     template <class V>
     using Signal = std::conditional_t<alignof(V) == 4, unsigned, Word>;
@@ -104,7 +104,8 @@ public:
         auto levels = std::make_unique<Levels>();
         levels->tickets = Buffer<unsigned>::zeros(device(), 1);
         levels->queue = {triangle.rows, sweep == Sweep::forward, nullptr,
-                         bits_for(lanes_for(triangle.rows, triangle.entries)), levels->tickets.data()};
+                         bits_for(lanes_for(device(), triangle.rows, triangle.entries)),
+                         levels->tickets.data()};
         if (use == Use::often && triangle.rows > 0) sort_by_level(triangle, *levels);
         return levels;
     }
@@ -119,7 +120,7 @@ public:
         Position links = 0;
         device().download(&links, triangle.starts + rows, sizeof(links));
         int& bits = levels.queue.lane_bits;
-        const int bits_for_values = std::exchange(bits, bits_for(lanes_for(rows, links)));
+        const int bits_for_values = std::exchange(bits, bits_for(lanes_for(device(), rows, links)));
         for_each_in_order(levels, [=] __device__(LaneTeam team, Index row) {
             const auto level =
                 team.fold<Largest<Node>>(triangle.length(row), [&](Largest<Node>& most, Index k) {

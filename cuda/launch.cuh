@@ -1,14 +1,24 @@
 #pragma once
 
+// See gpu/platform.cuh.
+
 #include <cuda_runtime.h>
 
+#include "core/matrix/packed/layouts.hpp"
 #include "cuda/device.hpp"
+#include "cuda/graph.hpp"
 
 namespace hornbeam::detail::cuda {
 
-inline constexpr unsigned all_lanes = ~0U;
-inline constexpr Index most_blocks = (Index{1} << 31) - 1;
-inline constexpr int warps_per_block = block_size / warp_size;
+inline constexpr bool has_warps = true;
+inline constexpr int most_block_threads = 1024;
+inline constexpr int most_band_terms = most_diagonals;
+
+template <int MostBytes>
+__device__ __forceinline__ std::byte* sized_shared() {
+    extern __shared__ __align__(16) std::byte sized_at_launch[];
+    return sized_at_launch;
+}
 
 /// Every kernel launch goes through here, so that a failed launch always throws.
 template <class... Parameters, class... Arguments>
@@ -27,11 +37,6 @@ template <class... Parameters, class... Arguments>
 void launch(const Device& device, void (*kernel)(Parameters...), dim3 blocks, dim3 threads,
             const Arguments&... arguments) {
     launch_shared(device, kernel, blocks, threads, 0, arguments...);
-}
-
-/// At least one block, and at most `most`.
-inline unsigned blocks_for(Index items, Index items_per_block, Index most) {
-    return static_cast<unsigned>(larger<Index>(smaller(divide_up(items, items_per_block), most), 1));
 }
 
 }  // namespace hornbeam::detail::cuda

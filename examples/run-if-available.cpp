@@ -22,7 +22,8 @@ int main(int argc, char** argv) {
         constexpr int skipped = 77;
         const char* require_cuda = std::getenv("HORNBEAM_REQUIRE_CUDA");
         const bool cuda_is_required = require_cuda != nullptr && std::string_view(require_cuda) == "1";
-        const bool may_be_absent = executor == "omp" || (executor == "cuda" && !cuda_is_required);
+        const bool may_be_absent =
+            executor == "omp" || executor == "opencl" || (executor == "cuda" && !cuda_is_required);
         std::cerr << error.what() << '\n';
         return may_be_absent ? skipped : EXIT_FAILURE;
     }

@@ -67,7 +67,7 @@ Executor make_rank_executor(std::string_view name, MPI_Comm comm, const Executor
         Executor exec = make_executor_in_turn(name, own, place.rank);
         if (!ranks.any(exec.is_host()) || exec.is_host() || name != "auto") return exec;
         Executor cpu = make_executor(exec.master().name(), own);
-        backend_of(cpu).add_to_description(" (not cuda: another rank has no GPU)");
+        backend_of(cpu).add_to_description(" (not " + exec.name() + ": another rank has no GPU)");
         return cpu;
     });
 }

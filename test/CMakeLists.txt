@@ -29,7 +29,7 @@ endfunction()
 
 # hornbeam_add_test_on_each_executor(NAME TARGET): for a program that takes an executor's name.
 function(hornbeam_add_test_on_each_executor name target)
-    foreach(executor IN ITEMS reference omp cuda)
+    foreach(executor IN ITEMS reference omp cuda opencl)
         hornbeam_add_test(${name}.${executor} ${executor} run-if-available $<TARGET_FILE:${target}> ${executor})
     endforeach()
 endfunction()
@@ -65,6 +65,6 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 hornbeam_add_test(layers unit Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/layers.py")
 
 foreach(part IN ITEMS base runtime matrix system preconditioners krylov solver assembly derivatives problems
-                      cuda programs cli c mpi eigen fortran python plugins docs)
+                      cuda opencl programs cli c mpi eigen fortran python plugins docs)
     add_subdirectory(${part})
 endforeach()

@@ -14,7 +14,7 @@ endfunction()
 # Between them, the five parts hold every test once.
 set(matrices "*Csr.*:*Packed.*")
 set(factors "Ams*:Analysis.*:Direct*:Factors.*:FillReducing.*:Frontal.*:Inverses.*:Pivoting.*")
-foreach(executor IN ITEMS reference omp cuda)
+foreach(executor IN ITEMS reference omp cuda opencl)
     add_conformance_test(${executor} matrices "${matrices}-Long*")
     add_conformance_test(${executor} multigrid "Amg*-${matrices}")
     add_conformance_test(${executor} factors "${factors}")

@@ -10,7 +10,7 @@
 #include "core/base/traps.hpp"
 #include "core/runtime/access.hpp"
 #include "reference/backend.hpp"
-#include "top/cuda_gateway.hpp"
+#include "top/gateways.hpp"
 #ifdef HORNBEAM_WITH_OMP
 #include "omp/backend.hpp"
 #endif
@@ -38,29 +38,42 @@ std::shared_ptr<Backend> make_fastest_cpu(const ExecutorOptions& options) {
 #endif
 }
 
-std::shared_ptr<Backend> make_cuda(int device, const ExecutorOptions& options) {
-    return detail::cuda_gateway().make_backend(device, options,
-                                               make_fastest_cpu({.threads = options.threads}));
-}
+/// A backend that has numbered devices.
+struct Family {
+    std::string_view name;
+    const detail::Gateway& (*gateway)();
 
-int count_gpus() {
-    try {
-        return detail::cuda_gateway().device_count();
-    } catch (const Error&) {
-        return 0;
+    [[nodiscard]] std::shared_ptr<Backend> make(int device, const ExecutorOptions& options) const {
+        return gateway().make_backend(device, options, make_fastest_cpu({.threads = options.threads}));
     }
-}
+    [[nodiscard]] int count(int (*detail::Gateway::*which)()) const {
+        try {
+            return (gateway().*which)();
+        } catch (const Error&) {
+            return 0;
+        }
+    }
+    [[nodiscard]] int gpus() const { return count(&detail::Gateway::gpu_count); }
+    [[nodiscard]] int gpu_in_turn(int turn) const { return turn == 0 ? 0 : turn % std::max(gpus(), 1); }
+};
 
-int gpu_in_turn(int turn) { return turn == 0 ? 0 : turn % std::max(count_gpus(), 1); }
+constexpr Family cuda{"cuda", detail::cuda_gateway};
+constexpr Family opencl{"opencl", detail::opencl_gateway};
 
 std::shared_ptr<Backend> make_best(const ExecutorOptions& options, int turn) {
-    try {
-        return make_cuda(gpu_in_turn(turn), options);
-    } catch (const Error& error) {
-        std::shared_ptr<Backend> cpu = make_fastest_cpu(options);
-        cpu->add_to_description(std::string(" (not cuda: ") + error.what() + ")");
-        return cpu;
+    std::string reasons;
+    for (const Family* family : {&cuda, &opencl}) {
+        // A stream that comes without an executor's name is CUDA's.
+        if (family == &opencl && (options.stream || opencl.gpus() == 0)) continue;
+        try {
+            return family->make(family->gpu_in_turn(turn), options);
+        } catch (const Error& error) {
+            reasons.append(" (not ").append(family->name).append(": ").append(error.what()).append(")");
+        }
     }
+    std::shared_ptr<Backend> cpu = make_fastest_cpu(options);
+    cpu->add_to_description(reasons);
+    return cpu;
 }
 
 std::shared_ptr<Backend> make_backend(std::string_view name, const ExecutorOptions& options, int turn) {
@@ -68,15 +81,16 @@ std::shared_ptr<Backend> make_backend(std::string_view name, const ExecutorOptio
     if (name == "cpu") return make_fastest_cpu(options);
     if (name == "reference") return detail::reference::make_backend(options);
     if (name == "omp") return make_omp(options);
-    if (name == "cuda") return make_cuda(gpu_in_turn(turn), options);
-    if (constexpr std::string_view prefix = "cuda:"; name.starts_with(prefix)) {
+    for (const Family& family : {cuda, opencl}) {
+        if (name == family.name) return family.make(family.gpu_in_turn(turn), options);
+        if (!name.starts_with(std::string(family.name) + ':')) continue;
         int device = -1;
         const char* end = name.data() + name.size();
-        if (std::from_chars(name.data() + prefix.size(), end, device).ptr == end && device >= 0) {
-            return make_cuda(device, options);
-        }
+        if (std::from_chars(name.data() + family.name.size() + 1, end, device).ptr == end && device >= 0)
+            return family.make(device, options);
     }
-    constexpr std::array<std::string_view, 6> known{"auto", "cpu", "reference", "omp", "cuda", "cuda:N"};
+    constexpr std::array<std::string_view, 8> known{"auto", "cpu",    "reference", "omp",
+                                                    "cuda", "cuda:N", "opencl",    "opencl:N"};
     throw InvalidInput(detail::unknown_name("executor", name, known));
 }
 
@@ -98,8 +112,12 @@ Executor make_executor(std::string_view name, const ExecutorOptions& options) {
 
 std::vector<ExecutorInfo> list_executors() {
     const detail::HeldTraps held;
-    std::vector<std::string> names{"cuda"};
-    for (int device = 1; device < count_gpus(); ++device) names.push_back("cuda:" + std::to_string(device));
+    std::vector<std::string> names;
+    for (const Family& family : {cuda, opencl}) {
+        names.emplace_back(family.name);
+        for (int device = 1, count = family.count(&detail::Gateway::device_count); device < count; ++device)
+            names.push_back(std::string(family.name) + ':' + std::to_string(device));
+    }
     names.insert(names.end(), {"omp", "reference"});
 
     std::vector<ExecutorInfo> executors;

@@ -52,8 +52,7 @@ void Halo::reserve(Index item_bytes) {
 void Halo::make_room(Index item_bytes) {
     const Index items = receive_places_.size() + send_places_.size();
     if (items == 0) return;
-    Backend& backend = ranks_.backend();
-    room_.reserve(backend, item_bytes * (backend.has_host_memory() ? items : receive_places_.size()));
+    room_.reserve(ranks_.backend(), item_bytes * items);
 }
 
 void Halo::start_messages(std::byte* sent, std::byte* received, Index item_bytes) const {
@@ -89,8 +88,15 @@ void Halo::start(Items from) {
     if (!backend.has_host_memory())
         borrowed_ = backend.borrow_for_messages(bytes, ranks_ && ranks_.communicator().takes_device_memory());
     std::byte* received = borrowed_ ? static_cast<std::byte*>(borrowed_.get()) : room_.data();
-    std::byte* sent = received + receive_places_.size() * item_bytes;
+    const Index received_bytes = receive_places_.size() * item_bytes;
+    std::byte* sent = received + received_bytes;
     kernels().move_items(from, send_places_.data(), from.packed_at(sent), nullptr, send_places_.size());
+    if (!backend.has_host_memory() && !borrowed_) {
+        on_host_.resize(bytes);
+        received = on_host_.data();
+        backend.download(received + received_bytes, sent, bytes - received_bytes);
+        sent = received + received_bytes;
+    }
     backend.synchronize();
     // A CUDA-aware MPI needs the device to be current.
     backend.call([&] { start_messages(sent, received, item_bytes); });
@@ -100,6 +106,7 @@ Items Halo::finish() {
     if (ranks_) ranks_.backend().call([&] { ranks_.communicator().finish_messages(); });
     const Index bytes = receive_places_.size() * arriving_.bytes_each();
     if (borrowed_ && bytes > 0) ranks_.backend().copy(room_.data(), borrowed_.get(), bytes);
+    if (!on_host_.empty()) ranks_.backend().upload(room_.data(), on_host_.data(), bytes);
     borrowed_.reset();
     return arriving_;
 }

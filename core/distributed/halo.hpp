@@ -66,10 +66,12 @@ private:
     Buffer<Position> receive_places_;
     bool sends_stretches_ = false;  ///< Whether each neighbour's items follow one another.
     bool keeps_room_ = false;
-    /// The receive buffer, followed on a CPU by the send buffer.
+    /// The receive buffer, followed by the send buffer.
     Buffer<std::byte> room_;
     /// On a GPU, the message buffers, held only while an exchange is in progress.
     std::shared_ptr<void> borrowed_;
+    /// A copy of `room_`, for a device that has no memory that MPI can reach.
+    std::vector<std::byte> on_host_;
     Items arriving_;
 };
 

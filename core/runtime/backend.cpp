@@ -57,10 +57,14 @@ void copy_bytes(Backend& to, void* target, Backend& from, const void* source, In
         to.upload(target, source, bytes);
     } else if (to.has_host_memory()) {
         from.download(target, source, bytes);
-    } else {
+    } else if (from.space().kind == to.space().kind && from.space().context == to.space().context) {
         from.synchronize();
         to.copy(target, source, bytes);
         to.synchronize();
+    } else {
+        const std::shared_ptr<void> on_host = from.master().allocate(bytes, 1);
+        from.download(on_host.get(), source, bytes);
+        to.upload(target, on_host.get(), bytes);
     }
 }
 

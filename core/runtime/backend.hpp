@@ -51,19 +51,27 @@ struct Tuning {
     Speeds speeds;
 };
 
+/// The memory that a backend works on. Backends with equal spaces can use each other's pointers.
+struct MemorySpace {
+    enum class Kind { host, cuda, opencl };
+
+    Kind kind = Kind::host;
+    int device = 0;
+    const void* context = nullptr;  ///< OpenCL's memory belongs to a context, and not to a device.
+
+    friend bool operator==(const MemorySpace&, const MemorySpace&) = default;
+};
+
 /// Implements an Executor: its memory, its queue of work and its kernels.
 class Backend : public Interface, public std::enable_shared_from_this<Backend> {
 public:
-    /// What device() is for host memory.
-    static constexpr int host = -1;
-
     [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] const std::string& description() const { return description_; }
     void add_to_description(const std::string& text) { description_ += text; }
 
-    [[nodiscard]] virtual int device() const = 0;
+    [[nodiscard]] virtual MemorySpace space() const = 0;
     /// Whether the host, and so MPI, can read and write this backend's memory.
-    [[nodiscard]] bool has_host_memory() const { return device() == host; }
+    [[nodiscard]] bool has_host_memory() const { return space().kind == MemorySpace::Kind::host; }
     [[nodiscard]] virtual Tuning tuning() const = 0;
     /// The backend that does this one's work on the host.
     [[nodiscard]] virtual Backend& master() = 0;
@@ -85,9 +93,9 @@ public:
     virtual void release_memory() = 0;
 
     /// For a GPU: memory that both its kernels and MPI can reach, on the device or else pinned on the host.
-    /// Work that is queued may still use it after it has been given back.
-    [[nodiscard]] virtual std::shared_ptr<void> borrow_for_messages(Index bytes, bool /*on_device*/) {
-        return allocate(bytes, 1);
+    /// Work that is queued may still use it after it has been given back. Null if there is no such memory.
+    [[nodiscard]] virtual std::shared_ptr<void> borrow_for_messages(Index /*bytes*/, bool /*on_device*/) {
+        return {};
     }
 
     /// The same in all processes that use one GPU, and 0 for a CPU.
@@ -95,8 +103,9 @@ public:
     /// Makes copies from and to this host memory quick, where it can, for as long as the result lives.
     [[nodiscard]] virtual std::shared_ptr<void> pin(void* /*memory*/, Index /*bytes*/) { return {}; }
 
-    /// Throws WrongMemory unless this executor's kernels can reach `pointer`.
-    virtual void check_pointer(const void* pointer) const = 0;
+    /// Throws WrongMemory unless this executor's kernels can reach the caller's `pointer`. They can for as
+    /// long as the result lives.
+    [[nodiscard]] virtual std::shared_ptr<void> admit(const void* pointer) = 0;
 
     /// These two may still be queued when they return.
     virtual void zero(void* to, Index bytes) = 0;

@@ -11,11 +11,12 @@ std::string Executor::description() const { return backend_->description(); }
 bool Executor::is_host() const { return backend_->has_host_memory(); }
 
 std::optional<int> Executor::device() const {
-    return is_host() ? std::nullopt : std::optional<int>(backend_->device());
+    const detail::MemorySpace space = backend_->space();
+    return space.kind == detail::MemorySpace::Kind::cuda ? std::optional(space.device) : std::nullopt;
 }
 
 bool Executor::shares_memory_with(const Executor& other) const {
-    return backend_->device() == other.backend_->device();
+    return backend_->space() == other.backend_->space();
 }
 
 void* Executor::stream() const { return backend_->stream(); }

@@ -74,12 +74,13 @@ bool is_device_memory(const void* pointer) {
 
 }  // namespace
 
-void HostBackend::check_pointer(const void* pointer) const {
+std::shared_ptr<void> HostBackend::admit(const void* pointer) {
     if (is_device_memory(pointer)) {
         throw WrongMemory(
             "this pointer is to GPU memory, but the view names the host executor '" + name() +
             "'; view it on make_executor(\"cuda\"), and use clone(exec.master(), ...) for a host copy");
     }
+    return {};
 }
 
 void HostBackend::zero(void* to, Index bytes) { std::memset(to, 0, bytes); }

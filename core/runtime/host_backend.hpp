@@ -7,7 +7,7 @@ namespace hornbeam::detail {
 /// What the CPU backends share: host memory, and work that is done when its call returns.
 class HostBackend : public Backend {
 public:
-    [[nodiscard]] int device() const final { return host; }
+    [[nodiscard]] MemorySpace space() const final { return {}; }
     [[nodiscard]] Tuning tuning() const final {
         return {.scratch_bytes = 1 << 20,
                 .rounds_per_wait = 1,
@@ -25,7 +25,7 @@ public:
     [[nodiscard]] void* stream() const final { return nullptr; }
     void synchronize() final {}
     void release_memory() final {}
-    void check_pointer(const void* pointer) const final;
+    [[nodiscard]] std::shared_ptr<void> admit(const void* pointer) final;
 
     void zero(void* to, Index bytes) override;
     void copy(void* to, const void* from, Index bytes) override;

@@ -75,6 +75,12 @@ void run_on_host(const Executor& exec, Index count, const std::function<void(Ind
 
 void run_on_device(const Executor& exec, const std::function<const char*()>& launch) {
     const HeldTraps held;
+    if (!exec.device()) {
+        throw Unsupported(
+            fmt::format("the {} executor cannot run kernels that a program writes; run them on cuda, or on "
+                        "exec.master()",
+                        exec.name()));
+    }
     if (!launch) {
         throw Unsupported(
             "this function was compiled for the host alone; "

@@ -28,14 +28,14 @@ struct NeverWaits {
     template <class V>
     static void mark_pending(MultiVectorView<V> /*results*/) {}
     template <class V>
-    static V await(const V& result) {
+    HB_KERNEL static V await(const V& result) {
         return result;
     }
     template <class V>
-    static void publish(V& result, V value) {
+    HB_KERNEL static void publish(V& result, V value) {
         result = value;
     }
-    static void fence() {}
+    HB_KERNEL static void fence() {}
 };
 
 }  // namespace hornbeam::detail

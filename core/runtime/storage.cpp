@@ -13,7 +13,7 @@ Storage::Storage(Executor exec, const void* data, Index bytes, bool writable)
     : exec_(std::move(exec)), data_(const_cast<void*>(data)), bytes_(bytes), writable_(writable) {
     if (bytes == 0) return;
     if (data == nullptr) throw InvalidInput(fmt::format("a view of {} bytes has a null pointer", bytes));
-    backend_of(exec_).check_pointer(data);
+    owner_ = backend_of(exec_).admit(data);
 }
 
 void* Storage::mutable_data() const {

@@ -73,7 +73,7 @@ public:
 #pragma unroll
         for (int c = 0; c < Vectors; ++c) {
             const T result = sum_each_over_warp(results[c]);
-            if (is_owner) WaitingGrid::publish(solving_.solution(unknown, c), result);
+            if (is_owner) OrderedGrid::publish(solving_.solution(unknown, c), result);
             if (is_owner && c < solving_.x.size.columns) solving_.x(unknown, c) = result;
         }
     }
@@ -127,7 +127,7 @@ private:
             const Node unknown = solving_.unknown(front_, row);
 #pragma unroll
             for (int c = 0; c < Vectors; ++c)
-                shared_.known[turn][c][threadIdx.x] = WaitingGrid::await(solving_.solution(unknown, c));
+                shared_.known[turn][c][threadIdx.x] = OrderedGrid::await(solving_.solution(unknown, c));
         }
         __syncthreads();
     }

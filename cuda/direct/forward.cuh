@@ -57,7 +57,7 @@ private:
         const Position* starts = solving_.handover_starts + front_.first_row + row;
         const Position end = starts[1];
         T sum{0};
-        for (Position k = starts[0]; k < end; ++k) sum += WaitingGrid::await(solving_.handed_over(k, column));
+        for (Position k = starts[0]; k < end; ++k) sum += OrderedGrid::await(solving_.handed_over(k, column));
         return sum;
     }
 
@@ -69,7 +69,7 @@ private:
         if (!owns_column()) return;
         const Node pivot = first + line_;
         shared_.known[turn][group_][line_] =
-            pivot < end ? WaitingGrid::await(solving_.halfway(front_.first_pivot + pivot, group_)) : T{0};
+            pivot < end ? OrderedGrid::await(solving_.halfway(front_.first_pivot + pivot, group_)) : T{0};
     }
 
     __device__ __forceinline__ void multiply(const T (&entries)[part], int turn, int first,
@@ -120,7 +120,7 @@ private:
         load_row(side_, row, known + group_ * part, is_live ? reach : 0, entries);
         if (known > 0) sum -= add_groups(products);
         if (!has_pivots) {
-            if (is_owner) WaitingGrid::publish(solving_.handed_over(place, group_), sum);
+            if (is_owner) OrderedGrid::publish(solving_.handed_over(place, group_), sum);
             return;
         }
 
@@ -129,7 +129,7 @@ private:
         T results[Vectors]{};
         multiply(entries, 0, group_ * part, results);
         const T result = add_groups(results);
-        if (is_owner) WaitingGrid::publish(solving_.halfway(front_.first_pivot + row, group_), result);
+        if (is_owner) OrderedGrid::publish(solving_.halfway(front_.first_pivot + row, group_), result);
         if (owns_column()) shared_.known[0][group_][line_] = is_live ? result : T{0};
     }
 
@@ -145,7 +145,7 @@ private:
         }
 #pragma unroll
         for (int c = 0; c < Vectors; ++c)
-            WaitingGrid::publish(solving_.handed_over(place, c), handed_to(row, c) - products[c]);
+            OrderedGrid::publish(solving_.handed_over(place, c), handed_to(row, c) - products[c]);
     }
 
     const Solving<T>& solving_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cuda/direct/launches.hpp"
-#include "cuda/reduce.cuh"
+#include "gpu/reduce.cuh"
 
 namespace hornbeam::detail::cuda {
 

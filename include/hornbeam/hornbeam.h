@@ -45,13 +45,14 @@ const char* hornbeam_version(void);
 typedef struct hornbeam_executor hornbeam_executor;
 
 typedef struct hornbeam_executor_options {
-    int has_stream;        ///< Whether all work goes on `stream`, a cudaStream_t.
+    int has_stream;        ///< Whether all work goes on `stream`, a cudaStream_t or cl_command_queue.
     void* stream;          ///< It must outlive every object on the executor.
     int threads;           ///< 0 takes OpenMP's setting, or else the usable CPUs.
     int64_t memory_limit;  ///< In bytes, and 0 for none.
 } hornbeam_executor_options;
 
-/// `name` is "auto", "cpu", "reference", "omp", "cuda" or "cuda:N". `options` may be NULL.
+/// `name` is "auto", "cpu", "reference", "omp", "cuda", "cuda:N", "opencl" or "opencl:N". `options` may be
+/// NULL.
 hornbeam_status hornbeam_executor_create(const char* name, const hornbeam_executor_options* options,
                                          hornbeam_executor** executor);
 void hornbeam_executor_destroy(hornbeam_executor* executor);
@@ -63,7 +64,7 @@ hornbeam_status hornbeam_repays_gpu(const hornbeam_executor* cpu, int64_t rows, 
 /// The executor of host memory, and a description of the hardware. Both belong to `executor`.
 const hornbeam_executor* hornbeam_executor_master(const hornbeam_executor* executor);
 const char* hornbeam_executor_description(const hornbeam_executor* executor);
-/// The GPU's number, and −1 for a CPU.
+/// The GPU's number as CUDA counts them, and −1 for all other executors than cuda.
 int hornbeam_executor_device(const hornbeam_executor* executor);
 void* hornbeam_executor_stream(const hornbeam_executor* executor);
 int64_t hornbeam_executor_memory_in_use(const hornbeam_executor* executor);

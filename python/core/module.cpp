@@ -28,6 +28,7 @@ void bind_executors(nb::module_& module) {
     nb::class_<Executor>(module, "Executor")
         .def("__init__", make, "name"_a, "stream"_a.none(), "threads"_a, "memory_limit"_a.none())
         .def_prop_ro("description", [](const Executor& self) { return hornbeam_executor_description(self); })
+        .def_prop_ro("is_host", [](const Executor& self) { return hornbeam_executor_master(self) == self; })
         .def_prop_ro("device",
                      [](const Executor& self) {
                          const int device = hornbeam_executor_device(self);

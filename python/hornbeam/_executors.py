@@ -8,11 +8,11 @@ import weakref
 from collections.abc import Hashable
 
 from . import _core
-from ._errors import BoundToProcess
+from ._errors import BoundToProcess, WrongType
 
 
 class Executor(BoundToProcess):
-    """Where work runs: "auto", "cpu", "reference", "omp", "cuda" or "cuda:N".
+    """Where work runs: "auto", "cpu", "reference", "omp", "cuda", "cuda:N", "opencl" or "opencl:N".
 
     On a GPU, equal arguments give the same executor, unless it has a `memory_limit`.
 
@@ -28,10 +28,15 @@ class Executor(BoundToProcess):
         cls, name: str = "auto", *, stream: object = None, threads: int = 0, memory_limit: int | None = None
     ) -> "Executor":
         address = _core.adopt_stream(stream)
+        if address is not None and name.startswith("opencl"):
+            raise WrongType("stream is a CUDA stream, which the opencl executor cannot use")
         key = ("cuda:0" if name in ("auto", "cuda") else name, address, threads) if memory_limit is None else None
-        shared = None if name == "cpu" else _shared.get(key)
-        executor = shared or adopt(_core.Executor(name, address, threads, memory_limit), key)
-        if key is not None and address is None and executor.device is not None:
+        executor = None if name == "cpu" or key is None else _shared.get(key) or _shared.get((name, address, threads))
+        if executor is None:
+            handle = _core.Executor(name, address, threads, memory_limit)
+            # "auto" may have found an OpenCL GPU.
+            executor = adopt(handle, (name, address, threads) if key and handle.device is None else key)
+        if key is not None and address is None and not executor._handle.is_host:
             _kept.add(executor)
         return executor
 
@@ -51,12 +56,12 @@ class Executor(BoundToProcess):
 
     @property
     def device(self) -> int | None:
-        """The GPU's number, or None for a CPU."""
+        """The GPU's number as CUDA counts them, or None for all other executors than cuda."""
         return self._handle.device
 
     @property
     def stream(self) -> int:
-        """The address of its CUDA stream."""
+        """The address of its CUDA stream or OpenCL queue."""
         return self._handle.stream
 
     @property
@@ -82,7 +87,7 @@ def adopt(handle: _core.Executor, key: Hashable) -> Executor:
     """Wraps the handle, or returns the GPU executor that already has this key. With None, nothing is shared."""
     executor = object.__new__(Executor)
     executor._handle = handle
-    if handle.device is None:
+    if handle.is_host:
         return executor
     _on_gpus.add(executor)
     return executor if key is None else _shared.setdefault(key, executor)

@@ -45,7 +45,7 @@ class MpiRanks(Ranks):
     def make_executor(self, name: str, stream: int | None, threads: int, memory_limit: int | None) -> Executor:
         # All ranks must make the call, even a rank that then shares an existing executor.
         handle = _mpi.executor(name, self.number, stream, threads, memory_limit)
-        return adopt(handle, (self.number, handle.device, stream, threads) if memory_limit is None else None)
+        return adopt(handle, (self.number, handle.description, stream, threads) if memory_limit is None else None)
 
     def together(self, work: Callable[[], T]) -> T:
         results: list[T] = []

@@ -51,7 +51,7 @@ static void a_failure_does_not_outlast_its_solve(void) {
     CHECK(finds(solver, 1));
     SUCCEEDS(hornbeam_solver_result(solver, -1, &result));
     CHECK(strcmp(result.status, "converged") == 0 && *result.message == '\0');
-    CHECK((result.transferred_bytes > 0) == (hornbeam_executor_device(executor) >= 0));
+    CHECK((result.transferred_bytes > 0) == (hornbeam_executor_master(executor) != executor));
     hornbeam_solver_destroy(solver);
 }
 

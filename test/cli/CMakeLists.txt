@@ -5,7 +5,7 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 set(run "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/run.py" $<TARGET_FILE:hornbeam_cli>)
 hornbeam_add_test(cli.arguments unit ${run} reference test_arguments)
-foreach(executor IN ITEMS reference omp cuda)
+foreach(executor IN ITEMS reference omp cuda opencl)
     hornbeam_add_test(cli.${executor} ${executor} ${run} ${executor}
         test_solve test_multigrid test_hints test_inspect test_seeing test_eigen)
     hornbeam_add_test(cli.real-matrices.${executor} ${executor} ${run} ${executor} test_real_matrices)

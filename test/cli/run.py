@@ -33,7 +33,7 @@ def main() -> int:
     if not any(line.split()[1] == "available" for line in lines):
         print(f"no {backend} executor here:\n{devices.stdout}")
         required = backend == "cuda" and os.environ.get("HORNBEAM_REQUIRE_CUDA") == "1"
-        return SKIPPED if backend in ("omp", "cuda") and not required else 1
+        return SKIPPED if backend in ("omp", "cuda", "opencl") and not required else 1
 
     names = arguments.tests or sorted(path.stem for path in Path(__file__).parent.glob("test_*.py"))
     result = unittest.TextTestRunner(verbosity=2).run(unittest.defaultTestLoader.loadTestsFromNames(names))

@@ -71,7 +71,7 @@ class Convert(ProgramTest):
 class Devices(ProgramTest):
     def test_the_list_agrees_with_what_runs(self):
         lines = [line.split(maxsplit=2) for line in self.output("devices").splitlines()]
-        self.assertEqual({name.partition(":")[0] for name, _, _ in lines}, {"reference", "omp", "cuda"})
+        self.assertEqual({name.partition(":")[0] for name, _, _ in lines}, {"reference", "omp", "cuda", "opencl"})
         for name, state, _ in lines:
             process = self.call("solve", "T.mtx", "--executor", name)
             self.assertEqual(process.returncode, {"available": 0, "unavailable": 3}[state], name)

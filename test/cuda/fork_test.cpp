@@ -1,4 +1,4 @@
-#include "test/cuda/fork.hpp"
+#include "test/support/fork.hpp"
 
 namespace hornbeam::test {
 namespace {
@@ -8,7 +8,7 @@ TEST(CudaFork, AChildIsToldWhyAndTheParentGoesOn) {
     const Dense<double> b = dense(exec(), {2, 4, 10});
     const Dense<double> x = dense(exec(), {0, 0, 0});
     EXPECT_TRUE(solver->solve(b, x).converged());
-    expect_refusal_after_fork([&] {
+    expect_refusal_after_fork("cuda", [&] {
         EXPECT_ERROR(DeviceError, solver->solve(b, x), "forked");
         solver.reset();
     });

@@ -85,7 +85,7 @@ TEST(Numbers, AFileWithoutNvccIsRefusedByAGpuAndPassesOnExceptions) {
     if (exec().is_host()) {
         EXPECT_ERROR(std::domain_error, for_each(exec(), 100, throws), "caller's");
     } else {
-        EXPECT_ERROR(Unsupported, for_each(exec(), 100, throws), "nvcc");
+        EXPECT_ERROR(Unsupported, for_each(exec(), 100, throws), exec().device() ? "nvcc" : "opencl");
     }
 }
 

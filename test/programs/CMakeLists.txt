@@ -1,7 +1,7 @@
 # What can only be seen from outside a whole process.
 
 hornbeam_test_program(hornbeam_test_globals globals.cpp)
-foreach(executor IN ITEMS reference omp cuda)
+foreach(executor IN ITEMS reference omp cuda opencl)
     hornbeam_add_test(globals.${executor} ${executor} hornbeam_test_globals)
     set_tests_properties(globals.${executor} PROPERTIES
         ENVIRONMENT HORNBEAM_TEST_EXECUTOR=${executor} FAIL_REGULAR_EXPRESSION ".")

@@ -16,6 +16,9 @@ foreach(executor IN ITEMS reference omp cuda)
     endforeach()
 endforeach()
 
+hornbeam_add_test(python.scipy.opencl opencl ${run} opencl test_scipy)
+set_tests_properties(python.scipy.opencl PROPERTIES ENVIRONMENT "${environment}")
+
 hornbeam_add_test(python.files unit ${run} reference test_files)
 set_tests_properties(python.files PROPERTIES ENVIRONMENT "${environment}")
 

@@ -23,7 +23,7 @@ def main():
         hornbeam.Executor(SolverTest.executor)
     except (hornbeam.DeviceError, hornbeam.Unsupported) as error:
         print(error)
-        return 1 if os.environ.get("HORNBEAM_REQUIRE_CUDA") == "1" else SKIPPED
+        return 1 if SolverTest.executor == "cuda" and os.environ.get("HORNBEAM_REQUIRE_CUDA") == "1" else SKIPPED
 
     names = names or sorted(path.stem for path in Path(__file__).parent.glob("test_*.py"))
     result = unittest.TextTestRunner(verbosity=2).run(unittest.defaultTestLoader.loadTestsFromNames(names))

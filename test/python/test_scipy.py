@@ -100,7 +100,7 @@ class Results(SolverTest):
         self.assertAlmostEqual(heard[1].relative_residual, 0.2841, places=4)
         self.assertIn("0.284", str(result))
         self.assertRaises(TypeError, bool, result)
-        self.assertEqual(result.transferred_bytes > 0, self.executor == "cuda")
+        self.assertEqual(result.transferred_bytes > 0, self.executor in ("cuda", "opencl"))
 
     def test_reports(self):
         A = laplacian(60)

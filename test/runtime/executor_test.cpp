@@ -19,8 +19,8 @@ TEST(MakeExecutor, ReferenceIsAlwaysThere) {
 
 TEST(MakeExecutor, UnknownNameSuggestsTheNearest) {
     EXPECT_ERROR(InvalidInput, make_executor("refrence"), "refrence", "reference");
-    for (const char* name :
-         {"", "CUDA", "cuda:", "cuda:-1", "cuda:x", "cuda:0:0", "cuda0", "omp:2", "cuda:4294967296"}) {
+    for (const char* name : {"", "CUDA", "cuda:", "cuda:-1", "cuda:x", "cuda:0:0", "cuda0", "omp:2",
+                             "cuda:4294967296", "opencl:", "opencl:gpu"}) {
         EXPECT_ERROR(InvalidInput, make_executor(name), name);
     }
 }
@@ -28,7 +28,7 @@ TEST(MakeExecutor, UnknownNameSuggestsTheNearest) {
 TEST(MakeExecutor, CpuIsTheFastestOnTheHost) {
     const std::vector<ExecutorInfo> all = list_executors();
     const auto best = std::ranges::find_if(
-        all, [](const ExecutorInfo& info) { return info.available && !info.name.starts_with("cuda"); });
+        all, [](const ExecutorInfo& info) { return info.available && make_executor(info.name).is_host(); });
     EXPECT_EQ(make_executor("cpu").name(), best->name);
 }
 
@@ -61,8 +61,9 @@ TEST(MakeExecutor, OnlyAutoFallsBack) {
 
 TEST(MakeExecutor, AutoTakesTheFastestThatWorksAndSaysWhy) {
     const std::vector<ExecutorInfo> all = list_executors();
-    const auto best =
-        std::find_if(all.begin(), all.end(), [](const ExecutorInfo& info) { return info.available; });
+    const auto best = std::ranges::find_if(all, [](const ExecutorInfo& info) {
+        return info.available && (!info.name.starts_with("opencl") || mentions(info.description, {", GPU,"}));
+    });
     ASSERT_NE(best, all.end());
     EXPECT_EQ(all.back().name, "reference");
     const Executor automatic = make_executor();

@@ -9,7 +9,7 @@ namespace {
 
 TEST(Executor, DescribesItself) {
     EXPECT_NE(exec().description(), "");
-    EXPECT_EQ(exec().is_host(), exec().name() != "cuda");
+    EXPECT_EQ(exec().is_host(), exec().name() == "reference" || exec().name() == "omp");
     EXPECT_EQ(exec().is_host(), exec() == host());
     EXPECT_EQ(exec().is_host(), exec().stream() == nullptr);
     EXPECT_EQ(exec().is_host(), exec().shares_memory_with(make_executor("reference")));

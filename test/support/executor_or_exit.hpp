@@ -7,15 +7,16 @@
 
 namespace hornbeam::test {
 
-/// Ends the program as skipped if this build or machine lacks the executor, or as failed if it is `cuda` and
-/// HORNBEAM_REQUIRE_CUDA=1.
+/// Ends the program as skipped if this build or machine lacks the executor, or as failed if
+/// HORNBEAM_REQUIRE_CUDA=1 or HORNBEAM_REQUIRE_OPENCL=1 asks for it.
 inline Executor executor_or_exit(std::string_view name) {
     try {
         return make_executor(name);
     } catch (const Error& error) {
-        const char* require = std::getenv("HORNBEAM_REQUIRE_CUDA");
-        const bool required =
-            name.starts_with("cuda") && require != nullptr && std::string_view(require) == "1";
+        const char* require = name.starts_with("cuda")     ? std::getenv("HORNBEAM_REQUIRE_CUDA")
+                              : name.starts_with("opencl") ? std::getenv("HORNBEAM_REQUIRE_OPENCL")
+                                                           : nullptr;
+        const bool required = require != nullptr && std::string_view(require) == "1";
         const bool absent = dynamic_cast<const DeviceError*>(&error) != nullptr ||
                             dynamic_cast<const Unsupported*>(&error) != nullptr;
         const bool skip = absent && !required;

@@ -33,7 +33,7 @@ template <class T>
 void ResidentMatrix<T>::fetch_values(const TransferListener& listener) const {
     Backend& from = source_->backend();
     Backend& to = local_->backend();
-    const bool shares = from.device() == to.device();
+    const bool shares = from.space() == to.space();
     if (shares) hand_over(from, to);
     if (source_->map() != nullptr) gather_values(shares ? to : from, *source_, ordered_);
     if (shares) return;

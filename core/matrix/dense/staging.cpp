@@ -10,7 +10,7 @@ namespace {
 
 template <Value V>
 bool is_usable_in_place(const Backend& backend, const Dense<V>& argument) {
-    return backend.device() == backend_of(argument.executor()).device() &&
+    return backend.space() == backend_of(argument.executor()).space() &&
            has_contiguous_columns(argument.size(), argument.strides());
 }
 
@@ -23,7 +23,7 @@ MultiVectorView<T> contiguous_view(T* data, Size size) {
 
 void report_transfer(const TransferListener& listener, const char* what, Backend& from, Backend& to,
                      Index bytes, const std::function<void()>& copy) {
-    if (!listener || from.device() == to.device() || bytes == 0) {
+    if (!listener || from.space() == to.space() || bytes == 0) {
         copy();
         return;
     }
@@ -41,7 +41,7 @@ void StridedCopier<T>::copy(Backend& from, Strided<const T> source, Backend& to,
     if (count == 0) return;
     const bool gathered = is_contiguous(size, source.strides);
     const bool scattered = !is_contiguous(size, target.strides);
-    if (from.device() == to.device() && (!gathered || scattered)) {
+    if (from.space() == to.space() && (!gathered || scattered)) {
         hand_over(from, to);
         DenseKernels<T>::of(to).copy(source, target);
         hand_over(to, from);

@@ -44,20 +44,20 @@ std::vector<std::pair<std::int32_t, Index>> full_diagonals(const std::vector<Row
 }
 
 void choose_diagonals(Survey& result, const std::vector<Row>& rows, Index sampled, const Pattern& a,
-                      Index value_size) {
+                      Index value_size, int widest_band) {
     double held = 0;
     std::vector<std::int32_t> own;
     for (const auto& [offset, count] : full_diagonals(rows, sampled)) {
         own.push_back(offset);
         held += static_cast<double>(count * a.size.rows) / static_cast<double>(sampled);
     }
-    if (own.empty() || std::ssize(own) > most_diagonals) return;
+    if (own.empty() || std::ssize(own) > widest_band) return;
     std::vector<std::int32_t> both = own;
     for (const std::int32_t offset : own) both.push_back(-offset);
     std::ranges::sort(both);
     both.erase(std::unique(both.begin(), both.end()), both.end());
     // The sample may leave a thin diagonal just above the threshold and its mirror just below.
-    const bool two_sided = a.size.rows == a.size.columns && std::ssize(both) <= most_diagonals &&
+    const bool two_sided = a.size.rows == a.size.columns && std::ssize(both) <= widest_band &&
                            both.size() > 1 && both.size() <= own.size() + own.size() / 8;
     result.diagonals = two_sided ? both : own;
 
@@ -105,7 +105,7 @@ Survey survey(const LayoutKernels& kernels, const Pattern& a, Index value_size) 
         const std::int32_t* row = &numbers[sample * (1 + width)];
         if (row[0] >= 0) rows.emplace_back(row + 1, row[0]);
     }
-    choose_diagonals(result, rows, sampled, a, value_size);
+    choose_diagonals(result, rows, sampled, a, value_size, kernels.preferences().most_diagonals);
     result.patterned = few_patterns(rows);
     return result;
 }

@@ -64,6 +64,11 @@ public:
 template <class T>
 class FrontalKernels : public KernelSet<FrontalKernels<T>> {
 public:
+    /// The backend that makes the factors for `backend`: itself if it can, and else its master.
+    [[nodiscard]] static Backend& home_for(Backend& backend) {
+        return backend.kernels().find<FrontalKernels>() != nullptr ? backend : backend.master();
+    }
+
     /// What suits this backend's dense kernels.
     [[nodiscard]] virtual Amalgamation amalgamation() const = 0;
     /// The most bytes of the backend's memory that make_factors() and factor() hold at once. It does not

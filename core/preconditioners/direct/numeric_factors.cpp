@@ -116,7 +116,7 @@ bool surely_fits(const Backend& home, const AssemblyTree& tree) {
 template <class T>
 Backend* home_for_factors(System<T>& system, const SymbolicFactors<T>& symbolic, FactorKind kind,
                           Precision precision) {
-    for (Backend* home : {&system.backend(), &system.backend().master()}) {
+    for (Backend* home : {&FrontalKernels<T>::home_for(system.backend()), &system.backend().master()}) {
         if (surely_fits<T>(*home, *symbolic.tree()) ||
             bytes_needed(*home, symbolic, kind, precision) <= home->memory_left())
             return home;

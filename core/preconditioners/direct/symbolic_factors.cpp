@@ -43,10 +43,11 @@ SymbolicFactors<T>::SymbolicFactors(System<T>& system, PivotPlan plan, const Dir
     const HostTransfer transfer = system.host_transfer();
     const Graph a = system.analysis().sorted().graph;
     const OwnedGraph symmetric = symmetric_pattern(system, plan_);
+    const auto& frontal = FrontalKernels<T>::of(FrontalKernels<T>::home_for(backend));
     std::optional<AssemblyTree> tree =
         analyse(backend, transfer, symmetric,
-                {options.ordering, FrontalKernels<T>::of(backend).amalgamation(), plan_.partners,
-                 most_entries(a, options.max_fill), plan_.order, plan_.is_quasi_definite});
+                {options.ordering, frontal.amalgamation(), plan_.partners, most_entries(a, options.max_fill),
+                 plan_.order, plan_.is_quasi_definite});
     if (!tree) {
         throw SetupFailed(
             "the factors would have more entries than max_fill allows; raise it, or choose an iterative "

@@ -145,7 +145,7 @@ private:
     void report(Backend& home, const char* what, bool is_inbound, const std::function<Index()>& copy) {
         const Stopwatch clock;
         const Index bytes = in_section(this->backend(), "transfers", copy);
-        if (home.device() == this->backend().device() || bytes == 0) return;
+        if (home.space() == this->backend().space() || bytes == 0) return;
         const std::string& device = this->backend().name();
         this->listener()({what, is_inbound ? home.name() : device, is_inbound ? device : home.name(), bytes,
                           clock.seconds()});

@@ -6,8 +6,8 @@
 #include <thread>
 #include <vector>
 
-#include "test/cuda/fork.hpp"
 #include "test/cuda/mock/machine.hpp"
+#include "test/support/fork.hpp"
 
 namespace hornbeam::test {
 namespace {
@@ -71,7 +71,7 @@ TEST(MockGpus, AnExecutorKeepsLittleOnceItsDataIsGone) {
 }
 
 TEST(MockGpus, AForkedChildIsToldWhyAndCallsNothing) {
-    in_child([] { expect_refusal_after_fork([] { EXPECT_EQ(mock_calls_after_fork(), 0); }); });
+    in_child([] { expect_refusal_after_fork("cuda", [] { EXPECT_EQ(mock_calls_after_fork(), 0); }); });
 }
 
 TEST(MockGpus, AChildIsAlsoToldIfAnotherLibraryStartedCuda) {

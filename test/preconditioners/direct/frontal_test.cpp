@@ -15,6 +15,11 @@
 namespace hornbeam::test {
 namespace {
 
+/// Where an executor's factors are made.
+Executor home(const Executor& executor = exec()) {
+    return detail::Access::executor(detail::FrontalKernels<double>::home_for(detail::backend_of(executor)));
+}
+
 using detail::FactorKind;
 
 struct Variant {
@@ -49,7 +54,7 @@ std::vector<Variant> real_floats() {
 
 /// A tree, a matrix on it, and its factors.
 struct Case {
-    Case(const Variant& chosen, const TreeShape& shape, Diagonal diagonal, const Executor& on = exec())
+    Case(const Variant& chosen, const TreeShape& shape, Diagonal diagonal, const Executor& on = home())
         : variant(chosen), tree(make_tree(detail::backend_of(host()), shape, 1)) {
         factors = variant.type.visit([&]<class V>() -> std::unique_ptr<AnyFactors> {
             return std::make_unique<TypedFactors<V>>(on, tree, variant.kind);
@@ -195,7 +200,7 @@ TEST_EACH(Frontal, BoundsTheGrowthFromASmallPivot, variant, variants(&Variant::p
         system.factors->load(matrix);
         ASSERT_TRUE(system.factors->factor());
         EXPECT_GT(system.factors->growth(), 0.99 * growth);
-        if (exec().is_host()) {
+        if (home().is_host()) {
             EXPECT_LT(system.factors->growth(), 20 * growth);
         }
     }
@@ -249,7 +254,7 @@ std::vector<TreeShape> large_shapes() { return {wide, dissection_shape(8, 520), 
 
 TEST_EACH(Frontal, StaysWithinItsPeakBytes, variant, real_floats()) {
     for (const TreeShape& shape : large_shapes()) {
-        const Executor executor = fresh_executor();
+        const Executor executor = home(fresh_executor());
         const Case system(variant, shape, Diagonal::dominant, executor);
         const Index before = executor.memory_in_use();
         ASSERT_TRUE(system.factors->factor());
@@ -299,7 +304,7 @@ TEST_EACH(Frontal, GivesTheSameBitsOnAnyNumberOfThreads, variant, real_floats())
         std::vector<Block> first;
         Index peak_bytes = 0;
         for (const int threads : {1, 2, 5}) {
-            const Executor executor = fresh_executor({.threads = threads});
+            const Executor executor = home(fresh_executor({.threads = threads}));
             const Case system(variant, shape, variant.hard_diagonal(), executor);
             ASSERT_TRUE(system.factors->factor());
             const std::vector results{system.factors->pivots(),
@@ -314,6 +319,7 @@ TEST_EACH(Frontal, GivesTheSameBitsOnAnyNumberOfThreads, variant, real_floats())
 }
 
 TEST(Frontal, FactorsAgainAfterMemoryRanOut) {
+    if (home() != exec()) GTEST_SKIP() << "this executor's limit does not hold for the host, which factors";
     refuse_each_allocation([](const Executor& executor) {
         const auto system =
             std::make_shared<Case>(Variant{real_double, FactorKind::lu}, wide, Diagonal::zero, executor);
@@ -331,7 +337,7 @@ TEST(Frontal, FactorsAgainAfterAnInterruption) {
     struct Stop {};
     const Case system({real_double, FactorKind::hermitian_ldl}, wide, Diagonal::zero);
     ASSERT_TRUE(system.factors->factor());
-    const Index held = exec().memory_in_use();
+    const Index held = home().memory_in_use();
     // The check is polled only now and then, so it takes its time, and each checkpoint polls.
     const auto pause = [] { std::this_thread::sleep_for(std::chrono::milliseconds(55)); };
     int stops = 0;
@@ -348,7 +354,7 @@ TEST(Frontal, FactorsAgainAfterAnInterruption) {
         } catch (const Stop&) {
             ++stops;
         }
-        EXPECT_EQ(exec().memory_in_use(), held);
+        EXPECT_EQ(home().memory_in_use(), held);
     }
     EXPECT_GT(stops, 0);
     ASSERT_TRUE(system.factors->factor());

@@ -1,0 +1,20 @@
+if(NOT TARGET hornbeam_opencl)
+    return()
+endif()
+
+hornbeam_test_program(hornbeam_opencl_tests)
+hornbeam_add_group(hornbeam_opencl_tests opencl free_ranges_test.cpp interplay_test.cpp)
+target_link_libraries(hornbeam_opencl_tests PRIVATE hornbeam_test_main OpenCL::OpenCL)
+hornbeam_add_test(opencl_interplay opencl hornbeam_opencl_tests --executor=opencl --gtest_brief=1)
+
+add_library(hornbeam_mock_opencl MODULE mock_driver.cpp)
+hornbeam_configure(hornbeam_mock_opencl)
+target_include_directories(hornbeam_mock_opencl SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+set(vendors "${CMAKE_CURRENT_BINARY_DIR}/mock-vendors")
+file(GENERATE OUTPUT "${vendors}/mock.icd" CONTENT "$<TARGET_FILE:hornbeam_mock_opencl>\n")
+
+if(TARGET hornbeam_cli)
+    hornbeam_add_test(opencl_mock opencl Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/mock_test.py")
+    set_tests_properties(opencl_mock PROPERTIES
+        ENVIRONMENT "HORNBEAM_PROGRAM=$<TARGET_FILE:hornbeam_cli>;OCL_ICD_VENDORS=${vendors};CUDA_VISIBLE_DEVICES=-1")
+endif()
