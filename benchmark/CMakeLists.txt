@@ -15,7 +15,8 @@ hornbeam_add_group(hornbeam_bench_parts suites
     suites/assembly.cpp suites/gradient.cpp suites/methods.cpp suites/read.cpp suites/solve.cpp suites/spmv.cpp
     suites/step.cpp suites/timestep.cpp)
 hornbeam_add_group(hornbeam_bench_parts direct peers/pardiso.cpp suites/direct.cpp symmetry.cpp)
-hornbeam_add_group(hornbeam_bench_parts sequence sequences.cpp suites/breadth.cpp suites/sequence.cpp)
+hornbeam_add_group(hornbeam_bench_parts sequence sequences.cpp suites/sequence.cpp
+    suites/breadth.cpp suites/breadth_languages.cpp suites/breadth_matrices.cpp suites/breadth_newton.cpp)
 hornbeam_add_kernels(hornbeam_bench_parts suites/jacobian.cu)
 hornbeam_configure(hornbeam_bench_parts)
 target_link_libraries(hornbeam_bench_parts
@@ -23,8 +24,15 @@ target_link_libraries(hornbeam_bench_parts
     PRIVATE Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(hornbeam_bench_parts
     PUBLIC HORNBEAM_BENCH_CUDA=$<BOOL:${HORNBEAM_CUDA}>
-    PRIVATE HORNBEAM_BENCH_MPIEXEC="$<IF:$<BOOL:${MPIEXEC_EXECUTABLE}>,${MPIEXEC_EXECUTABLE},mpiexec>")
+    PRIVATE HORNBEAM_BENCH_FORTRAN=$<BOOL:${HORNBEAM_FORTRAN}>
+            HORNBEAM_BENCH_MPIEXEC="$<IF:$<BOOL:${MPIEXEC_EXECUTABLE}>,${MPIEXEC_EXECUTABLE},mpiexec>")
 
+if(HORNBEAM_FORTRAN)
+    add_library(hornbeam_bench_fortran STATIC suites/breadth_solve.f90)
+    hornbeam_configure(hornbeam_bench_fortran)
+    target_link_libraries(hornbeam_bench_fortran PRIVATE hornbeam::fortran)
+    target_link_libraries(hornbeam_bench_parts PRIVATE hornbeam_bench_fortran)
+endif()
 if(HORNBEAM_OPENMP)
     target_link_libraries(hornbeam_bench_parts PUBLIC OpenMP::OpenMP_CXX)
 else()

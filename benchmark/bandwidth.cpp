@@ -39,8 +39,10 @@ double measure_copy_bandwidth(const Bench& bench) {
     const Dense<double> to(bench.exec, from.size());
     from.fill(1);  // Untouched pages of zeros would all be one page, in the cache.
     if constexpr (built_with_cuda) {
-        if (!bench.exec.is_host()) return bytes_per_second(bench, 2 * bytes, device_copy(from, to));
+        if (bench.exec.device()) return bytes_per_second(bench, 2 * bytes, device_copy(from, to));
     }
+    if (!bench.exec.is_host())
+        return bytes_per_second(bench, 2 * bytes, repeat_on(bench.exec, [&] { to.copy_from(from); }));
     return bytes_per_second(bench, 2 * bytes, host_copy(from, to));
 }
 

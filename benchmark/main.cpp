@@ -31,8 +31,9 @@ constexpr auto footer = R"(Suites:
               transfers included.
   sequence    Drifting coefficients, Newton steps, a sharpening layout, a frequency sweep and load
               cases: by Auto with no refresh(), and by the best of 16 fixed methods and periods.
-  breadth     A new solver and one solve from host arrays, by each method and preconditioner, in C++,
-              C and the Eigen adapter; a matrix from triplets; a file written and read. Eigen is the peer.
+  breadth     Everyday calls from host arrays, set-up included, beside Eigen, PETSc or SciPy: a solve by
+              each method and preconditioner; through C, Fortran, the Eigen adapter, PyTorch, two
+              ranks and the program; triplets, files, Dirichlet conditions, Jacobians and Newton's method.
   assembly    From the element matrices of elasticity to its values, also counted in CSR products.
   jacobian    That of nonlinear diffusion on as many hexahedra as the problem has cells, by dual
               numbers and by hand, assembly included.
@@ -46,13 +47,15 @@ Problems:
 Implementations:
   hornbeam, unmirrored           Hornbeam, and Hornbeam without use of symmetry
   hornbeam:auto                  In solve: Auto
-  hornbeam:c, hornbeam:eigen     In breadth: through the C interface, and the Eigen adapter
+  hornbeam:c, :fortran, :eigen   In breadth: through those interfaces
   hornbeam:multicolour           In incomplete: the factors in that ordering
   hornbeam:mpi                   With --ranks, in step and solve: on so many ranks of one thread
   hornbeam:pipelined             The same in step, with PipelinedCg for CG
   cusparse-csr1, -csr2, -sell    GPU products
   vendor-loop, vendor-axpy       GPU: the textbook methods from cuSPARSE and cuBLAS calls, which
                                  update the search direction by geam, or by scal and axpy
+  cuda                           Beside the opencl executor, in spmv and solve: the cuda executor
+  scipy                          In breadth: beside PyTorch, and beside the hornbeam program
   plain-csr, eigen               CPU: OpenMP loops, and Eigen
   mkl, petsc-aij, petsc-baij     CPU, where CMake found them; MKL only in spmv
   hypre, gamg                    CPU, in solve: BoomerAMG and GAMG, where CMake found PETSc
@@ -76,17 +79,31 @@ std::pair<std::string, Amg> read_config(const std::filesystem::path& path) {
 }
 
 void declare_options(CLI::App& app, Settings& settings) {
-    const std::vector<std::string> implementations{"hornbeam",       "hornbeam:c",
-                                                   "hornbeam:eigen", "unmirrored",
-                                                   "cusparse-csr1",  "cusparse-csr2",
-                                                   "cusparse-sell",  "vendor-loop",
-                                                   "vendor-axpy",    "plain-csr",
-                                                   "eigen",          "mkl",
-                                                   "petsc-aij",      "petsc-baij",
-                                                   "hypre",          "gamg",
-                                                   "hornbeam:auto",  "hornbeam:multicolour",
-                                                   "hornbeam:mpi",   "hornbeam:pipelined",
-                                                   "pardiso",        "cudss"};
+    const std::vector<std::string> implementations{"hornbeam",
+                                                   "hornbeam:auto",
+                                                   "hornbeam:c",
+                                                   "hornbeam:eigen",
+                                                   "hornbeam:fortran",
+                                                   "hornbeam:mpi",
+                                                   "hornbeam:multicolour",
+                                                   "hornbeam:pipelined",
+                                                   "unmirrored",
+                                                   "cuda",
+                                                   "cudss",
+                                                   "cusparse-csr1",
+                                                   "cusparse-csr2",
+                                                   "cusparse-sell",
+                                                   "eigen",
+                                                   "gamg",
+                                                   "hypre",
+                                                   "mkl",
+                                                   "pardiso",
+                                                   "petsc-aij",
+                                                   "petsc-baij",
+                                                   "plain-csr",
+                                                   "scipy",
+                                                   "vendor-axpy",
+                                                   "vendor-loop"};
     const auto add_list = [&](const char* name, std::vector<std::string>& list, const char* help) {
         return app.add_option(name, list, help)->delimiter(',')->option_text("A,B,...");
     };

@@ -60,7 +60,7 @@ void share_hardware([[maybe_unused]] const Executor& exec) {
     omp_set_num_threads(exec.threads());
 #endif
     if constexpr (built_with_cuda) {
-        if (!exec.is_host()) select_device(exec);
+        if (exec.device()) select_device(exec);
     }
 }
 
@@ -91,7 +91,7 @@ void run_plan(const Bench& bench, const std::vector<PlannedProblem>& plan) {
     share_hardware(bench.exec);
     const Settings& settings = bench.settings;
     const bool needs_copy = contains(settings.suites, "spmv") && !settings.products_only;
-    const bool needs_bus = contains(settings.suites, "timestep") && !bench.exec.is_host();
+    const bool needs_bus = contains(settings.suites, "timestep") && bench.exec.device();
     const double copy_bandwidth = needs_copy ? measure_copy_bandwidth(bench) : 0;
     const double bus_bandwidth = needs_bus ? measure_bus_bandwidth(bench) : 0;
 
@@ -109,7 +109,7 @@ void run_plan(const Bench& bench, const std::vector<PlannedProblem>& plan) {
                     if (suite == "sequence") run_sequence(bench, problem);
                     if (suite == "breadth") run_breadth(bench, problem);
                     if (suite == "assembly") run_assembly(bench, problem);
-                    if (suite == "jacobian") run_jacobian(bench, problem);
+                    if (suite == "jacobian") run_jacobian(bench, problem, {suite, planned.spec});
                     if (suite == "gradient") run_gradient(bench, problem);
                     if (suite == "read") run_read(bench, problem);
                 });

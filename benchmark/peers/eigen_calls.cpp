@@ -37,6 +37,26 @@ void enter_pair(Race& race, [[maybe_unused]] const Executor& exec, const WholeSo
         race.enter("hornbeam:eigen", "", [&] { return whole_solve<Adapted>(task, 1, exec); });
 }
 
+template <class Solver>
+Runner newton(const WholeSolve& task, int threads) {
+    return repeat_on(task.x.executor(), [task, threads, matrix = Rows(map_matrix(task.matrix))] {
+        Eigen::setNbThreads(threads);
+        const auto b = map_input(task.b);
+        auto u = map_output(task.x).setZero();
+        typename Solver::MatrixType jacobian = matrix;
+        Solver solver;
+        if constexpr (requires { solver.tolerance(); }) solver.setTolerance(1e-3);
+        solver.analyzePattern(jacobian);
+        Eigen::VectorXd r = -b;
+        for (int step = 0; step < 50 && r.norm() > WholeSolve::tolerance * b.norm(); ++step) {
+            jacobian.diagonal() = matrix.diagonal() + 3 * u.cwiseAbs2();
+            solver.factorize(jacobian);
+            u -= solver.solve(r);
+            r = matrix * u + u.array().cube().matrix() - b;
+        }
+    });
+}
+
 }  // namespace
 
 void enter_eigen_calls(Race& race, const Executor& exec, const std::string& method, const WholeSolve& task) {
@@ -50,6 +70,40 @@ void enter_eigen_calls(Race& race, const Executor& exec, const std::string& meth
     if (method == "bicgstab") enter_pair<Eigen::BiCGSTAB<Rows>>(race, exec, task);
     if (method == "direct")
         enter_pair<Eigen::SimplicialLDLT<Columns>, eigen::SimplicialLDLT<Columns>>(race, exec, task);
+}
+
+void enter_eigen_newton(Race& race, const WholeSolve& task) {
+    for (const int threads : thread_counts(task.matrix)) {
+        race.enter("eigen", "CG, " + describe_threads(threads),
+                   [&] { return newton<Eigen::ConjugateGradient<Rows, both_triangles>>(task, threads); });
+    }
+    if (task.matrix.rows() <= WholeSolve::most_factored_rows)
+        race.enter("eigen", "LDL",
+                   [&] { return newton<Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>>>(task, 1); });
+}
+
+Runner eigen_with_dirichlet(const std::vector<int>& fixed, const WholeSolve& task) {
+    return repeat_on(task.x.executor(),
+                     [fixed, task, matrix = std::make_shared<Rows>(map_matrix(task.matrix))] {
+                         std::copy_n(task.matrix.values().data(), matrix->nonZeros(), matrix->valuePtr());
+                         const auto b = map_input(task.b);
+                         auto x = map_output(task.x);
+                         x = b;
+                         std::vector<char> is_fixed(b.size());
+                         for (const int row : fixed) is_fixed[row] = 1;
+                         for (int row = 0; row < matrix->rows(); ++row) {
+                             for (Rows::InnerIterator entry(*matrix, row); entry; ++entry) {
+                                 if (is_fixed[row] == 0 && is_fixed[entry.col()] == 0) continue;
+                                 if (entry.col() == row) {
+                                     x[row] *= entry.value();
+                                     continue;
+                                 }
+                                 if (is_fixed[row] == 0) x[row] -= entry.value() * b[entry.col()];
+                                 entry.valueRef() = 0;
+                             }
+                         }
+                         x.noalias() += *matrix * b;
+                     });
 }
 
 Runner eigen_from_triplets(const Triplets& triplets, const WholeSolve& task) {

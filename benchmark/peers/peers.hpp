@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "benchmark/outcomes.hpp"
 #include "benchmark/problem.hpp"
 #include "benchmark/race.hpp"
 #include "hornbeam/options.hpp"
@@ -78,6 +79,32 @@ void enter_on_ranks(Race& race, const Settings& settings, const SolveTask& task,
                     const SolverOptions& options);
 void enter_on_ranks(Race& race, const Settings& settings, const SolutionTask& task,
                     const SolverOptions& options);
+
+/// `hornbeam:mpi` and `petsc-aij`, with Jacobi.
+void enter_two_ranks(Race& race, const Settings& settings, const SolutionTask& task);
+/// `hornbeam` and `scipy`: a solve and its gradient with respect to the matrix and b, in PyTorch and by hand.
+void enter_gradients_in_python(Race& race, const Settings& settings, const SolutionTask& task);
+/// `hornbeam` and `scipy`: a process that reads the system from files, and writes x to one.
+void enter_programs(Race& race, const Settings& settings, const SolutionTask& task);
+
+/// `cuda`, the peer of the opencl executor. Throws Skipped where there is none.
+inline Executor cuda_peer() {
+    try {
+        return make_executor("cuda");
+    } catch (const Error& error) {
+        throw Skipped(error.what());
+    }
+}
+
+/// For a runner on another executor: its result goes to the shared output, outside the timed part.
+template <Value V>
+Runner handing_back(Runner runner, const Dense<V>& own, const Dense<V>& shared) {
+    return [runner = std::move(runner), own, shared](const Job& job) {
+        const Timing timing = runner(job);
+        if (job.checked) shared.copy_from(own);
+        return timing;
+    };
+}
 
 /// The functions from here on are defined only if this is true.
 constexpr bool built_with_cuda = HORNBEAM_BENCH_CUDA;

@@ -1,4 +1,5 @@
-// MKL and PETSc run in programs of their own, so that hornbeam-bench starts on a machine that lacks them.
+// MKL, PETSc and Python run in programs of their own, so that hornbeam-bench starts on a machine that lacks
+// them.
 
 #include <filesystem>
 #include <sstream>
@@ -136,6 +137,15 @@ void enter_petsc(Race& race, const Settings& settings, const WorkerTask& task) {
         enter_worker(race, settings, "petsc-baij", "hornbeam-bench-petsc", launcher, task, blocks);
 }
 
+/// The task's name is the implementation's, and `call`.
+void enter_python(Race& race, const Settings& settings, const SolutionTask& task, const std::string& call) {
+    for (const std::string implementation : {"hornbeam", "scipy"}) {
+        enter_worker(race, settings, implementation, "hornbeam-bench-python",
+                     {"env", executor_variable + ('=' + settings.executor)},
+                     {(implementation + '_').append(call), task.problem.on_host, task.b, task.x});
+    }
+}
+
 /// The settings of these two are the fastest that a search found for the generated problems.
 std::string hypre_options(const SolutionTask& task) {
     const bool jumps = task.problem.spec.starts_with("diffusion:");
@@ -205,6 +215,22 @@ void enter_on_ranks(Race& race, const Settings& settings, const SolutionTask& ta
                    {std::string(new_solver_mark) + task.method, task.problem.on_host, task.b, task.x,
                     task.rigid_body_modes},
                    options);
+}
+
+void enter_two_ranks(Race& race, const Settings& settings, const SolutionTask& task) {
+    Settings two = settings;
+    two.ranks = 2;
+    const WorkerTask solve{std::string(new_solver_mark) + task.method, task.problem.on_host, task.b, task.x};
+    enter_on_ranks(race, two, "hornbeam:mpi", solve, Cg{.preconditioner = Jacobi{}});
+    enter_worker(race, two, "petsc-aij", "hornbeam-bench-petsc", petsc_launcher(two, solve), solve);
+}
+
+void enter_gradients_in_python(Race& race, const Settings& settings, const SolutionTask& task) {
+    enter_python(race, settings, task, "gradient");
+}
+
+void enter_programs(Race& race, const Settings& settings, const SolutionTask& task) {
+    enter_python(race, settings, task, "program");
 }
 
 }  // namespace hornbeam::bench

@@ -48,7 +48,7 @@ double csr_product_seconds(const Bench& bench, const Subject& subject, const Pro
     if (bench.exec.is_host()) {
         enter_plain_csr(race, task);
     } else if constexpr (built_with_cuda) {
-        enter_cusparse(race, task);
+        if (bench.exec.device()) enter_cusparse(race, task);
     }
     double seconds = std::numeric_limits<double>::infinity();
     for (const Score& score : race.run({.rounds = assembly_rounds})) {

@@ -118,10 +118,11 @@ Array<Corners> distorted_cubes(const Executor& exec, Index count) {
 
 }  // namespace
 
-void run_jacobian(const Bench& bench, const AnyProblem& problem) {
+void run_jacobian(const Bench& bench, const AnyProblem& problem, const Subject& subject) {
     const std::string& spec = real_problem(problem).spec;
     if (!is_generated(spec)) throw Skipped("a file has no elements");
     const Executor& exec = bench.exec;
+    if (!exec.is_host() && !exec.device()) throw Skipped("this executor runs no kernels of a program's own");
     const int side = side_of(spec);
     const Index rows = Index{side} * (side + 1) * (side + 1);
     const Array<int> nodes(exec, hexahedra(side));
@@ -136,7 +137,6 @@ void run_jacobian(const Bench& bench, const AnyProblem& problem) {
     const Dense<double> expected(exec.master(), u.size());
     system.apply_jacobian(u, v, expected);
 
-    const Subject subject{"jacobian", spec};
     Race race(bench, subject);
     race.add("hornbeam", repeat_on(exec, [&] { system.jacobian(u); }));
     race.add("by-hand", repeat_on(exec, [&] {

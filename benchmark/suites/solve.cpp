@@ -71,6 +71,14 @@ Runner new_solver_each_time(const SolutionTask& task, const SolverOptions& optio
     };
 }
 
+SolutionTask moved_to(const Executor& exec, SolutionTask task) {
+    task.problem.on_executor = clone(exec, task.problem.on_executor);
+    task.b = clone(exec, task.b);
+    task.x = Dense<double>(exec, task.b.size());
+    if (task.rigid_body_modes) task.rigid_body_modes = clone(exec, *task.rigid_body_modes);
+    return task;
+}
+
 Index bytes_of(const Csr<double>& matrix) {
     return matrix.row_ptrs().storage().bytes() + matrix.col_idxs().storage().bytes() +
            matrix.values().storage().bytes();
@@ -89,10 +97,10 @@ Upkeep measure_upkeep(const Bench& bench, SolutionTask task, const Entrant& entr
     constexpr double growth = 1.1;
     bench.exec.release_memory();
     const Executor exec = make_executor(bench.settings.executor, {.threads = bench.settings.threads});
-    const Csr<double> matrix = clone(exec, task.problem.on_executor);
-    const Dense<double> b = clone(exec, task.b);
-    const Dense<double> x(exec, b.size());
-    if (task.rigid_body_modes) task.rigid_body_modes = clone(exec, *task.rigid_body_modes);
+    task = moved_to(exec, task);
+    const Csr<double>& matrix = task.problem.on_executor;
+    const Dense<double>& b = task.b;
+    const Dense<double>& x = task.x;
 
     const Index callers_bytes = exec.memory_in_use();
     const Solver<double> solver = make_solver(matrix, options_of(entrant, task));
@@ -173,7 +181,15 @@ void measure(const Bench& bench, const Subject& subject, const SolutionTask& tas
     if (task.by_multigrid)
         enter_on_ranks(race, bench.settings, task,
                        make_method(task.method, Amg{}, Values::checked, Packing::automatic));
-    if (bench.exec.is_host()) enter_workers(race, bench.settings, task);
+    if (bench.exec.is_host()) {
+        enter_workers(race, bench.settings, task);
+    } else if (!bench.exec.device() && !entrants.empty()) {
+        race.enter("cuda", "", [&] {
+            const SolutionTask there = moved_to(cuda_peer(), task);
+            return handing_back(new_solver_each_time(there, options_of(entrants.front(), there)), there.x,
+                                task.x);
+        });
+    }
     const std::vector<Score> scores =
         race.run({bench.exec.is_host() ? cpu_rounds : gpu_rounds, iteration_limit,
                   [&] { task.x.fill(std::numeric_limits<double>::quiet_NaN()); },

@@ -72,6 +72,15 @@ private:
             enter_plain_csr(race, task_);
             enter_eigen(race, task_);
             if constexpr (!is_complex<V>) enter_workers(race, bench_.settings, task_);
+        } else if (!bench_.exec.device()) {
+            race.enter("cuda", "", [&] {
+                const Dense<V> y = clone(cuda_peer(), task_.y);
+                const Executor& cuda = y.executor();
+                const auto multiply = [a = pack(cuda, clone(cuda, matrix())), x = clone(cuda, task_.x), y] {
+                    a.apply(x, y);
+                };
+                return handing_back(repeat_on(cuda, multiply), y, task_.y);
+            });
         } else if constexpr (built_with_cuda) {
             enter_cusparse(race, task_);
         }

@@ -50,7 +50,7 @@ void enter_all(Race& race, const Bench& bench, const SolveTask& task) {
         enter_eigen(race, task);
         enter_workers(race, bench.settings, task);
     } else if constexpr (built_with_cuda) {
-        enter_vendor_loops(race, task);
+        if (bench.exec.device()) enter_vendor_loops(race, task);
     }
 }
 

@@ -27,14 +27,14 @@ void run_timestep(const Bench& bench, const AnyProblem& problem, double bus_band
 /// Sequences of systems, by Auto with no call of refresh(), and by the best of many fixed policies.
 void run_sequence(const Bench& bench, const AnyProblem& problem);
 
-/// Everyday calls from host arrays to their result, set-up included, beside Eigen's.
+/// Everyday calls from host arrays to their result, set-up included, beside those of Eigen, PETSc and SciPy.
 void run_breadth(const Bench& bench, const AnyProblem& problem);
 
 /// From element matrices to the values of a CSR matrix.
 void run_assembly(const Bench& bench, const AnyProblem& problem);
 
 /// A Jacobian by dual numbers and by hand, on as many hexahedra as the problem has cells.
-void run_jacobian(const Bench& bench, const AnyProblem& problem);
+void run_jacobian(const Bench& bench, const AnyProblem& problem, const Subject& subject);
 
 /// A solve with its gradient, and alone.
 void run_gradient(const Bench& bench, const AnyProblem& problem);

@@ -138,9 +138,16 @@ class Program(Case):
     def test_breadth(self):
         records = self.records("--suite breadth --problems diffusion:3")
         measured = {(r["method"], r["implementation"]) for r in records}
-        for method in ("cg", "direct", "triplets", "file"):
+        for method in ("cg", "direct", "triplets", "file", "dirichlet", "newton"):
             self.assertLessEqual({(method, "hornbeam"), (method, "eigen")}, measured)
         self.assertLessEqual({("auto", "hornbeam:c"), ("cg", "hornbeam:eigen"), ("cg+amg", "hornbeam")}, measured)
+        self.assertIn(("jacobian", "by-hand"), measured)
+        for method, implementation, worker in (
+            ("two ranks", "hornbeam:mpi", "ranks"),
+            ("pytorch", "hornbeam", "python"),
+            ("program", "scipy", "python"),
+        ):
+            self.assertEqual((method, implementation) in measured, Path(f"{PROGRAM}-{worker}").exists())
 
     def test_derivatives(self):
         records = self.records("--suite jacobian,gradient --problems convection:5")

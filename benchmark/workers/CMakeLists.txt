@@ -36,3 +36,11 @@ if(HORNBEAM_MPI)
     hornbeam_configure(hornbeam-bench-shared-gpu)
     target_link_libraries(hornbeam-bench-shared-gpu PRIVATE hornbeam::mpi)
 endif()
+
+# The interpreter cannot load a library that AddressSanitizer has instrumented.
+if(HORNBEAM_PYTHON AND TARGET hornbeam_cli AND NOT HORNBEAM_SANITIZE)
+    file(GENERATE OUTPUT "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/hornbeam-bench-python" CONTENT "#!/bin/sh
+export PYTHONPATH='${PROJECT_BINARY_DIR}/python' HORNBEAM_PROGRAM='$<TARGET_FILE:hornbeam_cli>'
+exec '${Python_EXECUTABLE}' -B -W ignore '${CMAKE_CURRENT_SOURCE_DIR}/from_python.py' \"$@\"
+" FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE WORLD_READ WORLD_EXECUTE)
+endif()
