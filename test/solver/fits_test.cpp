@@ -135,6 +135,18 @@ TEST_EACH(Fits, AutoFindsTheNearestSolutionForAnyShapeAndRank, type, value_types
     }
 }
 
+// The factors can magnify a null vector a million times, and single precision then leaves much of it behind.
+TEST(Fits, NothingOfAMagnifiedNullVectorStays) {
+    const ValueType type{.single = true, .complex = false};
+    for (std::uint64_t seed = 1; seed <= 100; ++seed) {
+        const Deficient fit({30, 12}, 11, false, seed);
+        const Block b = random_block({30, 3}, false, seed);
+        const Solution solution = AnySolver(exec(), AnyCsr(host(), type, fit.matrix), Auto{}).solve(b);
+        if (!solution.result.warning.empty()) continue;
+        EXPECT_TRUE(fits(solution, type, fit.inverse * b)) << "seed " << seed;
+    }
+}
+
 TEST_EACH(Fits, AutoFitsAtAnyScale, type, value_types()) {
     const double big = type.single ? 1e25 : 1e170;
     for (const Size size : {Size{50, 20}, Size{20, 50}}) {

@@ -183,8 +183,12 @@ bool NullspaceFilter<T>::remove(MultiVectorView<T> x, double tolerance) {
     prepare();
     const MultiVectorView<T> candidate = candidate_.view();
     for (int direction = 0; direction < most_directions; ++direction) {
-        remove_known(x);
-        const double whole = norm(x);
+        // The null part may be so much larger than the rest that its rounding errors are still large.
+        double whole = norm(x);
+        for (double before = largest<double>; whole < before / 2; whole = norm(x)) {
+            remove_known(x);
+            before = whole;
+        }
         if (whole == 0 || !is_finite(whole)) return true;
         dense().update(T{static_cast<Real<T>>(1 / whole)}, x, T{0}, candidate);
         if (!normal().form().is_dual) {
