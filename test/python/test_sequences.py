@@ -26,7 +26,7 @@ class Hierarchies(SolverTest):
         rows = pattern.tocoo().row
         for spread, coarsening in ((0.001, "automatic"), (1, "plain_aggregation")):
             A = pattern.copy()
-            solver = self.solver(A, tolerance=0.05, memory_budget=70 * A.nnz)
+            solver = self.solver(A, tolerance=0.05, max_iterations=500, memory_budget=70 * A.nnz)
             for _ in range(9):
                 scales = np.exp(spread * random.normal(size=A.shape[0]))
                 A.data[:] = pattern.data * (scales[rows] + scales[pattern.indices]) * (rows != pattern.indices)

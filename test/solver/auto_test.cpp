@@ -11,6 +11,9 @@ bool is(const SolverOptions& options) {
 /// Large enough for multigrid to be quicker than factors, on any executor.
 Matrix cube(Boundary boundary = Boundary::dirichlet) { return laplacian({26, 26, 26}, boundary); }
 
+/// A limit that rules out Jacobi, which a small solid would get first.
+Auto briefly() { return {.stop = {.max_iterations = 999}}; }
+
 /// Symmetric with a positive diagonal, but far from definite.
 Matrix waves() { return shifted(cube(), -1.3); }
 
@@ -30,7 +33,8 @@ TEST_EACH(Automatic, ChoosesFromTheMatrix, type, value_types()) {
     const auto choice = [&](const Matrix& matrix) { return solve_and_reproduce(matrix, {}, type); };
     EXPECT_TRUE((is<Cg, Jacobi>(choice(shifted(grid(2000, type.complex), 20)).options)));
     EXPECT_TRUE((is<Gmres, Direct>(choice(laplacian({9, 9})).options)));
-    EXPECT_TRUE((is<Cg, Amg>(choice(-1 * cube()).options)));
+    EXPECT_TRUE((is<Cg, Jacobi>(choice(-1 * cube()).options)));
+    EXPECT_TRUE((is<Cg, Amg>(choice(-1 * laplacian({32, 32, 32})).options)));
     const Matrix skewed = edited(cube(), [](Index row, Index column, Scalar value) {
         return row == column ? value : value * (row < column ? 0.8 : 1.2);
     });
@@ -62,14 +66,14 @@ TEST(Automatic, IsTheDefault) {
 
 TEST(Automatic, LeavesAMethodThatStallsAndStaysWithTheNext) {
     const Matrix matrix = waves();
-    const Decision decision = solve_and_reproduce(matrix);
+    const Decision decision = solve_and_reproduce(matrix, briefly());
     ASSERT_EQ(decision.abandoned.size(), 1);
     EXPECT_TRUE((is<Cg, Amg>(decision.abandoned[0].options)));
     EXPECT_LT(decision.abandoned[0].iterations, 300);
     EXPECT_TRUE(
         mentions(to_json(decision), {R"("abandoned":[{"solver":{"method":"cg")", R"("reason":"the matrix)"}));
 
-    const AnySolver solver = solver_for(matrix, Auto{});
+    const AnySolver solver = solver_for(matrix, briefly());
     const Convergence history;
     solver.add_logger(history);
     const Block b = reachable_rhs(matrix);
@@ -78,6 +82,25 @@ TEST(Automatic, LeavesAMethodThatStallsAndStaysWithTheNext) {
     EXPECT_EQ(std::ssize(history.residual_norms()), first.iterations + 1);
     EXPECT_DOUBLE_EQ(first.initial_residual, norm(b));
     EXPECT_TRUE(solves_within(2, solver, matrix, reachable_rhs(matrix, real_double, 10)));
+}
+
+TEST(Automatic, ASmallSolidGetsMultigridIfJacobiIsSlowOrTheLimitIsLow) {
+    const Matrix easy = cube();
+    const AnySolver solver = solver_for(easy, Auto{});
+    EXPECT_TRUE(solver.solve(reachable_rhs(easy), {.max_iterations = 30}).result.converged());
+    EXPECT_TRUE((is<Cg, Amg>(decision_of(solver).options)));
+
+    // Some links are a million times as stiff as the others.
+    Matrix layered = edited(easy, [](Index row, Index column, Scalar value) {
+        return std::min(row, column) * 7919 % 5 == 0 && std::abs(row - column) <= 26 ? 1e6 * value : value;
+    });
+    for (Index row = 0; row < layered.rows(); ++row) layered.entry(row, row) = 0;
+    const Block sums = layered * Block(Size{layered.rows(), 1}, 1);
+    for (Index row = 0; row < layered.rows(); ++row) layered.entry(row, row) = 1e-3 - sums(row);
+    const Decision decision = solve_and_reproduce(layered);
+    ASSERT_FALSE(decision.abandoned.empty());
+    EXPECT_TRUE((is<Cg, Jacobi>(decision.abandoned[0].options)));
+    EXPECT_LE(decision.abandoned[0].iterations, 300);
 }
 
 TEST(Automatic, KeepsToTheCallersLimits) {
@@ -106,7 +129,7 @@ TEST(Automatic, KeepsToItsMemoryBudget) {
 TEST(Automatic, ChoosesAgainWhenTheValuesCallForIt) {
     const Matrix elliptic = cube();
     const AnyCsr matrix(exec(), real_double, elliptic);
-    const AnySolver solver(exec(), matrix, Auto{});
+    const AnySolver solver(exec(), matrix, briefly());
     const Matrix skewed = edited(
         elliptic, [](Index row, Index column, Scalar value) { return row < column ? 0.5 * value : value; });
     for (const Matrix& now :
@@ -201,7 +224,7 @@ TEST(Automatic, ServesInsideRefinementAndFollowsTheMatrix) {
 TEST(Automatic, TakesFactorsOnceTheyPayForTheRightHandSides) {
     const Matrix matrix = laplacian({24, 24, 24});
     const AnyCsr stored(exec(), real_double, matrix);
-    const AnySolver solver(exec(), stored, Auto{});
+    const AnySolver solver(exec(), stored, briefly());
     const Block b = reachable_rhs(matrix);
     EXPECT_TRUE(solves(solver.solve(b), real_double, matrix, b));
     EXPECT_TRUE((is<Cg, Amg>(decision_of(solver).options)));
@@ -222,7 +245,7 @@ TEST(Automatic, TakesFactorsOnceTheyPayForTheRightHandSides) {
 TEST(Automatic, StaysWithASlowMultigridWhereNothingIsQuicker) {
     const Matrix matrix = shifted(cube(), -0.25);
     const Index bytes = 12 * std::ssize(matrix.values);
-    const AnySolver solver = solver_for(matrix, Auto{.memory_budget = 6 * bytes});
+    const AnySolver solver = solver_for(matrix, Auto{.stop = briefly().stop, .memory_budget = 6 * bytes});
     EXPECT_TRUE(solves_within(600, solver, matrix, reachable_rhs(matrix)));
     EXPECT_TRUE((is<Cg, Amg>(decision_of(solver).options)));
 }

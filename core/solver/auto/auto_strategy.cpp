@@ -47,6 +47,8 @@ public:
             if (search_ == Search::failed) start_over();
             if (followed_version_ != version()) follow_values(may_put_off_summary());
             if (b.size.columns == 0) return;
+            if (career_.load == 0 && request.rule.max_iterations < current().least_limit)
+                try_next_candidates(b.size.columns);
             const auto grade = renewer_->due();
             if (grade || (current().is_for_changing_values && renewer_->policy().lags())) renew(grade);
             factor_if_it_pays(b.size.columns);
@@ -337,7 +339,11 @@ private:
             if (direct) try_candidate(*direct);
             return true;
         }
-        if (current().is_for_changing_values && try_candidate(current_ - 1)) return true;
+        return (current().is_for_changing_values && try_candidate(current_ - 1)) ||
+               try_next_candidates(columns);
+    }
+
+    bool try_next_candidates(Index columns) {
         while (const auto next = agenda_->next(columns)) {
             if (try_candidate(*next)) return true;
         }

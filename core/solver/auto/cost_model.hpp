@@ -45,6 +45,8 @@ public:
     /// Set if the fill comes from counts alone: a max_fill that stops Direct where it is far beyond that.
     [[nodiscard]] std::optional<double> most_expected_fill() const;
     [[nodiscard]] bool factors_are_small() const;
+    /// False for a plane or a slender mesh.
+    [[nodiscard]] bool fills_like_a_solid() const { return 3 * fill().entries > solid_fill().entries; }
     /// The memory of one rank, or with `spread` of all, over that which the factors are expected to take.
     [[nodiscard]] double room_for_factors(bool spread = false) const;
     /// The Direct::max_fill that this memory allows.

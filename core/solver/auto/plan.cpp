@@ -25,6 +25,8 @@ struct Profile {
 // Size; products and launches of the set-up, and of an iteration; expected iterations, and the budget.
 constexpr Profile dominant_diagonal{0, {2, 10}, {2, 3}, 25, 300};
 constexpr Profile well_mixed_graph{0, {2, 10}, {2, 3}, 40, 150};
+/// The matrix stays in the cache. Multigrid takes as long as 300 to 450 of these iterations.
+constexpr Profile small_solid{0, {2, 10}, {0.6, 3}, 140, 250};
 constexpr Profile many_cheap_steps{0, {2, 10}, {2, 3}, 1500, 4000};
 constexpr Profile multigrid{4, {110, 1500}, {3, 40}, 25, 2000};
 /// Systems of equations and elements of high order, whose rows are far from dominant.
@@ -227,12 +229,26 @@ private:
             add(Cocg{.preconditioner = ams}, reason, auxiliary_spaces);
     }
 
+    /// CG takes about six iterations for each node along a side.
+    void add_for_small_solid() {
+        constexpr Index most_rows = 30'000;
+        constexpr Index least_limit = 1000;
+        if (matrix_.rows > most_rows || !matrix_.hermitian || !matrix_.nearly_dominant || matrix_.dominant ||
+            matrix_.floats || matrix_.is_distributed || costs_.mixing() != Mixing::slow ||
+            options_.stop.max_iterations.value_or(0) < least_limit || room_beside(8) < multigrid.size ||
+            !costs_.fills_like_a_solid())
+            return;
+        add_krylov(Jacobi{}, "it is a solid too small to repay multigrid", small_solid);
+        candidates_.back().least_limit = least_limit;
+    }
+
     void add_multigrid() {
         const bool has_hints =
             !options_.near_nullspace.empty() || options_.block_size || !options_.coordinates.empty();
         if (!matrix_.one_sign ||
             !(matrix_.hermitian || matrix_.nearly_dominant || matrix_.conserves || has_hints))
             return;
+        if (!has_hints) add_for_small_solid();
         const std::size_t place = candidates_.size();
         add_krylov(Amg{.near_nullspace = options_.near_nullspace,
                        .block_size = options_.block_size,

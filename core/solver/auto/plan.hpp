@@ -21,6 +21,8 @@ struct Candidate {
     /// The candidate before it with plain aggregation, which is only for values that change much in each
     /// step.
     bool is_for_changing_values = false;
+    /// A caller whose max_iterations is lower counts on a stronger method, and so gets the next candidate.
+    Index least_limit = 0;
 
     [[nodiscard]] bool is_direct() const;
 };

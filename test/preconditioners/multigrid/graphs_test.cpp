@@ -137,7 +137,7 @@ TEST(AutoGraphs, JacobiServesAWellMixedGraph) {
 }
 
 TEST(AutoGraphs, WeightsAndMeshesSpareTheAttempt) {
-    for (const Matrix& matrix : {weighted_hubs(), laplacian({24, 24, 24})}) {
+    for (const Matrix& matrix : {weighted_hubs(), laplacian({32, 32, 32})}) {
         const AnySolver solver = solver_for(matrix, Auto{});
         expect_finds_known_solution(solver, matrix, 40);
         EXPECT_EQ(decision_of(solver).options.preconditioner().get_if<Jacobi>(), nullptr);
