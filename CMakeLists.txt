@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Hornbeam VERSION 0.1.0 DESCRIPTION "Sparse linear solvers for CPUs and NVIDIA GPUs" LANGUAGES C CXX)
+project(Hornbeam VERSION 0.1.0 DESCRIPTION "Sparse linear solvers for CPUs and GPUs" LANGUAGES C CXX)
 
 include(cmake/BuildOptions.cmake)
 include(cmake/Backends.cmake)

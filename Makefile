@@ -55,7 +55,7 @@ package-test: test-packages
 opencl-test: WITH_POCL := test/opencl/with-pocl.sh
 opencl-test: test-packages
 	$(WITH_POCL) $(MAKE) all CMAKE_ARGS="$(CMAKE_ARGS) -DHORNBEAM_OPENCL=ON $(WITH_PYTHON)"
-	$(WITH_POCL) ctest --preset $(PRESET) --parallel $(JOBS) --label-regex opencl $(CTEST_ARGS)
+	$(WITH_POCL) ctest --preset $(PRESET) --parallel $(JOBS) --label-regex opencl
 
 openfoam-test: packages
 	test/plugins/with-openfoam.sh

@@ -12,7 +12,7 @@ namespace hornbeam::detail::cuda {
 
 inline constexpr bool has_warps = true;
 inline constexpr int most_block_threads = 1024;
-inline constexpr int most_band_terms = most_diagonals;
+inline constexpr int few_band_terms = most_diagonals;
 
 template <int MostBytes>
 __device__ __forceinline__ std::byte* sized_shared() {

@@ -17,19 +17,20 @@ struct DeviceTerm {
 };
 
 /// Passed by value, so that the kernel reads the terms from constant memory.
-template <class T>
+template <class T, int Terms>
 struct BandArguments {
     unsigned rows;
     unsigned columns;
     int count;
     int parts;  ///< The warps that share a row's terms.
-    DeviceTerm<T> terms[most_band_terms];
+    DeviceTerm<T> terms[Terms];
 };
 
 /// Inlined, since a call would take the address of the kernel's parameters, which inside a graph
 /// compute-sanitizer reports as stray memory.
-template <class T>
-__device__ __forceinline__ T row_without_holes(const BandArguments<T>& band, const T* x, unsigned row) {
+template <class T, int Terms>
+__device__ __forceinline__ T row_without_holes(const BandArguments<T, Terms>& band, const T* x,
+                                               unsigned row) {
     T sum{0};
 #pragma unroll 1
     for (int t = 0; t < band.count; ++t) {
@@ -42,10 +43,10 @@ __device__ __forceinline__ T row_without_holes(const BandArguments<T>& band, con
 
 /// DIA SpMV, with one thread for each row. With `Split`, several warps share each row's terms, which keeps
 /// the GPU busy when rows are few. All the loads of a batch are issued before the first is used.
-template <class T, int Columns, bool Split, int Batch>
+template <class T, int Terms, int Columns, bool Split, int Batch>
 __global__ void __launch_bounds__(block_size, Columns == 1 ? 4 : 3)
-    band_product(const __grid_constant__ BandArguments<T> band, const __grid_constant__ Product<T> product,
-                 SumScratch scratch) {
+    band_product(const __grid_constant__ BandArguments<T, Terms> band,
+                 const __grid_constant__ Product<T> product, SumScratch scratch) {
     const int parts = Split ? band.parts : 1;
     const int tile_rows = block_size / parts;
     const int part = Split ? static_cast<int>(threadIdx.x) / tile_rows : 0;
@@ -96,15 +97,15 @@ __global__ void __launch_bounds__(block_size, Columns == 1 ? 4 : 3)
     if constexpr (Columns == 1) writer.finish(scratch);
 }
 
-template <class T>
-void multiply_band(Device& device, const Band<T>& band, const Product<T>& whole) {
+template <int Terms, class T>
+void multiply_terms(Device& device, const Band<T>& band, const Product<T>& whole) {
     constexpr int batch = sizeof(T) > 8 ? 4 : 8;
-    BandArguments<T> arguments{static_cast<unsigned>(band.size.rows),
-                               static_cast<unsigned>(band.size.columns),
-                               static_cast<int>(band.terms.size()),
+    BandArguments<T, Terms> arguments{static_cast<unsigned>(band.size.rows),
+                                      static_cast<unsigned>(band.size.columns),
+                                      static_cast<int>(band.terms.size()),
 
-                               1,
-                               {}};
+                                      1,
+                                      {}};
     std::transform(band.terms.begin(), band.terms.end(), arguments.terms, [&](const Term& term) {
         return DeviceTerm<T>{band.values + term.shift, static_cast<unsigned>(term.offset), term.conjugate};
     });
@@ -112,13 +113,20 @@ void multiply_band(Device& device, const Band<T>& band, const Product<T>& whole)
         const bool several = product.x.size.columns > 1;
         const int parts = several ? 1 : parts_for(device, band.size.rows, arguments.count, batch);
         arguments.parts = parts;
-        const auto kernel = several     ? band_product<T, most_product_columns, false, batch / 4>
-                            : parts > 1 ? band_product<T, 1, true, batch>
-                                        : band_product<T, 1, false, batch>;
+        const auto kernel = several     ? band_product<T, Terms, most_product_columns, false, batch / 4>
+                            : parts > 1 ? band_product<T, Terms, 1, true, batch>
+                                        : band_product<T, Terms, 1, false, batch>;
         const unsigned blocks =
             product_blocks(device, kernel, divide_up(band.size.rows, block_size / parts), product);
         launch(device, kernel, blocks, block_size, arguments, product, device.sum_scratch());
     });
+}
+
+template <class T>
+void multiply_band(Device& device, const Band<T>& band, const Product<T>& product) {
+    if (std::ssize(band.terms) <= few_band_terms)
+        return multiply_terms<few_band_terms>(device, band, product);
+    multiply_terms<most_diagonals>(device, band, product);
 }
 
 }  // namespace hornbeam::detail::HB_GPU

@@ -8,7 +8,8 @@ namespace hornbeam::detail {
 struct Gateway {
     /// 0 where there is no driver.
     int (*device_count)();
-    /// How many devices, from the first on, `auto` may take.
+    /// How many devices, from the first on, `auto` may take. It may throw DeviceError, with the reason why
+    /// none can serve.
     int (*gpu_count)();
     /// Throws DeviceError, with the reason, if that device cannot serve.
     std::shared_ptr<Backend> (*make_backend)(int device, const ExecutorOptions& options,

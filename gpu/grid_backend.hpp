@@ -101,6 +101,7 @@ protected:
                 .has_quick_plain_products = false,
                 .speeds = gpu_speeds};
     }
+    [[nodiscard]] Tuning masters_tuning() const { return master_->tuning(); }
     [[nodiscard]] Index total_memory() const final { return hardware_.total_memory; }
     [[nodiscard]] int resident_blocks() const {
         return std::min(hardware_.resident_blocks, SumScratch::most_blocks);

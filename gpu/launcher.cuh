@@ -53,7 +53,7 @@ class Grid : public Launcher<Grid> {
 public:
     using Team = WarpTeam;
     using RowTeam = LaneTeam;
-    static constexpr LayoutPreferences layout_preferences{warp_size, 2'000'000, 2.2, most_band_terms};
+    static constexpr LayoutPreferences layout_preferences{warp_size, 2'000'000, 2.2};
 
     explicit Grid(Device& device) : Launcher(device), device_(&device) {}
 

@@ -5,8 +5,8 @@
 //   launch(), launch_shared()   which start a kernel, and throw if that fails
 //   sized_shared<MostBytes>()   in a kernel, the shared memory that launch_shared() was asked for
 //   has_warps                   in a kernel, whether neighbouring threads can exchange registers
+//   few_band_terms              how many diagonals fit among the arguments of a kernel on any device
 //   most_block_threads          the most that a launch may ask for
-//   most_band_terms             how many diagonals fit among a kernel's arguments
 //
 // Without warps, every team is one lane. Whether a barrier is reached must then follow from the kernel's
 // arguments alone, before its threads first take different branches. Otherwise PoCL 7 computes wrong results,

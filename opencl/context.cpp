@@ -102,14 +102,29 @@ cl::Program Context::build(const void* kernel) const {
     return program;
 }
 
+cl::Kernel Context::make_kernel(const void* kernel, std::span<const Argument> arguments) const {
+    // Not every driver checks this.
+    std::size_t bytes = 0;
+    for (const Argument& argument : arguments) bytes += argument.bytes;
+    check(bytes > device_.argument_bytes ? CL_INVALID_ARG_SIZE : CL_SUCCESS, "passing a kernel's arguments");
+    require_compiler();
+    cl_int status = CL_SUCCESS;
+    cl::Kernel made(build(kernel), entry_point, &status);
+    watch_compiler();
+    check(status, "creating a kernel");
+    return made;
+}
+
 void Context::launch(const cl::CommandQueue& queue, const void* kernel, LaunchShape shape,
                      std::span<const Argument> arguments) {
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
     Built& built = kernels_[kernel];
     if (built.kernel() == nullptr) {
-        cl_int status = CL_SUCCESS;
-        built.kernel = cl::Kernel(build(kernel), entry_point, &status);
-        check(status, "creating a kernel");
+        // Other threads go on launching meanwhile.
+        lock.unlock();
+        cl::Kernel made = make_kernel(kernel, arguments);
+        lock.lock();
+        if (built.kernel() == nullptr) built.kernel = std::move(made);
     }
     for (cl_uint k = 0; k < arguments.size(); ++k) {
         const auto [value, bytes, is_pointer] = arguments[k];

@@ -40,6 +40,7 @@ private:
         Index revision = -1;  ///< Of the reachable memory that it has been told of.
     };
 
+    [[nodiscard]] cl::Kernel make_kernel(const void* kernel, std::span<const Argument> arguments) const;
     [[nodiscard]] cl::Program build(const void* kernel) const;
     [[nodiscard]] cl::Program from_binary(std::string_view binary, cl_int& status) const;
 

@@ -10,15 +10,18 @@ namespace {
 
 int device_count() { return static_cast<int>(all_devices().size()); }
 
-int gpu_count() {
-    return static_cast<int>(std::ranges::count_if(
-        all_devices(), [](const DeviceFacts& device) { return device.is_gpu && device.lacks.empty(); }));
-}
-
 const DeviceFacts& checked(const DeviceFacts& device) {
     if (!device.lacks.empty())
         throw DeviceError(fmt::format("the {} cannot serve, since it lacks {}", device.name, device.lacks));
     return device;
+}
+
+int gpu_count() {
+    const auto serving = std::ranges::count_if(
+        all_devices(), [](const DeviceFacts& device) { return device.is_gpu && device.lacks.empty(); });
+    const auto first = std::ranges::find_if(all_devices(), &DeviceFacts::is_gpu);
+    if (first != all_devices().end()) checked(*first);
+    return static_cast<int>(serving);
 }
 
 std::unique_ptr<Queue> own_queue(int number) {
@@ -72,15 +75,14 @@ void copy_on(const cl::CommandQueue& queue, void* to, const void* from, Index by
 }  // namespace
 
 Device::Device(std::unique_ptr<Queue> queue, const ExecutorOptions& options, std::shared_ptr<Backend> master)
-    : GridBackend("opencl", options, queue->context()->device().hardware, std::move(master)),
-      queue_(std::move(queue)) {
-    const DeviceFacts& device = queue_->context()->device();
+    : GridBackend("opencl", options, queue->device().hardware, std::move(master)), queue_(std::move(queue)) {
+    const DeviceFacts& device = queue_->device();
     const auto number =
         std::ranges::find(all_devices(), device.handle, &DeviceFacts::handle) - all_devices().begin();
     add_to_description(fmt::format("opencl:{}: {}, {}, driver {}, {} GiB", number, device.name,
                                    device.is_gpu ? "GPU" : "CPU", device.driver, total_memory() >> 30));
     install_kernels(kernel_table(), *this);
-    void* scratch = queue_->allocate(scratch_bytes);
+    void* scratch = queue_->allocate(scratch_bytes, 0);
     if (scratch == nullptr) throw OutOfMemory(fmt::format("the {} has no memory left", device.name));
     use_as_scratch(scratch);
     Device::zero(sum_scratch().arrivals, arrival_bytes);
@@ -95,10 +97,11 @@ MemorySpace Device::space() const { return queue_->space(); }
 Tuning Device::tuning() const {
     Tuning tuning = gpu_tuning();
     // The host makes the factors, on a few cores.
-    const Tuning on_host = const_cast<Device&>(*this).master().tuning();
+    const Tuning on_host = masters_tuning();
     tuning.single_precision_intensity = on_host.single_precision_intensity;
     tuning.suits_deep_trees = on_host.suits_deep_trees;
     tuning.speeds.seconds_per_multiply_add = on_host.speeds.seconds_per_multiply_add / 8;
+    if (queue_->device().argument_bytes < 4096) tuning.widest_band = few_band_terms;
     return tuning;
 }
 
@@ -109,7 +112,7 @@ void Device::synchronize() { check(queue_->handle().finish(), "work on the OpenC
 void Device::release_memory() { queue_->trim(); }
 
 void* Device::acquire(Index bytes) {
-    void* memory = queue_->allocate(bytes);
+    void* memory = queue_->allocate(bytes, memory_left() + memory_in_use());
     if (memory != nullptr) ++allocations_;
     return memory;
 }

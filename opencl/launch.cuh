@@ -9,7 +9,6 @@
 namespace hornbeam::detail::opencl {
 
 inline constexpr int most_block_threads = block_size;
-inline constexpr int most_band_terms = 48;
 
 /// OpenCL sizes shared memory at a launch only through an argument, so the kernel takes the most that it
 /// needs.
@@ -33,7 +32,6 @@ void launch(const Device& /*device*/, Kernel /*kernel*/, const Arguments&... /*a
 template <class... Parameters>
 void launch(const Device& device, void (*kernel)(Parameters...), dim3 blocks, unsigned threads,
             const std::type_identity_t<Parameters>&... arguments) {
-    static_assert((round_up(sizeof(Parameters), 8) + ...) <= least_argument_bytes);
     device.launch(reinterpret_cast<const void*>(kernel), {blocks.x, blocks.y, threads},
                   std::array{Argument{&arguments, sizeof(Parameters), std::is_pointer_v<Parameters>}...});
 }

@@ -4,8 +4,8 @@
 
 namespace hornbeam::detail::opencl {
 
-/// What every OpenCL device takes for the arguments of one kernel.
-inline constexpr int least_argument_bytes = 1024;
+/// So many diagonals of a band fit into the 1,024 bytes of arguments that every device takes.
+inline constexpr int few_band_terms = 48;
 
 struct LaunchShape {
     std::size_t blocks;

@@ -10,7 +10,7 @@ constexpr Index smallest_slab = Index{16} << 20;
 
 Queue::~Queue() {
     handle_.finish();
-    for (const auto& [memory, ranges] : slabs_) free_slab(memory, ranges.bytes());
+    for (const auto& [memory, slab] : slabs_) free_slab(memory, slab.bytes);
 }
 
 const std::shared_ptr<Context>& Queue::context() const {
@@ -25,7 +25,7 @@ const cl::CommandQueue& Queue::handle() const {
 
 Index Queue::slab_bytes() const {
     Index bytes = 0;
-    for (const auto& [memory, ranges] : slabs_) bytes += ranges.bytes();
+    for (const auto& [memory, slab] : slabs_) bytes += slab.bytes;
     return bytes;
 }
 
@@ -33,7 +33,7 @@ bool Queue::add_slab(Index bytes) {
     void* memory = clSVMAlloc(context_->handle()(), CL_MEM_READ_WRITE, bytes, 0);
     if (memory == nullptr) return false;
     context_->add_reachable(memory, bytes);
-    slabs_.try_emplace(static_cast<std::byte*>(memory), bytes);
+    slabs_.emplace(static_cast<std::byte*>(memory), Slab{bytes}).first->second.free.give_back(0, bytes);
     return true;
 }
 
@@ -42,30 +42,29 @@ void Queue::free_slab(std::byte* memory, Index bytes) const {
     clSVMFree(context_->handle()(), memory);
 }
 
-void* Queue::allocate(Index bytes) {
+void* Queue::allocate(Index bytes, Index budget) {
     const DeviceFacts& device = context()->device();
     const std::scoped_lock lock(mutex_);
     bytes = round_up(bytes, alignment);
-    for (auto& [memory, ranges] : slabs_) {
-        if (const Index offset = ranges.take(bytes); offset >= 0) return memory + offset;
+    for (auto& [memory, slab] : slabs_) {
+        if (const Index offset = slab.free.take(bytes); offset >= 0) return memory + offset;
     }
     // Each slab trebles the memory, until that would take much of what others may need.
-    const Index roomy = std::min({std::max({smallest_slab, 2 * slab_bytes(), 4 * bytes}),
-                                  device.hardware.total_memory / 16, device.largest_allocation});
     const Index held = slab_bytes();
-    const Index wanted = std::max(bytes, roomy / alignment * alignment);
-    // A driver may grant more than the device has, and fail only at a launch.
-    if (held + wanted > device.hardware.total_memory || !add_slab(wanted)) {
+    const Index roomy = std::min({std::max({smallest_slab, 2 * held, 4 * bytes}), budget - held,
+                                  device.hardware.total_memory / 16, device.largest_allocation});
+    if (held + bytes > budget || !add_slab(std::max(bytes, roomy / alignment * alignment))) {
         trim();
+        // A driver may grant more than the device has, and fail only at a launch.
         if (slab_bytes() + bytes > device.hardware.total_memory || !add_slab(bytes)) return nullptr;
     }
-    return allocate(bytes);
+    return allocate(bytes, budget);
 }
 
 void Queue::give_back(void* memory, Index bytes) {
     const std::scoped_lock lock(mutex_);
-    auto& [start, ranges] = *std::prev(slabs_.upper_bound(static_cast<std::byte*>(memory)));
-    ranges.give_back(static_cast<std::byte*>(memory) - start, round_up(bytes, alignment));
+    auto& [start, slab] = *std::prev(slabs_.upper_bound(static_cast<std::byte*>(memory)));
+    slab.free.give_back(static_cast<std::byte*>(memory) - start, round_up(bytes, alignment));
 }
 
 void Queue::trim(Index kept_bytes) {
@@ -73,9 +72,10 @@ void Queue::trim(Index kept_bytes) {
     const std::scoped_lock lock(mutex_);
     if (slab_bytes() <= kept_bytes) return;
     check(queue.finish(), "work on the OpenCL device");  // clSVMFree does not wait
-    std::erase_if(slabs_, [&](const auto& slab) {
-        if (slab.second.is_unused()) free_slab(slab.first, slab.second.bytes());
-        return slab.second.is_unused();
+    std::erase_if(slabs_, [&](const auto& held) {
+        const auto& [memory, slab] = held;
+        if (slab.free.bytes() == slab.bytes) free_slab(memory, slab.bytes);
+        return slab.free.bytes() == slab.bytes;
     });
 }
 

@@ -13,6 +13,7 @@ namespace {
 
 std::atomic<bool> is_forked = false;
 std::atomic<bool> is_exiting = false;
+std::atomic<bool> compiler_has_gone = false;
 
 }  // namespace
 
@@ -35,6 +36,16 @@ void require_unforked() {
             "this process was forked from one that had used OpenCL, whose drivers do not survive that; "
             "solve on the CPU here, or start the process with spawn");
     }
+}
+
+void watch_compiler() {
+    std::atexit([] { compiler_has_gone = true; });
+}
+
+void require_compiler() {
+    if (compiler_has_gone || is_exiting)
+        throw DeviceError(
+            "the program is exiting, and OpenCL can no longer build a kernel that has not yet run");
 }
 
 bool runtime_is_alive() noexcept { return !is_forked && !is_exiting; }

@@ -16,6 +16,13 @@ void watch_runtime();
 /// Throws DeviceError in such a child.
 void require_unforked();
 
+/// Call it after each build. A driver's compiler makes static objects as it goes, which are gone early at
+/// exit.
+void watch_compiler();
+
+/// Throws DeviceError once they may be.
+void require_compiler();
+
 /// False where a driver must no longer be called: once it has begun to unload at exit, and in a forked child.
 bool runtime_is_alive() noexcept;
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <csignal>
+
 #include "opencl/programs.hpp"
 
 namespace hornbeam::detail::opencl {
@@ -35,7 +37,11 @@ std::string what_it_lacks(const cl::Device& device, Format format) {
         need(has_ptx(), "programs in this build, which found no CUDA Toolkit to make PTX with");
         need(ask<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 7, "sm_70 (Volta) or later");
     } else {
-        need(mentions(device, CL_DEVICE_IL_VERSION, "SPIR-V"), "support for SPIR-V programs");
+        need(mentions(device, CL_DEVICE_IL_VERSION, "SPIR-V_1.2"), "support for programs in SPIR-V 1.2");
+        // Only OpenCL 3 may lack it, and older versions do not know the question.
+        cl_bool is_generic = CL_TRUE;
+        device.getInfo(CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, &is_generic);
+        need(is_generic == CL_TRUE, "the generic address space");
         need(mentions(device, CL_DEVICE_EXTENSIONS, "cl_khr_int64_extended_atomics"), "64-bit atomics");
     }
     need(ask<cl_uint>(device, CL_DEVICE_ADDRESS_BITS) == 64, "64-bit addresses");
@@ -59,7 +65,24 @@ Hardware hardware_of(const cl::Device& device, bool is_gpu, Format format) {
             .id = is_known ? std::hash<std::string_view>{}({uuid.data(), uuid.size()}) << 1U : 0};
 }
 
+/// A driver that brings LLVM replaces the program's signal handlers as it starts. This puts them back.
+class KeptSignalHandlers {
+public:
+    KeptSignalHandlers() {
+        for (int signal = 1; signal <= SIGSYS; ++signal) sigaction(signal, nullptr, &actions_[signal]);
+    }
+    KeptSignalHandlers(const KeptSignalHandlers&) = delete;
+    KeptSignalHandlers& operator=(const KeptSignalHandlers&) = delete;
+    ~KeptSignalHandlers() {
+        for (int signal = 1; signal <= SIGSYS; ++signal) sigaction(signal, &actions_[signal], nullptr);
+    }
+
+private:
+    std::array<struct sigaction, SIGSYS + 1> actions_{};
+};
+
 std::vector<DeviceFacts> find_devices() {
+    const KeptSignalHandlers kept;
     // Having no platform, or no device on one, is reported as an error too, and leaves the list empty.
     std::vector<cl::Platform> platforms;
     cl::Platform::get(&platforms);
@@ -91,6 +114,7 @@ DeviceFacts facts_of(cl_device_id handle) {
             .format = format,
             .hardware = hardware_of(device, is_gpu, format),
             .largest_allocation = static_cast<Index>(ask<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
+            .argument_bytes = ask<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE),
             .lacks = what_it_lacks(device, format)};
 }
 

@@ -18,7 +18,8 @@ struct DeviceFacts {
     Format format;
     Hardware hardware;
     Index largest_allocation;
-    std::string lacks;  ///< What keeps it from serving, or nothing.
+    std::size_t argument_bytes;  ///< Of one kernel.
+    std::string lacks;           ///< What keeps it from serving, or nothing.
 };
 
 /// The devices of all platforms, as "opencl:N" counts them: GPUs that can serve, other devices that can, and

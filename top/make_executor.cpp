@@ -63,11 +63,13 @@ constexpr Family opencl{"opencl", detail::opencl_gateway};
 std::shared_ptr<Backend> make_best(const ExecutorOptions& options, int turn) {
     std::string reasons;
     for (const Family* family : {&cuda, &opencl}) {
-        // A stream that comes without an executor's name is CUDA's.
-        if (family == &opencl && (options.stream || opencl.gpus() == 0)) continue;
         try {
+            // A stream that comes without an executor's name is CUDA's.
+            if (family == &opencl && (options.stream || opencl.gateway().gpu_count() == 0)) continue;
             return family->make(family->gpu_in_turn(turn), options);
         } catch (const Error& error) {
+            // Most builds have no OpenCL, which needs no mention.
+            if (family == &opencl && dynamic_cast<const Unsupported*>(&error) != nullptr) continue;
             reasons.append(" (not ").append(family->name).append(": ").append(error.what()).append(")");
         }
     }

@@ -49,6 +49,8 @@ struct Tuning {
     /// like.
     bool has_quick_plain_products;
     Speeds speeds;
+    /// A limit on the diagonals of a packed band, beside that of the layout itself.
+    int widest_band = std::numeric_limits<int>::max();
 };
 
 /// The memory that a backend works on. Backends with equal spaces can use each other's pointers.
@@ -91,6 +93,8 @@ public:
     [[nodiscard]] Index recent_peak() const { return recent_peak_; }
     Index exchange_recent_peak(Index bytes) { return recent_peak_.exchange(bytes); }
     virtual void release_memory() = 0;
+    /// While the result lives, a CPU keeps freed memory for reuse. A GPU always does.
+    [[nodiscard]] virtual std::shared_ptr<void> keep_freed_memory() { return {}; }
 
     /// For a GPU: memory that both its kernels and MPI can reach, on the device or else pinned on the host.
     /// Work that is queued may still use it after it has been given back. Null if there is no such memory.

@@ -17,9 +17,13 @@ namespace hornbeam::detail {
 namespace {
 
 constexpr Index cache_line = 64;
-constexpr Index huge_page = Index{2} << 20;
+constexpr Index huge_page = LargeBlocks::huge_page;
 
+#ifdef __SANITIZE_ADDRESS__
+bool is_large(Index /*bytes*/) { return false; }  // It watches only what malloc hands out.
+#else
 bool is_large(Index bytes) { return bytes >= 2 * huge_page; }
+#endif
 
 /// One call for all pages takes half the time of a fault on each. Linux has it from 5.14 on.
 void map_pages([[maybe_unused]] void* memory, [[maybe_unused]] Index bytes) {
@@ -113,16 +117,19 @@ void* HostBackend::acquire(Index bytes) {
     // Huge pages spare the TLB. Vectors that all began on one would fight over the same cache sets, so each
     // begins a little further in.
     const Index offset = Index{large_allocations_++ % 16} * 69 * cache_line;
-    const Index length = round_up(bytes + offset, huge_page);
-    void* start = std::aligned_alloc(huge_page, length);
-    if (start == nullptr) return nullptr;
-    madvise(start, length, MADV_HUGEPAGE);
-    return static_cast<std::byte*>(start) + offset;
+    std::byte* block = large_blocks_.take(round_up(bytes + offset, huge_page));
+    return block == nullptr ? nullptr : block + offset;
 }
 
 void HostBackend::release(void* memory, Index bytes) noexcept {
-    const auto offset = is_large(bytes) ? reinterpret_cast<std::uintptr_t>(memory) % huge_page : 0;
-    std::free(static_cast<std::byte*>(memory) - offset);
+    if (!is_large(bytes)) return std::free(memory);
+    const Index offset = reinterpret_cast<std::intptr_t>(memory) % huge_page;
+    large_blocks_.give_back(static_cast<std::byte*>(memory) - offset, round_up(bytes + offset, huge_page));
+}
+
+std::shared_ptr<void> HostBackend::keep_freed_memory() {
+    large_blocks_.start_keeping();
+    return {nullptr, [this, alive = shared_from_this()](void*) { large_blocks_.stop_keeping(); }};
 }
 
 }  // namespace hornbeam::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/runtime/backend.hpp"
+#include "core/runtime/large_blocks.hpp"
 
 namespace hornbeam::detail {
 
@@ -24,7 +25,8 @@ public:
     [[nodiscard]] Backend& master() final { return *this; }
     [[nodiscard]] void* stream() const final { return nullptr; }
     void synchronize() final {}
-    void release_memory() final {}
+    void release_memory() final { large_blocks_.release(); }
+    [[nodiscard]] std::shared_ptr<void> keep_freed_memory() final;
     [[nodiscard]] std::shared_ptr<void> admit(const void* pointer) final;
 
     void zero(void* to, Index bytes) override;
@@ -47,6 +49,7 @@ private:
     [[nodiscard]] void* acquire(Index bytes) final;
     void release(void* memory, Index bytes) noexcept final;
 
+    LargeBlocks large_blocks_;
     std::atomic<unsigned> large_allocations_ = 0;
 };
 

@@ -71,6 +71,7 @@ private:
     /// If it throws, the old set-up stays.
     virtual void replace_setup(const Source& matrix, const Source& preconditioner_matrix) = 0;
 
+    std::shared_ptr<void> keeps_memory_ = this->backend().keep_freed_memory();
     SolverOptions options_;
     SolverOptions settled_options_;
     std::map<LoggerId, Logger> loggers_;

@@ -30,6 +30,7 @@ class Executor(BoundToProcess):
         address = _core.adopt_stream(stream)
         if address is not None and name.startswith("opencl"):
             raise WrongType("stream is a CUDA stream, which the opencl executor cannot use")
+        name = "opencl:0" if name == "opencl" else name
         key = ("cuda:0" if name in ("auto", "cuda") else name, address, threads) if memory_limit is None else None
         executor = None if name == "cpu" or key is None else _shared.get(key) or _shared.get((name, address, threads))
         if executor is None:

@@ -31,7 +31,8 @@ int main(int argc, char** argv) {
     hornbeam_matrix_destroy(matrix);
     SUCCEEDS(hornbeam_solve(solver, hornbeam_buffer_array(b), hornbeam_buffer_array(x), NULL));
     SUCCEEDS(hornbeam_solver_result(solver, -1, &result));
-    CHECK(result.transferred_bytes == 0);
+    // The factors of opencl lie on the host.
+    CHECK((result.transferred_bytes == 0) == (strcmp(argv[1], "opencl") != 0));
     memset(numbers, 0, sizeof numbers);
     SUCCEEDS(hornbeam_copy(hornbeam_buffer_array(x), on_host));
     for (int k = 0; k < rows; ++k) CHECK(numbers[k] > 1 - 1e-5 && numbers[k] < 1 + 1e-5);

@@ -2,8 +2,7 @@ if(NOT TARGET hornbeam_opencl)
     return()
 endif()
 
-hornbeam_test_program(hornbeam_opencl_tests)
-hornbeam_add_group(hornbeam_opencl_tests opencl free_ranges_test.cpp interplay_test.cpp)
+hornbeam_test_program(hornbeam_opencl_tests interplay_test.cpp)
 target_link_libraries(hornbeam_opencl_tests PRIVATE hornbeam_test_main OpenCL::OpenCL)
 hornbeam_add_test(opencl_interplay opencl hornbeam_opencl_tests --executor=opencl --gtest_brief=1)
 

@@ -1,6 +1,7 @@
 // The opencl executor beside a program that uses OpenCL itself.
 
 #include <chrono>
+#include <csignal>
 #include <thread>
 
 #include "opencl/runtime.hpp"
@@ -104,6 +105,27 @@ TEST(OpenCl, ScalarsArriveBitForBit) {
     expect_whole_scalars<float>({0x1.000002p0F, -0.0F, 0x1p-149F, std::nanf("5")});
     expect_whole_scalars<std::complex<double>>({{1.0 / 3, -0x1p-1074}});
     expect_whole_scalars<std::complex<float>>({{-0.0F, 1.0F / 3}});
+}
+
+TEST(OpenCl, LeavesTheProgramsSignalHandlers) {
+    EXPECT_EQ(dense(exec(), {3, 4}).norm(), 5);
+    for (const int signal : {SIGUSR1, SIGTERM, SIGSEGV}) {
+        struct sigaction action {};
+        sigaction(signal, nullptr, &action);
+        EXPECT_EQ(action.sa_handler, SIG_DFL) << signal;
+    }
+}
+
+TEST(OpenCl, ANewKernelAtExitIsRefused) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    const auto exit_and_launch = [] {
+        static const Dense<std::complex<float>> x(exec(), {3, 1});
+        std::atexit(
+            [] { _exit(throws<DeviceError>([] { static_cast<void>(x.norm()); }, {"exiting"}) ? 0 : 1); });
+        x.fill(1);
+        std::exit(2);
+    };
+    EXPECT_EXIT(exit_and_launch(), testing::ExitedWithCode(0), "");
 }
 
 TEST(OpenCl, AForkedChildIsRefusedAndSolvesOnTheCpu) {

@@ -96,6 +96,7 @@ cl_int device_info(cl_device_id device, cl_device_info what, size_t /*room*/, vo
         case CL_DEVICE_ADDRESS_BITS:
         case CL_DEVICE_MAX_COMPUTE_UNITS:
             return reply.value<cl_uint>(64);
+        case CL_DEVICE_MAX_PARAMETER_SIZE:
         case CL_DEVICE_MAX_WORK_GROUP_SIZE:
         case CL_DEVICE_LOCAL_MEM_SIZE:
         case CL_DEVICE_GLOBAL_MEM_SIZE:

@@ -44,6 +44,7 @@ class MockDevices(unittest.TestCase):
     def test_auto_takes_only_a_gpu_that_serves(self):
         done = self.run_on("cpu single", "solve poisson:3 --executor auto")
         self.assertEqual((done.returncode, done.stderr), (0, ""))
+        self.assertRegex(done.stdout, "not opencl: the single .* double precision")
         self.assertIn("mock: launch", self.refusal("cpu gpu", "auto"))
 
     def test_a_failed_build_gives_its_log(self):

@@ -1,4 +1,4 @@
-hornbeam_add_group(hornbeam_unit_tests unit executor_test.cpp)
+hornbeam_add_group(hornbeam_unit_tests unit executor_test.cpp free_ranges_test.cpp large_blocks_test.cpp)
 # In each group, a file with a constant `n` comes last, or the others would shadow it.
 hornbeam_add_group(hornbeam_conformance runtime algorithms_test.cpp array_test.cpp profile_test.cpp progress_test.cpp threads_test.cpp
     memory_test.cpp)

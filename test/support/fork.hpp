@@ -38,7 +38,7 @@ inline void expect_refusal_after_fork(std::string_view name, const std::function
         array.reset();
 
         const Executor cpu = make_executor("auto", {.threads = 1});
-        EXPECT_TRUE(cpu.is_host());
+        EXPECT_NE(cpu.name(), name);
         EXPECT_TRUE(name != "cuda" || mentions(cpu.description(), {"forked"}));
         const Dense<double> x(Array<double>(cpu, 3));
         EXPECT_TRUE(make_solver(csr(cpu, small::t())).solve(dense(cpu, {2, 4, 10}), x).converged());

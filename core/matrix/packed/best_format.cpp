@@ -39,11 +39,10 @@ bool fits_packed_indices(const Pattern& a) {
 template <class T>
 BestFormat<T>::BestFormat(Backend& backend, const Pattern& pattern, Packing packing)
     : backend_(backend), pattern_(pattern) {
-    const LayoutKernels* kernels = backend.kernels().find<LayoutKernels>();
-    const bool packs = kernels != nullptr && packing != Packing::none;
+    const bool packs = backend.kernels().find<LayoutKernels>() != nullptr && packing != Packing::none;
     unpacked_layout_ = packs ? Layout::balanced : Layout::csr;
     if (!packs || !fits_packed_indices(pattern)) return;
-    survey_ = survey(*kernels, pattern, sizeof(T));
+    survey_ = survey(backend, pattern, sizeof(T));
     survey_->mirrored = survey_->mirrored && packing == Packing::automatic;
     if (survey_->mirrored) diagonals_ = Buffer<std::int32_t>(backend, survey_->diagonals);
 }

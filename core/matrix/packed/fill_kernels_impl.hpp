@@ -22,7 +22,7 @@ public:
 
     [[nodiscard]] bool may_be_mirrored(CsrData<T> matrix, Diagonals diagonals) const override {
         const Pattern a = matrix.pattern;
-        const Index count = smaller(a.size.rows, Index{256});
+        const Index count = smaller(divide_up(a.size.rows, 8), Index{256});
         const auto failures = on_.template total<Pair<Index>>(count, [=] HB_KERNEL(Index sample) {
             const Index row = sampled_row(a.size.rows, count, sample);
             const Index column = row + diagonals.offsets[mix(1, sample) % diagonals.count];

@@ -15,7 +15,6 @@ struct LayoutPreferences {
     Index fewest_entries_with_remainder;
     /// Slicing is rejected if the lane steps, idle ones included, exceed this multiple of the entries.
     double most_lane_waste;
-    int most_diagonals = detail::most_diagonals;
 };
 
 /// The row for sample number `sample`: one from each of `count` equal ranges, at a hashed offset that avoids

@@ -91,21 +91,22 @@ bool few_patterns(const std::vector<Row>& rows) {
 
 }  // namespace
 
-Survey survey(const LayoutKernels& kernels, const Pattern& a, Index value_size) {
+Survey survey(const Backend& backend, const Pattern& a, Index value_size) {
     const Index mean = divide_up(a.entries, a.size.rows);
     Survey result;
     result.longest_sliced_row = std::min<Index>(8 * mean + 32, longest_sliced_row);
 
     const Index sampled = std::min(a.size.rows, std::clamp<Index>(16384 / mean, 256, 1024));
     const Index width = std::min<Index>(3 * mean + 8, longest_sliced_row);
-    const std::vector<std::int32_t> numbers = kernels.sample(a, sampled, width);
+    const std::vector<std::int32_t> numbers = LayoutKernels::of(backend).sample(a, sampled, width);
     std::vector<Row> rows;
     rows.reserve(sampled);
     for (Index sample = 0; sample < sampled; ++sample) {
         const std::int32_t* row = &numbers[sample * (1 + width)];
         if (row[0] >= 0) rows.emplace_back(row + 1, row[0]);
     }
-    choose_diagonals(result, rows, sampled, a, value_size, kernels.preferences().most_diagonals);
+    choose_diagonals(result, rows, sampled, a, value_size,
+                     std::min(most_diagonals, backend.tuning().widest_band));
     result.patterned = few_patterns(rows);
     return result;
 }

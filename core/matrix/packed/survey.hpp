@@ -17,6 +17,6 @@ struct Survey {
     Index longest_sliced_row = 0;
 };
 
-Survey survey(const LayoutKernels& kernels, const Pattern& pattern, Index value_size);
+Survey survey(const Backend& backend, const Pattern& pattern, Index value_size);
 
 }  // namespace hornbeam::detail

@@ -1,4 +1,4 @@
-#include "opencl/free_ranges.hpp"
+#include "core/runtime/free_ranges.hpp"
 
 #include <gtest/gtest.h>
 
@@ -10,7 +10,8 @@ namespace {
 
 TEST(FreeRanges, AgreeWithAMapOfEveryByte) {
     constexpr Index size = 300;
-    detail::opencl::FreeRanges ranges(size);
+    detail::FreeRanges ranges;
+    ranges.give_back(0, size);
     std::string bytes(size, '.');
     std::vector<std::pair<Index, Index>> taken;
     std::mt19937 random(7);
@@ -30,7 +31,7 @@ TEST(FreeRanges, AgreeWithAMapOfEveryByte) {
             ranges.give_back(offset, length);
             std::fill_n(bytes.begin() + offset, length, '.');
         }
-        ASSERT_EQ(ranges.is_unused(), taken.empty());
+        ASSERT_EQ(ranges.bytes(), std::ranges::count(bytes, '.'));
     }
 }
 
