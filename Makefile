@@ -14,6 +14,7 @@
 PRESET ?= default
 JOBS ?= $(shell nproc)
 CMAKE_ARGS ?=
+CTEST_ARGS ?=
 
 PACKAGES := g++ cmake ninja-build python3 libarchive-dev libcli11-dev libeigen3-dev libfmt-dev libgtest-dev \
             libmatio-dev nlohmann-json3-dev zlib1g-dev
@@ -55,7 +56,7 @@ package-test: test-packages
 opencl-test: WITH_POCL := test/opencl/with-pocl.sh
 opencl-test: test-packages
 	$(WITH_POCL) $(MAKE) all CMAKE_ARGS="$(CMAKE_ARGS) -DHORNBEAM_OPENCL=ON $(WITH_PYTHON)"
-	$(WITH_POCL) ctest --preset $(PRESET) --parallel $(JOBS) --label-regex opencl
+	$(WITH_POCL) ctest --preset $(PRESET) --parallel $(JOBS) --label-regex opencl $(CTEST_ARGS)
 
 openfoam-test: packages
 	test/plugins/with-openfoam.sh
