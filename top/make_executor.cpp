@@ -2,8 +2,11 @@
 
 #include "top/make_executor.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <charconv>
 
 #include "core/base/options/validate.hpp"
@@ -38,13 +41,21 @@ std::shared_ptr<Backend> make_fastest_cpu(const ExecutorOptions& options) {
 #endif
 }
 
+/// The first process to use a device, or 0. The drivers of one GPU share state that a fork does not copy
+/// whole.
+std::atomic<pid_t> device_user = 0;
+
+bool parent_used_a_device() { return device_user != 0 && device_user != getpid(); }
+
 /// A backend that has numbered devices.
 struct Family {
     std::string_view name;
     const detail::Gateway& (*gateway)();
 
     [[nodiscard]] std::shared_ptr<Backend> make(int device, const ExecutorOptions& options) const {
-        return gateway().make_backend(device, options, make_fastest_cpu({.threads = options.threads}));
+        auto made = gateway().make_backend(device, options, make_fastest_cpu({.threads = options.threads}));
+        if (device_user == 0) device_user = getpid();
+        return made;
     }
     [[nodiscard]] int count(int (*detail::Gateway::*which)()) const {
         try {
@@ -65,7 +76,9 @@ std::shared_ptr<Backend> make_best(const ExecutorOptions& options, int turn) {
     for (const Family* family : {&cuda, &opencl}) {
         try {
             // A stream that comes without an executor's name is CUDA's.
-            if (family == &opencl && (options.stream || opencl.gateway().gpu_count() == 0)) continue;
+            if (family == &opencl &&
+                (options.stream || parent_used_a_device() || opencl.gateway().gpu_count() == 0))
+                continue;
             return family->make(family->gpu_in_turn(turn), options);
         } catch (const Error& error) {
             // Most builds have no OpenCL, which needs no mention.

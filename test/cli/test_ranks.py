@@ -31,8 +31,8 @@ class Ranks(ProgramTest):
         return shared
 
     def test_generated_problems(self):
-        levels = self.assert_as_alone("diffusion:24", "--hierarchy")["hierarchy"]["levels"]
-        self.assertEqual((levels[0]["rows"], levels[-1]["ranks"]), (24**3, 1))
+        levels = self.assert_as_alone("diffusion:32", "--hierarchy")["hierarchy"]["levels"]
+        self.assertEqual((levels[0]["rows"], levels[-1]["ranks"]), (32**3, 1))
         # Ranks that share a GPU have one owner.
         self.assertIn(levels[0]["ranks"], range(1, 5) if self.executor == "cuda" else [4])
         self.assertLess(self.assert_as_alone("elasticity:10")["iterations"], 40)

@@ -17,3 +17,10 @@ if(TARGET hornbeam_cli)
     set_tests_properties(opencl_mock PROPERTIES
         ENVIRONMENT "HORNBEAM_PROGRAM=$<TARGET_FILE:hornbeam_cli>;OCL_ICD_VENDORS=${vendors};CUDA_VISIBLE_DEVICES=-1")
 endif()
+
+# A child that CUDA refuses must not go on to an OpenCL GPU.
+if(TARGET hornbeam_mock_cuda)
+    hornbeam_add_test(opencl_mock_fork opencl hornbeam_mock_tests --gtest_filter=*Fork*)
+    set_tests_properties(opencl_mock_fork PROPERTIES
+        ENVIRONMENT "LD_PRELOAD=$<TARGET_FILE:hornbeam_mock_cuda>;OCL_ICD_VENDORS=${vendors};MOCK_DEVICES=gpu")
+endif()
