@@ -26,6 +26,8 @@ void with_scratch(Device& device, const char* what, Call call) {
     check(call(scratch.data(), bytes), what);
 }
 
+}  // namespace
+
 template <class Key, class Place>
 void sort_positions(Device& device, const Key* keys, Index size, Index bound, Key* sorted, Place* order) {
     using Bits = std::make_unsigned_t<Key>;
@@ -41,23 +43,14 @@ void sort_positions(Device& device, const Key* keys, Index size, Index bound, Ke
     });
 }
 
-}  // namespace
+template void sort_positions(Device&, const Index*, Index, Index, Index*, Index*);
+template void sort_positions(Device&, const std::int32_t*, Index, Index, std::int32_t*, std::uint32_t*);
 
 void Device::scan(Index* counts, Index size) {
     if (size == 0) return;
     with_scratch(*this, "a scan on the GPU", [&](void* scratch, std::size_t& bytes) {
         return cub::DeviceScan::ExclusiveSum(scratch, bytes, counts, counts, size, queue());
     });
-}
-
-void Device::sort(const Index* keys, Index size, Index bound, Index* order) {
-    const Buffer<Index> sorted(*this, size);
-    sort_positions(*this, keys, size, bound, sorted.data(), order);
-}
-
-void Device::sort_narrow(const std::int32_t* keys, Index size, Index bound, std::int32_t* sorted,
-                         std::uint32_t* order) {
-    sort_positions(*this, keys, size, bound, sorted, order);
 }
 
 }  // namespace hornbeam::detail::cuda

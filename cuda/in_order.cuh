@@ -130,8 +130,8 @@ public:
         });
         const Buffer<Node> sorted(device(), rows);
         levels.order = {device(), rows};
-        device().sort_narrow(level_of, rows, rows, sorted.data(),
-                             reinterpret_cast<Position*>(levels.order.data()));
+        sort_positions(device(), level_of, rows, rows, sorted.data(),
+                       reinterpret_cast<Position*>(levels.order.data()));
         levels.queue.order = levels.order.data();
 
         // With narrow levels there are idle threads, so give each row more lanes. Limit the blocks too: those

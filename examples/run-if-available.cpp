@@ -20,10 +20,11 @@ int main(int argc, char** argv) {
         static_cast<void>(hornbeam::make_executor(executor));
     } catch (const hornbeam::Error& error) {
         constexpr int skipped = 77;
-        const char* require_cuda = std::getenv("HORNBEAM_REQUIRE_CUDA");
-        const bool cuda_is_required = require_cuda != nullptr && std::string_view(require_cuda) == "1";
+        const char* required =
+            std::getenv(executor == "cuda" ? "HORNBEAM_REQUIRE_CUDA" : "HORNBEAM_REQUIRE_OPENCL");
+        const bool is_gpu = executor == "cuda" || executor == "opencl";
         const bool may_be_absent =
-            executor == "omp" || executor == "opencl" || (executor == "cuda" && !cuda_is_required);
+            executor == "omp" || (is_gpu && (required == nullptr || std::string_view(required) != "1"));
         std::cerr << error.what() << '\n';
         return may_be_absent ? skipped : EXIT_FAILURE;
     }

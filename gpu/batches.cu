@@ -65,11 +65,10 @@ public:
     void run(const KrylovJob<T>& job, Buffer<std::byte>& scratch) const override { run_alone(job, scratch); }
 
 private:
-    [[nodiscard]] Index most_shared_bytes() const { return device_.most_shared_bytes(); }
     [[nodiscard]] bool is_serial() const { return device_.widest_team() == 1; }
 
     [[nodiscard]] Index systems_in_shared(int slot_count) const {
-        return (most_shared_bytes() - 3 * fold_bytes(256, 2)) / (slot_count * Index{sizeof(T)});
+        return (device_.most_shared_bytes() - 3 * fold_bytes(256, 2)) / (slot_count * Index{sizeof(T)});
     }
 
     /// More workers would mostly wait. Small blocks hide each other's waits, so a block has few lanes, and
@@ -109,7 +108,7 @@ private:
         const Index bytes = slots * Index{sizeof(T)};
         const int for_folds = fold_bytes(shape.threads, shape.lanes);
         const int lane_bits = std::countr_zero(static_cast<unsigned>(shape.lanes));
-        if (for_folds + bytes > most_shared_bytes()) {
+        if (for_folds + bytes > device_.most_shared_bytes()) {
             const unsigned blocks = blocks_for(
                 groups, 1, std::min<Index>(4 * device_.multiprocessors(), most_spilled_bytes / bytes));
             return launch_shared(device_, run_block_groups<T, Job, false>, blocks, shape.threads, for_folds,

@@ -123,6 +123,11 @@ private:
 
 class Device;
 
+/// As Backend::sort(), and it also writes the sorted keys. Each backend has it for Index, and for keys and
+/// places of 32 bits, which need less memory.
+template <class Key, class Place>
+void sort_positions(Device& device, const Key* keys, Index size, Index bound, Key* sorted, Place* order);
+
 // Each fills in its part of the table, from a file of its own so that they compile side by side.
 void install_dense(KernelTable& table, Device& device);
 void install_matrices(KernelTable& table, Device& device);

@@ -30,7 +30,7 @@ public:
         Node* targets = result.graph.own_targets.data();
         const Position* order = result.order.data();
         // The targets first hold the sorted columns.
-        device.sort_narrow(graph.targets, graph.entries, graph.columns, targets, result.order.data());
+        sort_positions(device, graph.targets, graph.entries, graph.columns, targets, result.order.data());
         on().for_each(Index{graph.columns} + 1, [=] __device__(Index column) {
             starts[column] = static_cast<Position>(
                 first_where(graph.entries, [&](Index k) { return targets[k] >= column; }));
@@ -57,6 +57,11 @@ public:
 };
 
 }  // namespace
+
+void Device::sort(const Index* keys, Index size, Index bound, Index* order) {
+    const Buffer<Index> sorted(*this, size);
+    sort_positions(*this, keys, size, bound, sorted.data(), order);
+}
 
 void install_sparse(KernelTable& table, Device& device) {
     table.add<DeviceGraph>(Grid(device));

@@ -1,13 +1,4 @@
-#include "core/matrix/formats/entry_kernels_impl.hpp"
-#include "core/matrix/sparse/selection_kernels_impl.hpp"
-#include "core/preconditioners/auxiliary/ams_kernels_impl.hpp"
-#include "core/preconditioners/block/field_kernels_impl.hpp"
-#include "core/preconditioners/incomplete/block_pattern_kernels_impl.hpp"
-#include "core/preconditioners/incomplete/factor_kernels_impl.hpp"
-#include "core/preconditioners/pressure/cell_kernels_impl.hpp"
-#include "core/preconditioners/pressure/pressure_kernels_impl.hpp"
-#include "core/system/ordering/twin_kernels_impl.hpp"
-#include "core/system/transform_kernels_impl.hpp"
+#include "core/preconditioners/install.hpp"
 #include "omp/arrowheads.hpp"
 #include "omp/block_factors.hpp"
 #include "omp/install.hpp"
@@ -128,17 +119,9 @@ public:
 
 void install_preconditioners(KernelTable& table, const Parallel& on) {
     const InStages ordered(on);
-    install_portable_entries(table, ordered);
-    install_portable_selection(table, ordered);
-    install_portable_transforms(table, ordered);
-    install_portable_ams(table, ordered);
-    install_portable_fields(table, ordered);
+    install_portable_preconditioners(table, ordered);
     install_arrowheads(table, on);
-    install_portable_twins(table, ordered);
-    install_portable_block_patterns(table, ordered);
     install_portable_block_factors<StagedBlockFactors>(table, ordered);
-    install_portable_cells(table, ordered);
-    install_portable_pressure(table, ordered);
     install_portable_factors<StagedFactors>(table, ordered);
 }
 

@@ -91,6 +91,8 @@ __global__ void sort_tiles(SortPass<Key, Place> pass) {
     }
 }
 
+}  // namespace
+
 template <class Key, class Place>
 void sort_positions(Device& device, const Key* keys, Index size, Index bound, Key* sorted, Place* order) {
     if (size == 0) return;
@@ -112,7 +114,8 @@ void sort_positions(Device& device, const Key* keys, Index size, Index bound, Ke
     }
 }
 
-}  // namespace
+template void sort_positions(Device&, const Index*, Index, Index, Index*, Index*);
+template void sort_positions(Device&, const std::int32_t*, Index, Index, std::int32_t*, std::uint32_t*);
 
 void Device::scan(Index* counts, Index size) {
     if (size == 0) return;
@@ -123,16 +126,6 @@ void Device::scan(Index* counts, Index size) {
         scan(starts.data(), tiles);
     }
     opencl::launch(*this, scan_tiles, tiles, block_size, counts, size, starts.data());
-}
-
-void Device::sort(const Index* keys, Index size, Index bound, Index* order) {
-    const Buffer<Index> sorted(*this, size);
-    sort_positions(*this, keys, size, bound, sorted.data(), order);
-}
-
-void Device::sort_narrow(const std::int32_t* keys, Index size, Index bound, std::int32_t* sorted,
-                         std::uint32_t* order) {
-    sort_positions(*this, keys, size, bound, sorted, order);
 }
 
 }  // namespace hornbeam::detail::opencl

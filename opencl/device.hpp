@@ -29,9 +29,6 @@ public:
     void download(void* to_host, const void* from, Index bytes) override;
     void scan(Index* counts, Index size) override;
     void sort(const Index* keys, Index size, Index bound, Index* order) override;
-    /// As sort(), in half the memory. It also writes the sorted keys.
-    void sort_narrow(const std::int32_t* keys, Index size, Index bound, std::int32_t* sorted,
-                     std::uint32_t* order);
     void call(const std::function<void()>& callback) override { callback(); }
 
     /// `kernel` is the host's address of a __global__ function.

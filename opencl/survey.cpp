@@ -20,12 +20,6 @@ bool mentions(const cl::Device& device, cl_device_info question, std::string_vie
     return ask<std::string>(device, question).find(word) != std::string::npos;
 }
 
-bool takes_ptx(const cl::Device& device) {
-    // PoCL also answers for an NVIDIA GPU, but takes no PTX.
-    const cl::Platform platform(ask<cl_platform_id>(device, CL_DEVICE_PLATFORM));
-    return platform.getInfo<CL_PLATFORM_NAME>() == "NVIDIA CUDA";
-}
-
 std::string what_it_lacks(const cl::Device& device, Format format) {
     std::vector<std::string_view> lacks;
     const auto need = [&](bool has, std::string_view what) {
@@ -103,12 +97,13 @@ std::vector<DeviceFacts> find_devices() {
 
 DeviceFacts facts_of(cl_device_id handle) {
     const cl::Device device(handle, true);
-    const cl::Platform platform(ask<cl_platform_id>(device, CL_DEVICE_PLATFORM));
+    const std::string platform =
+        cl::Platform(ask<cl_platform_id>(device, CL_DEVICE_PLATFORM)).getInfo<CL_PLATFORM_NAME>();
     const bool is_gpu = (ask<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
-    const Format format = takes_ptx(device) ? Format::ptx : Format::spirv;
+    // PoCL also answers for an NVIDIA GPU, but takes no PTX.
+    const Format format = platform == "NVIDIA CUDA" ? Format::ptx : Format::spirv;
     return {.handle = handle,
-            .name = fmt::format("{} ({})", ask<std::string>(device, CL_DEVICE_NAME),
-                                platform.getInfo<CL_PLATFORM_NAME>()),
+            .name = fmt::format("{} ({})", ask<std::string>(device, CL_DEVICE_NAME), platform),
             .driver = ask<std::string>(device, CL_DRIVER_VERSION),
             .is_gpu = is_gpu,
             .format = format,

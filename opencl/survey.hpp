@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "gpu/grid_backend.hpp"
 #include "opencl/runtime.hpp"
 

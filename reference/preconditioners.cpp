@@ -1,16 +1,5 @@
-#include "core/matrix/formats/entry_kernels_impl.hpp"
-#include "core/matrix/sparse/selection_kernels_impl.hpp"
-#include "core/preconditioners/auxiliary/ams_kernels_impl.hpp"
-#include "core/preconditioners/block/field_kernels_impl.hpp"
-#include "core/preconditioners/direct/arrowhead_kernels_impl.hpp"
 #include "core/preconditioners/direct/host/host_frontal.hpp"
-#include "core/preconditioners/incomplete/block_factor_kernels_impl.hpp"
-#include "core/preconditioners/incomplete/block_pattern_kernels_impl.hpp"
-#include "core/preconditioners/incomplete/factor_kernels_impl.hpp"
-#include "core/preconditioners/pressure/cell_kernels_impl.hpp"
-#include "core/preconditioners/pressure/pressure_kernels_impl.hpp"
-#include "core/system/ordering/twin_kernels_impl.hpp"
-#include "core/system/transform_kernels_impl.hpp"
+#include "core/preconditioners/install.hpp"
 #include "reference/launcher.hpp"
 #include "reference/plain_tiles.hpp"
 
@@ -44,18 +33,8 @@ public:
 
 void install_preconditioners(KernelTable& table, const Sequential& on) {
     const InOrder ordered(on);
-    install_portable_entries(table, ordered);
-    install_portable_selection(table, ordered);
-    install_portable_transforms(table, ordered);
-    install_portable_ams(table, ordered);
-    install_portable_fields(table, ordered);
-    install_portable_arrowheads(table, ordered);
-    install_portable_twins(table, ordered);
-    install_portable_block_patterns(table, ordered);
-    install_portable_block_factors(table, ordered);
-    install_portable_cells(table, ordered);
-    install_portable_pressure(table, ordered);
-    install_portable_factors(table, ordered);
+    install_portable_preconditioners(table, ordered);
+    install_portable_factorisations(table, ordered);
     KernelTable::for_each_type(
         [&]<class T>() { table.add<HostFrontalKernels<T>>(on.backend(), PlainTiles<T>::table); });
 }

@@ -3,7 +3,8 @@
     run.py PROGRAM EXECUTOR [TEST ...]
 
 A TEST is a module, a class or a method, as unittest names them; by default all run. Exits with 77 if nothing
-could run: the executor is absent and HORNBEAM_REQUIRE_CUDA=1 does not demand it, or every test was skipped.
+could run: the executor is absent and neither HORNBEAM_REQUIRE_CUDA=1 nor HORNBEAM_REQUIRE_OPENCL=1 demands it, or
+every test was skipped.
 """
 
 import argparse
@@ -32,7 +33,7 @@ def main() -> int:
     lines = [line for line in devices.stdout.splitlines() if line.startswith(backend)]
     if not any(line.split()[1] == "available" for line in lines):
         print(f"no {backend} executor here:\n{devices.stdout}")
-        required = backend == "cuda" and os.environ.get("HORNBEAM_REQUIRE_CUDA") == "1"
+        required = os.environ.get(f"HORNBEAM_REQUIRE_{backend.upper()}") == "1"
         return SKIPPED if backend in ("omp", "cuda", "opencl") and not required else 1
 
     names = arguments.tests or sorted(path.stem for path in Path(__file__).parent.glob("test_*.py"))

@@ -2,8 +2,8 @@
 
     run.py EXECUTOR [TEST ...]
 
-Exits with 77 if nothing could run: the executor is absent and HORNBEAM_REQUIRE_CUDA=1 does not demand it, or every
-test was skipped.
+Exits with 77 if nothing could run: the executor is absent and neither HORNBEAM_REQUIRE_CUDA=1 nor
+HORNBEAM_REQUIRE_OPENCL=1 demands it, or every test was skipped.
 """
 
 import os
@@ -23,7 +23,7 @@ def main():
         hornbeam.Executor(SolverTest.executor)
     except (hornbeam.DeviceError, hornbeam.Unsupported) as error:
         print(error)
-        return 1 if SolverTest.executor == "cuda" and os.environ.get("HORNBEAM_REQUIRE_CUDA") == "1" else SKIPPED
+        return 1 if os.environ.get(f"HORNBEAM_REQUIRE_{SolverTest.executor.upper()}") == "1" else SKIPPED
 
     names = names or sorted(path.stem for path in Path(__file__).parent.glob("test_*.py"))
     result = unittest.TextTestRunner(verbosity=2).run(unittest.defaultTestLoader.loadTestsFromNames(names))

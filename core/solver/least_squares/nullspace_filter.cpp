@@ -185,7 +185,7 @@ bool NullspaceFilter<T>::remove(MultiVectorView<T> x, double tolerance) {
     for (int direction = 0; direction < most_directions; ++direction) {
         // The null part may be so much larger than the rest that its rounding errors are still large.
         double whole = norm(x);
-        for (double before = largest<double>; whole < before / 2; whole = norm(x)) {
+        for (double before = largest<double>; known_ && whole < before / 2; whole = norm(x)) {
             remove_known(x);
             before = whole;
         }
