@@ -15,7 +15,8 @@ inline constexpr Index most_sorted_rows = 256;
 /// In a network, the loop over a short row costs less than the mispredicted branch that ends it. So rows of
 /// the same length come in turn, unless they nearly do already.
 template <class Visit>
-[[gnu::always_inline]] inline void for_rows_by_length(const Index* starts, Index count, Visit visit) {
+[[gnu::always_inline]] inline void for_rows_by_length(const Index* starts, Index count, Visit visit,
+                                                      Index longest_mean = most_sorted_rows) {
     constexpr Index longest = 31;
     const auto length = [=](Index i) { return smaller(starts[i + 1] - starts[i], longest); };
     constexpr Index sample = 32;
@@ -23,7 +24,8 @@ template <class Visit>
     for (Index i = 1; i < smaller(count, sample); ++i) changes += length(i) != length(i - 1) ? 1 : 0;
 
     std::array<std::uint8_t, most_sorted_rows> order;
-    if (changes < sample / 4) {
+    // Longer rows in a scattered order would lose more, since the hardware could not prefetch them.
+    if (changes < sample / 4 || starts[count] - starts[0] > longest_mean * count) {
         std::iota(order.begin(), order.end(), std::uint8_t{0});
     } else {
         std::array<std::uint32_t, longest + 2> places{};
@@ -41,7 +43,8 @@ template <class Visit>
     for (Index top = first; top < last; top += most_sorted_rows) {
         const Index count = smaller(most_sorted_rows, last - top);
         for (Index i = 0; i <= count; ++i) starts[i] = row_ptrs[top + i];
-        for_rows_by_length(starts.data(), count, [&](Index i) { visit(top + i); });
+        for_rows_by_length(
+            starts.data(), count, [&](Index i) { visit(top + i); }, 8);
     }
 }
 

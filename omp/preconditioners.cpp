@@ -1,6 +1,7 @@
 #include "core/preconditioners/install.hpp"
 #include "omp/arrowheads.hpp"
 #include "omp/block_factors.hpp"
+#include "omp/entries.hpp"
 #include "omp/install.hpp"
 #include "omp/stages.hpp"
 
@@ -46,13 +47,13 @@ template <int Step, class T>
 /// `window` is a dense work row, from column `offset` on, that covers all of this row's updates. Positions
 /// outside the row's pattern collect garbage that is never read, which is cheaper than a search.
 template <class T>
-void eliminate_row(const Elimination<T>& task, Index row, T* window, Index offset, PivotReport& report) {
+[[gnu::always_inline]] inline void eliminate_row(const Elimination<T>& task, Index row, T* window,
+                                                 Index offset, PivotReport& report) {
     const auto dense = [=](Index column) -> T& { return window[column - offset]; };
     const auto left = Stretch<T>::of(task.lower, row);
     const auto right = Stretch<T>::of(task.upper, row);
-    for (const Stretch<T>& part : {left, right}) {
-        for (Index k = 0; k < part.length; ++k) dense(part.columns[k]) = part.values[k];
-    }
+    for (Index k = 0; k < left.length; ++k) dense(left.columns[k]) = left.values[k];
+    for (Index k = 0; k < right.length; ++k) dense(right.columns[k]) = right.values[k];
     dense(row) = (1 + task.shift) * task.diagonal[row];
     Real<T> terms = modulus(dense(row));
     for (Index k = 0; k < left.length; ++k) {
@@ -77,13 +78,17 @@ void eliminate_row(const Elimination<T>& task, Index row, T* window, Index offse
     task.inverse_pivots[row] = inverse;
 }
 
-Index bandwidth(const Graph& lower, const Graph& upper) {
-    Index widest = 0;
-    for (Index row = 0; row < lower.rows; ++row) {
-        if (lower.length(row) > 0) widest = std::max(widest, row - lower.targets[lower.begin(row)]);
-        if (upper.length(row) > 0) widest = std::max(widest, upper.targets[upper.end(row) - 1] - row);
-    }
-    return widest;
+Index bandwidth(const Parallel& on, Graph lower, Graph upper) {
+    using Widest = Sums<Largest<Index>, 1>;
+    return on
+        .total<Widest>(
+            lower.rows,
+            [=](Index row) {
+                const Index left = lower.length(row) > 0 ? row - lower.targets[lower.begin(row)] : 0;
+                const Index right = upper.length(row) > 0 ? upper.targets[upper.end(row) - 1] - row : 0;
+                return Widest{{{std::max(left, right)}}};
+            })[0]
+        .value;
 }
 
 template <class On, class T>
@@ -102,7 +107,7 @@ public:
 
     [[nodiscard]] PivotReport eliminate(const Elimination<T>& task) const override {
         const Threads& threads = this->on().threads();
-        const Index reach = bandwidth(task.lower.graph, task.upper.graph);
+        const Index reach = bandwidth(this->on(), task.lower.graph, task.upper.graph);
         const Index window = padded_stride(std::min<Index>(2 * reach + 1, task.lower.graph.rows));
         const auto windows = Buffer<T>::zeros(this->on().backend(), threads.count() * window);
         PivotReport report;
@@ -119,7 +124,7 @@ public:
 
 void install_preconditioners(KernelTable& table, const Parallel& on) {
     const InStages ordered(on);
-    install_portable_preconditioners(table, ordered);
+    install_portable_preconditioners<InStages, HostEntries<InStages>>(table, ordered);
     install_arrowheads(table, on);
     install_portable_block_factors<StagedBlockFactors>(table, ordered);
     install_portable_factors<StagedFactors>(table, ordered);

@@ -6,108 +6,59 @@
 #include "core/matrix/sparse/graphs.hpp"
 #include "core/matrix/sparse/spgemm_kernels_impl.hpp"
 #include "omp/install.hpp"
+#include "omp/row_ranges.hpp"
 #include "omp/rows.hpp"
+#include "omp/short_sort.hpp"
+#include "omp/term_list.hpp"
 
 namespace hornbeam::detail::omp {
 namespace {
 
-/// Ranges of a product's rows, which are scheduled dynamically on the threads.
-class RowRanges {
-public:
-    RowRanges(const Parallel& on, const Graph& a, const Graph& b)
-        : on_(on), rows_(a.rows), columns_(b.columns) {
-        const Index terms = a.entries * divide_up(b.entries, std::max(b.rows, 1));
-        // Each thread must first clear a table of `columns_` elements, so a small product uses fewer threads.
-        teams_ = std::clamp<Index>(terms / (Threads::least_shared_entries / 4 + columns_), 1,
-                                   on.threads().count());
-        length_ = std::clamp<Index>(rows_ / (16 * teams_), 16, 4096);
-    }
-
-    [[nodiscard]] Index count() const { return divide_up(rows_, length_); }
-    [[nodiscard]] Node begin(Index range) const {
-        return static_cast<Node>(std::min(range * length_, rows_));
-    }
-
-    /// Calls work(table, stretch). Each thread's table has an element for each column, which starts as
-    /// `blank`.
-    template <class Element, class Work>
-    void with_tables(Element blank, const Work& work) const {
-        std::atomic<Index> next = 0;
-        on_.threads().deal(teams_, [&](Index /*team*/) {
-            const Buffer<Element> table(on_.backend(), columns_);
-            std::fill_n(table.data(), columns_, blank);
-            for (Index range = 0; (range = next++) < count();) work(table.data(), range);
-        });
-    }
-
-private:
-    const Parallel& on_;
-    Index rows_;
-    Index columns_;
-    Index teams_;
-    Index length_;
-};
-
 /// The columns of some rows of a product, one row after another.
 class FoundColumns {
 public:
+    FoundColumns(Backend& backend, const GraphProduct& product) : backend_(backend), product_(product) {}
+
     /// Adds a row, and returns its length. `last_row` has, for each column, the last row that held it.
-    int add_row(Backend& backend, const GraphProduct& product, Node row, Node* last_row) {
-        const Graph a = product.a;
-        const Graph b = product.b;
-        const Filter filter = product.filter;
-        Node* next = columns_.data() + size_;
-        for (Position k = a.begin(row), row_end = a.end(row); k < row_end; ++k) {
-            if (!filter.keeps(k)) continue;
-            const Node* at = b.targets + b.begin(a.targets[k]);
-            const Node* end = b.targets + b.end(a.targets[k]);
-            if (end - at > columns_.data() + columns_.size() - next) {
-                const Index used = next - columns_.data();
-                columns_.grow(backend, 2 * (used + (end - at)) + 4096);
-                next = columns_.data() + used;
-            }
+    [[gnu::flatten]] int add_row(Node row, Node* last_row) {
+        const Graph a = product_.a;
+        const Graph b = product_.b;
+        const Filter filter = product_.filter;
+        Index most = 0;
+        for (Position k = a.begin(row), end = a.end(row); k < end; ++k) most += b.length(a.targets[k]);
+        if (const Index room = size_ + std::min<Index>(most, b.columns) + 1; room > columns_.size())
+            columns_.grow(backend_, 2 * room, NewElements::untouched);
+        Node* const first = columns_.data() + size_;
+        Node* next = first;
+        terms_.for_each(
+            b.targets + b.entries,
+            [&](auto add) {
+                for (Position k = a.begin(row), end = a.end(row); k < end; ++k) {
+                    if (filter.keeps(k)) add(b.targets + b.begin(a.targets[k]), b.length(a.targets[k]));
+                }
+            },
             // Branch-free, since whether a column is new is unpredictable.
-            for (; at < end; ++at) {
-                const Node column = *at;
+            [&](Node column) {
                 *next = column;
                 next += last_row[column] != row ? 1 : 0;
                 last_row[column] = row;
-            }
-        }
-        const Index length = next - columns_.data() - size_;
-        size_ += length;
-        return static_cast<int>(length);
+            });
+        size_ += next - first;
+        return static_cast<int>(next - first);
     }
 
-    void clear() { size_ = 0; }
-    [[nodiscard]] std::span<Node> columns() const {
-        return {columns_.data(), static_cast<std::size_t>(size_)};
+    /// Returns the columns, which last until the next row is added, and starts afresh.
+    [[nodiscard]] std::span<const Node> take() {
+        return {columns_.data(), static_cast<std::size_t>(std::exchange(size_, 0))};
     }
 
 private:
+    Backend& backend_;
+    GraphProduct product_;
+    TermList<8> terms_;
     Buffer<Node> columns_;
     Index size_ = 0;
 };
-
-/// A short row is sorted by counting each element's rank, which is branch-free.
-void copy_sorted(std::span<const Node> row, Node* to) {
-    constexpr int short_row = 128;
-    const auto length = static_cast<int>(row.size());
-    if (length > short_row) {
-        std::sort(to, std::copy(row.begin(), row.end(), to));
-        return;
-    }
-    using Four [[gnu::vector_size(16)]] = Node;
-    alignas(Four) std::array<Node, short_row + 4> padded;
-    std::fill_n(std::copy(row.begin(), row.end(), padded.begin()), 4, std::numeric_limits<Node>::max());
-    for (int first = 0; first < length; first += 4) {
-        Four own;
-        std::memcpy(&own, &padded[first], sizeof(own));
-        Four ranks{};
-        for (int other = 0; other < length; ++other) ranks -= own > padded[other];
-        for (int k = 0; k < std::min(4, length - first); ++k) to[ranks[k]] = own[k];
-    }
-}
 
 /// Writes the rows of a stretch, from their columns as they were found.
 void copy_rows(std::span<const Node> found, RowOrder order, const OwnedGraph& result, Node first, Node last) {
@@ -127,23 +78,20 @@ public:
 
     void count_product(const GraphProduct& product, Index* lengths) const override {
         const RowRanges ranges(on(), product.a, product.b);
-        ranges.with_tables(Node{-1}, [&](Node* table, Index range) {
-            FoundColumns found;
+        find_columns(product, ranges, [&](Index range, FoundColumns& found, Node* table) {
             for (Node row = ranges.begin(range); row < ranges.begin(range + 1); ++row) {
-                lengths[row] = found.add_row(on().backend(), product, row, table);
-                found.clear();
+                found.add_row(row, table);
+                lengths[row] = std::ssize(found.take());
             }
         });
     }
 
     void fill_product(const GraphProduct& product, const OwnedGraph& result) const override {
         const RowRanges ranges(on(), product.a, product.b);
-        ranges.with_tables(Node{-1}, [&](Node* table, Index range) {
-            FoundColumns found;
+        find_columns(product, ranges, [&](Index range, FoundColumns& found, Node* table) {
             for (Node row = ranges.begin(range); row < ranges.begin(range + 1); ++row) {
-                found.add_row(on().backend(), product, row, table);
-                copy_rows(found.columns(), product.order, result, row, row + 1);
-                found.clear();
+                found.add_row(row, table);
+                copy_rows(found.take(), product.order, result, row, row + 1);
             }
         });
     }
@@ -152,17 +100,18 @@ public:
         Backend& backend = on().backend();
         const RowRanges ranges(on(), product.a, product.b);
         const Buffer<Index> lengths(backend, Index{product.a.rows} + 1);
-        std::vector<FoundColumns> found(ranges.count());
-        ranges.with_tables(Node{-1}, [&](Node* table, Index range) {
-            FoundColumns own;
+        std::vector<Buffer<Node>> columns(ranges.count());
+        find_columns(product, ranges, [&](Index range, FoundColumns& found, Node* table) {
             for (Node row = ranges.begin(range), last = ranges.begin(range + 1); row < last; ++row)
-                lengths.data()[row] = own.add_row(backend, product, row, table);
-            found[range] = std::move(own);
+                lengths.data()[row] = found.add_row(row, table);
+            const std::span<const Node> own = found.take();
+            columns[range] = {backend, std::ssize(own)};
+            std::ranges::copy(own, columns[range].data());
         });
         OwnedGraph result = graph_with_lengths(backend, lengths, product.b.columns);
         on().for_each_row(ranges.count(), 8 * result.entries, [&](SerialTeam /*team*/, Index range) {
-            copy_rows(found[range].columns(), product.order, result, ranges.begin(range),
-                      ranges.begin(range + 1));
+            copy_rows({columns[range].data(), static_cast<std::size_t>(columns[range].size())}, product.order,
+                      result, ranges.begin(range), ranges.begin(range + 1));
         });
         return result;
     }
@@ -205,27 +154,43 @@ public:
         });
         return result;
     }
+
+private:
+    /// Calls work(range, found, table) for each range.
+    template <class Work>
+    void find_columns(const GraphProduct& product, const RowRanges& ranges, const Work& work) const {
+        ranges.with_tables(Node{-1}, [&] {
+            return [&, found = FoundColumns(on().backend(), product)](Node* table, Index range) mutable {
+                work(range, found, table);
+            };
+        });
+    }
 };
 
 /// Rows of c ← a · b. `sums` has a zero for each column, before and after.
-template <class T>
-void multiply_scalar_rows(Spgemm<T> product, T* sums, Node first, Node last) {
+template <class T, int Width>
+[[gnu::flatten]] void multiply_scalar_rows(Spgemm<T> product, T* sums, Node first, Node last) {
     const Graph a = product.a.graph;
     const Graph b = product.b.graph;
     const Graph c = product.c.graph;
+    const Node* known_end = b.targets + b.begin(std::min(product.inner.last, b.rows));
+    TermList<Width, T> terms;
     for (Node row = first; row < last; ++row) {
         if (product.skips(row)) continue;
         const std::span columns(c.targets + c.begin(row), c.length(row));
         T* result = product.c.values + (c.begin(row) - product.c.first_entry);
         for (std::size_t k = 0; product.adds && k < columns.size(); ++k) sums[columns[k]] = result[k];
-        for (Position k = a.begin(row), row_end = a.end(row); k < row_end; ++k) {
-            if (!product.takes(k)) continue;
-            const T factor = product.a.values[k];
-            const Position begin = b.begin(a.targets[k]);
-            const T* value = product.b.values + (begin - product.b.first_entry);
-            for (const Node *at = b.targets + begin, *end = b.targets + b.end(a.targets[k]); at < end; ++at)
-                sums[*at] += factor * *value++;
-        }
+        terms.for_each(
+            known_end,
+            [&](auto add) {
+                for (Position k = a.begin(row), end = a.end(row); k < end; ++k) {
+                    if (!product.takes(k)) continue;
+                    const Position begin = b.begin(a.targets[k]);
+                    add(b.targets + begin, b.length(a.targets[k]),
+                        product.b.values + (begin - product.b.first_entry), product.a.values[k]);
+                }
+            },
+            [&](Node column, T value) { sums[column] += value; });
         for (const Node column : columns) *result++ = std::exchange(sums[column], T{0});
     }
 }
@@ -283,13 +248,16 @@ public:
         const BlockCsrView<const T>& b = product.b;
         const RowRanges ranges(this->on(), a.graph, b.graph);
         const auto run = [&](auto blank, auto rows) {
-            ranges.with_tables(blank, [&](auto* table, Index range) {
-                rows(product, table, std::max(ranges.begin(range), product.rows.first),
-                     std::min(ranges.begin(range + 1), product.rows.last));
+            ranges.with_tables(blank, [&] {
+                return [&](auto* table, Index range) {
+                    rows(product, table, std::max(ranges.begin(range), product.rows.first),
+                         std::min(ranges.begin(range + 1), product.rows.last));
+                };
             });
         };
         if (a.height * a.width * b.width == 1) {
-            run(T{0}, multiply_scalar_rows<T>);
+            run(T{0}, b.graph.entries < Index{4} * b.graph.rows ? multiply_scalar_rows<T, 4>
+                                                                : multiply_scalar_rows<T, 8>);
         } else {
             run(Node{0}, rows_for({a.height, a.width, b.width}));
         }

@@ -76,9 +76,9 @@ public:
     }
 };
 
-template <template <class, class> class Sums, class On>
+template <template <class, class> class Sums, class On, class Plan = PortableAssemblyPlan<On>>
 void install_portable_assembly(KernelTable& table, const On& on) {
-    table.add<PortableAssemblyPlan<On>>(on);
+    table.add<Plan>(on);
     KernelTable::for_each_type([&]<class T>() { table.add<Sums<On, T>>(on); });
 }
 

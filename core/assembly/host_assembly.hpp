@@ -40,11 +40,13 @@ private:
         });
     }
 
-    /// Runs are too short for the hardware prefetcher.
-    static void prefetch(const T* values, Run run) {
+    /// Runs are too short for the hardware prefetcher. g++ drops a call that does nothing but prefetch,
+    /// unless it is inlined first.
+    [[gnu::always_inline]] static void prefetch(const T* values, Run run) {
         constexpr Index line = 64 / sizeof(T);
-        for (Index k = 0; k < std::min<Index>(run.length, 4 * line); k += line)
-            __builtin_prefetch(values + run.first + k);
+        const Index length = std::min<Index>(run.length, 4 * line);
+        for (Index k = 0; k < length; k += line) __builtin_prefetch(values + run.first + k);
+        __builtin_prefetch(values + run.first + length - 1);
     }
 
     static constexpr Index runs_ahead = 16;

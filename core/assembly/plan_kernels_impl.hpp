@@ -8,8 +8,11 @@
 namespace hornbeam::detail {
 
 template <class On>
-class PortableAssemblyPlan final : public AssemblyPlanKernels {
+class PortableAssemblyPlan : public AssemblyPlanKernels {
 public:
+    /// A run of triplets ends at each multiple of this.
+    static constexpr Index longest_run = 1 << 16;
+
     explicit PortableAssemblyPlan(On on) : on_(on) {}
 
     [[nodiscard]] Index find_beyond(Indices indices, Index count, Index bound) const override {
@@ -64,7 +67,6 @@ public:
 
     [[nodiscard]] Runs triplet_runs(Indices row_idxs, Indices col_idxs, Index count,
                                     Size size) const override {
-        constexpr Index longest_run = 1 << 16;
         Backend& backend = on_.backend();
         const auto row_of = [=] HB_KERNEL(Index k) {
             return is_skipped(row_idxs, k) || is_skipped(col_idxs, k) ? size.rows : row_idxs[k];
@@ -101,20 +103,7 @@ public:
         Scatter scatter{{}, {backend, count}, {backend, size.rows + 1}, {backend, size.rows + 1}};
         const Buffer<Position> first_columns(backend, count);
         const Index places = sort_by_row(given, size.rows, scatter, first_columns.data());
-        const Columns columns{first_columns.data(), given.columns.data()};
-        scatter.graph = pattern_of(scatter, columns, size, places);
-
-        const Graph graph = scatter.graph;
-        const auto too_long = [=] HB_KERNEL(Index row) {
-            return graph.length(row) >= Places<std::uint16_t>::skipped;
-        };
-        if (find_first(on_, size.rows, too_long) == size.rows) {
-            scatter.narrow_places = {backend, places};
-            scatter.repeats = fill_places(scatter.view(), columns, scatter.narrow_places.data());
-        } else {
-            scatter.wide_places = {backend, places};
-            scatter.repeats = fill_places(scatter.view(), columns, scatter.wide_places.data());
-        }
+        find_places(scatter, {first_columns.data(), given.columns.data()}, size, places);
         return scatter;
     }
 
@@ -126,9 +115,26 @@ public:
         [[nodiscard]] HB_INLINE const Node* of(Position run) const { return all + firsts[run]; }
     };
 
+    /// Fills in the graph, and where each of so many values goes in it.
+    virtual void find_places(Scatter& scatter, Columns columns, Size size, Index places) const {
+        scatter.graph = pattern_of(scatter, columns, size, places);
+        const Graph graph = scatter.graph;
+        const auto too_long = [=] HB_KERNEL(Index row) {
+            return graph.length(row) >= Places<std::uint16_t>::skipped;
+        };
+        if (find_first(on_, size.rows, too_long) == size.rows) {
+            scatter.narrow_places = {on_.backend(), places};
+            scatter.repeats = fill_places(scatter.view(), columns, scatter.narrow_places.data());
+        } else {
+            scatter.wide_places = {on_.backend(), places};
+            scatter.repeats = fill_places(scatter.view(), columns, scatter.wide_places.data());
+        }
+    }
+
     /// Sorts stably, so that a row's values keep the user's order. Returns the number of values in runs that
     /// are not skipped.
-    Index sort_by_row(const Runs& given, Index row_count, Scatter& scatter, Position* first_columns) const {
+    virtual Index sort_by_row(const Runs& given, Index row_count, Scatter& scatter,
+                              Position* first_columns) const {
         Backend& backend = on_.backend();
         const Index count = given.runs.size();
         const Buffer<Index> order_buffer(backend, count);
@@ -279,6 +285,9 @@ public:
             return false;
         });
     }
+
+protected:
+    [[nodiscard]] const On& on() const { return on_; }
 
 private:
     On on_;

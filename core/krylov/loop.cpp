@@ -18,7 +18,7 @@ std::optional<double> seconds_left() {
 Loop::Loop(const Ranks& ranks)
     : ranks_(ranks),
       progress_(Buffer<Progress>::zeros(ranks.backend(), most_batch_columns)),
-      history_(Buffer<double>::zeros(ranks.backend(), most_batch_columns * history_length)) {}
+      history_(ranks.backend(), most_batch_columns * history_length) {}
 
 void Loop::configure(Index columns, bool can_be_recorded, int unroll) {
     if (columns != this->columns() || unroll != unroll_) forget_recording();

@@ -18,9 +18,9 @@
 namespace hornbeam::detail {
 
 /// The kernels of the preconditioners other than multigrid, without those that make and apply factors.
-template <class On>
+template <class On, class Entries = PortableEntries<On>>
 void install_portable_preconditioners(KernelTable& table, const On& on) {
-    install_portable_entries(table, on);
+    table.add<Entries>(on);
     install_portable_selection(table, on);
     install_portable_transforms(table, on);
     install_portable_ams(table, on);

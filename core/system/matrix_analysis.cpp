@@ -17,7 +17,7 @@ BlockCsrView<const T> MatrixAnalysis<T>::sorted() {
 
 template <class T>
 PatternShape MatrixAnalysis<T>::shape() {
-    if (!shape_) shape_ = TransformKernels<T>::of(matrix_.backend()).shape_of(sorted().graph);
+    if (!shape_) shape_ = GraphKernels::of(matrix_.backend()).shape_of(sorted().graph);
     return *shape_;
 }
 

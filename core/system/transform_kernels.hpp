@@ -29,11 +29,6 @@ struct EntryFactors {
     Real<T> factor = 1;
 };
 
-struct PatternShape {
-    bool is_symmetric;
-    bool has_diagonal;  ///< Every row has a place for its diagonal entry.
-};
-
 /// What one pass over a square matrix shows. Symmetry is to rounding.
 struct MatrixProperties {
     bool finite = true;
@@ -83,8 +78,6 @@ public:
     [[nodiscard]] virtual Index find_unusable_row(BlockCsrView<const T> a) const = 0;
     /// The rows whose diagonal entry is below `share` of their largest.
     [[nodiscard]] virtual Index count_small_diagonals(BlockCsrView<const T> a, double share) const = 0;
-    /// For a square pattern without duplicates.
-    [[nodiscard]] virtual PatternShape shape_of(Graph graph) const = 0;
     /// Over all ranks. For each column, `weights` has the inverse of that row's largest entry.
     [[nodiscard]] virtual MatrixProperties inspect(CsrData<T> a, const Real<T>* weights, GlobalColumns global,
                                                    const Ranks& ranks) const = 0;

@@ -166,20 +166,6 @@ public:
         })[0];
     }
 
-    /// An entry and its mirror image add the same hash with opposite signs, so no search is needed.
-    [[nodiscard]] PatternShape shape_of(Graph graph) const override {
-        using Totals = Sums<Word, 2>;
-        const Totals totals =
-            total_over_rows<Totals>(on_, graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
-                return team.template fold<Totals>(graph.length(row), [&](Totals& own, Index k) {
-                    const Index column = graph.targets[graph.begin(row) + k];
-                    const Word hash = mix(static_cast<Word>(row) * column, row + column);
-                    own += {hash * static_cast<Word>(column - row), static_cast<Word>(column == row)};
-                });
-            });
-        return {totals[0] == 0, static_cast<Index>(totals[1]) == graph.rows};
-    }
-
     /// Each entry is weighed by a hash that it shares with its mirror image, so that the two cancel in a sum
     /// just if they are equal. That needs no search, and takes rows in any order.
     [[nodiscard]] MatrixProperties inspect(CsrData<T> matrix, const R* weights, GlobalColumns global,

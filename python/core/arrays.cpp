@@ -58,6 +58,23 @@ std::optional<Array> borrow(const Executor& executor, nb::handle source, bool on
     return Array{described, executor, array};
 }
 
+bool runs_backwards(const Array& array) {
+    return std::min(array.described.row_stride, array.described.column_stride) < 0;
+}
+
+/// The most common array in one call: on the host, forwards in one or two dimensions, and if they are given,
+/// with these rows and this type. For any other it returns nothing.
+std::optional<Array> borrow_if_plain(const Executor& executor, nb::handle source, bool writable,
+                                     std::int64_t rows, const char* type) {
+    std::optional<Array> array = borrow(executor, source, true, writable);
+    if (!array) return {};
+    const hornbeam_array& found = array->described;
+    const bool is_plain = (array->owner.ndim() == 1 || array->owner.ndim() == 2) && !runs_backwards(*array) &&
+                          !(writable && found.read_only != 0) &&
+                          (rows < 0 || (found.rows == rows && found.type == type_named(type)));
+    return is_plain ? std::move(array) : std::nullopt;
+}
+
 }  // namespace
 
 hornbeam_type type_named(const char* name) {
@@ -73,6 +90,8 @@ void bind_arrays(nb::module_& module) {
         .def_prop_ro(
             "shape",
             [](const Array& self) { return nb::make_tuple(self.described.rows, self.described.columns); })
+        .def_prop_ro("rows", [](const Array& self) { return self.described.rows; })
+        .def_prop_ro("columns", [](const Array& self) { return self.described.columns; })
         .def_prop_ro("source_shape",
                      [](const Array& self) {
                          nb::list lengths;
@@ -82,10 +101,7 @@ void bind_arrays(nb::module_& module) {
                      })
         .def_prop_ro("read_only", [](const Array& self) { return self.described.read_only != 0; })
         .def_prop_ro("dimensions", [](const Array& self) { return self.owner.ndim(); })
-        .def_prop_ro("runs_backwards",
-                     [](const Array& self) {
-                         return std::min(self.described.row_stride, self.described.column_stride) < 0;
-                     })
+        .def_prop_ro("runs_backwards", runs_backwards)
         .def("copy_to",
              [](const Array& self, const Array& target) {
                  run([&] { return hornbeam_copy(self.described, target.described); });
@@ -96,6 +112,7 @@ void bind_arrays(nb::module_& module) {
             return fingerprint;
         });
     module.def("borrow", borrow);
+    module.def("borrow_if_plain", borrow_if_plain);
     module.def("rigid_body_modes", [](const Array& coordinates, const Array& modes) {
         run([&] { return hornbeam_rigid_body_modes(coordinates.described, modes.described); });
     });

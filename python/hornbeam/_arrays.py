@@ -70,7 +70,7 @@ def device_of(array: Any, name: str) -> int | None:
 
 def zeros_beside(array: Any, shape: tuple[int, ...], dtype: str) -> Any:
     """New zeros, column by column: of the same library and device for CuPy and PyTorch, and else of NumPy."""
-    library = library_of(array)
+    library = np if type(array) is np.ndarray else library_of(array)
     if library is np:
         return np.zeros(shape, dtype, "F")
     if library.__name__ == "torch":
@@ -109,6 +109,7 @@ class Places:
         if not isinstance(executor, str | Executor):
             raise WrongType(f"executor must be a name or an Executor, but is {type(executor).__name__}")
         self.executor = ranks.executor(executor) if isinstance(executor, str) else executor
+        self._host = self.executor._handle
         self._by_device = {None: self.executor, self.executor.device: self.executor}
 
     def on(self, device: int | None) -> _core.Executor:
@@ -123,14 +124,12 @@ class Places:
 
     def borrow(self, array: Any, name: str, *, writable: bool = False) -> _core.Array:
         """On a GPU, the executor's next work waits for what the array's library has queued on its current stream."""
-        source: object = array
-        if type(array) is np.ndarray:
-            borrowed = _core.borrow(self.executor._handle, array, True, writable)
-        else:
-            device = device_of(array, name)
-            executor = self.on(device)
-            source = _exported(array, name, None if device is None else executor.stream or _DEFAULT_STREAM)
-            borrowed = _core.borrow(executor, source, device is None, writable)
+        if type(array) is np.ndarray and (plain := _core.borrow_if_plain(self._host, array, writable, -1, "")):
+            return plain
+        device = device_of(array, name)
+        executor = self.on(device)
+        source = _exported(array, name, None if device is None else executor.stream or _DEFAULT_STREAM)
+        borrowed = _core.borrow(executor, source, device is None, writable)
         if borrowed is None:
             dtype = getattr(source, "dtype", getattr(array, "dtype", "of a type"))
             raise WrongType(f"{name} is {dtype}, which Hornbeam does not take; convert it to float64 or complex128")
@@ -149,6 +148,8 @@ class Places:
         return copy
 
     def borrow_vectors(self, array: Any, name: str, rows: int, dtype: str, *, writable: bool = False) -> _core.Array:
+        if type(array) is np.ndarray and (plain := _core.borrow_if_plain(self._host, array, writable, rows, dtype)):
+            return plain
         borrowed = self.borrow(array, name, writable=writable)
         if borrowed.dtype != dtype:
             raise WrongType(f"{name} is {borrowed.dtype}, but the matrix is {dtype}; convert one of them")

@@ -218,29 +218,35 @@ class _Sparse(Borrowed):
         return _Sparse(self._places, self.source, self.name)
 
 
+def _as_vector(returned: Any, library: Any, dtype: str, rows: int, name: str) -> Any:
+    """What an operator returned, as a contiguous vector of the library."""
+    if isinstance(returned, np.ma.MaskedArray) and np.ma.is_masked(returned):
+        raise InvalidInput(f"{name} returned an array with masked entries; call filled() on it")
+    answer = library.asarray(returned)
+    if answer.size != rows or rows not in answer.shape:
+        raise InvalidInput(f"{name} returned the shape {answer.shape} for a vector of {rows}")
+    if answer.dtype != dtype or not (answer.flags.c_contiguous and getattr(answer.flags, "aligned", True)):
+        if not np.can_cast(answer.dtype, dtype, "same_kind"):
+            raise WrongType(f"{name} returned {answer.dtype} for a vector of {dtype}; set its dtype")
+        answer = answer.astype(dtype, order="C")
+    return answer.reshape(rows)
+
+
 class BorrowedOperator(Borrowed):
     def __init__(self, places: Places, source: Any, name: str, ranks: Ranks = ALONE) -> None:
         super().__init__(source, name)
         dtype = self.dtype = value_type_of(source, name)
-        library = library_of(source)
+        library, own_type = library_of(source), np.dtype(dtype)
 
         # The operator gets vectors of its own, which it may keep.
         def multiply(x: _core.Array, y: _core.Array, adjoint: bool) -> None:
-            given = library.empty(x.shape[0], dtype)
+            given = library.empty(x.rows, own_type)
             x.copy_to(places.borrow(given, "x", writable=True))
-            returned = (source.rmatvec if adjoint else source.matvec)(given)
-            if isinstance(returned, np.ma.MaskedArray) and np.ma.is_masked(returned):
-                raise InvalidInput(f"{name} returned an array with masked entries; call filled() on it")
-            answer = library.asarray(returned)
-            if answer.size != y.shape[0] or y.shape[0] not in answer.shape:
-                raise InvalidInput(f"{name} returned the shape {answer.shape} for a vector of {y.shape[0]}")
-            if answer.dtype != given.dtype or not (
-                answer.flags.c_contiguous and getattr(answer.flags, "aligned", True)
-            ):
-                if not np.can_cast(answer.dtype, dtype, "same_kind"):
-                    raise WrongType(f"{name} returned {answer.dtype} for a vector of {dtype}; set its dtype")
-                answer = answer.astype(dtype, order="C")
-            places.borrow(answer.reshape(y.shape[0]), "y").copy_to(y)
+            answer = (source.rmatvec if adjoint else source.matvec)(given)
+            is_plain = type(answer) is type(given) is np.ndarray and answer.dtype is own_type and answer.flags.carray
+            if not (is_plain and answer.shape == (y.rows,)):
+                answer = _as_vector(answer, library, dtype, y.rows, name)
+            places.borrow(answer, "y").copy_to(y)
 
         def product(x: _core.Array, y: _core.Array, adjoint: bool) -> None:
             ranks.together(lambda: multiply(x, y, adjoint))

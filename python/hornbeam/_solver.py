@@ -127,8 +127,8 @@ class Solver(BoundToProcess):
             solution = self._places.borrow_vectors(x, "x0", matrix.shape[1], matrix.dtype, writable=True)
             if guess is not None and not overwrite_x0:
                 guess.copy_to(solution)
-            self._retrying("solving", lambda: self._handle.solve(rhs, solution, limits, tell, adjoint))
-            return x, self._handle.result(rhs.shape[1])
+            self._retrying("solving", _core.Solver.solve, rhs, solution, limits, tell, adjoint)
+            return x, self._handle.result(rhs.columns)
 
     @together
     def values_gradient(self, x: Any, b_gradient: Any) -> Any:
@@ -169,7 +169,7 @@ class Solver(BoundToProcess):
         """Updates the preconditioner for the matrix's current values, and reuses all analysis of the pattern."""
         with self._alone():
             if not self._follow(trusts_library=True):
-                self._retrying("refreshing a solver", lambda: self._handle.refresh())
+                self._retrying("refreshing a solver", _core.Solver.refresh)
 
     @together
     def rebuild(self) -> None:
@@ -253,15 +253,17 @@ class Solver(BoundToProcess):
             self._handle.set_matrix(matrices[0].handle, matrices[-1].handle)
         self._matrices = matrices
 
-    def _retrying(self, step: str, call: Callable[[], None]) -> None:
-        """Calls into the library, and once more if it has refused indices that were changed in place."""
-        try:
+    def _retrying(self, step: str, method: Callable[..., None], *arguments: Any) -> None:
+        """Calls a method of the handle, and once more if it has refused indices that were changed in place."""
+        if self._ranks is not ALONE:
             with self._ranks.collective(step):
-                return call()
+                return method(self._handle, *arguments)
+        try:
+            return method(self._handle, *arguments)
         except InvalidInput:
-            if self._ranks is not ALONE or not self._follow():
+            if not self._follow():
                 raise
-        return call()
+        return method(self._handle, *arguments)
 
     def _follow(self, *, check_pattern: bool = True, trusts_library: bool = False) -> bool:
         """Sets up again if the matrices or the options' operators have new arrays, and returns whether it did.
@@ -285,7 +287,7 @@ class Solver(BoundToProcess):
         b = widened(b, "b", dtype)
         rhs = self._places.borrow_vectors(b, "b", rows, dtype)
         guess = None if x0 is None else self._places.borrow_vectors(widened(x0, "x0", dtype), "x0", columns, dtype)
-        if guess is not None and guess.shape[1] != rhs.shape[1]:
+        if guess is not None and guess.columns != rhs.columns:
             raise InvalidInput(f"b has the shape {rhs.source_shape}, but x0 has {guess.source_shape}")
         return b, rhs, guess
 

@@ -20,7 +20,7 @@ struct LineOfBlocks {
 };
 
 template <class On>
-class PortableEntries final : public EntryKernels {
+class PortableEntries : public EntryKernels {
     using Team = typename On::RowTeam;
 
 public:
@@ -86,7 +86,7 @@ public:
         });
     }
 
-    [[nodiscard]] Compression compress_values(Entries entries, Size size, bool mirrors) const {
+    [[nodiscard]] virtual Compression compress_values(Entries entries, Size size, bool mirrors) const {
         Backend& backend = on_.backend();
         const Index count = entries.count();
         const Index slots = mirrors ? 2 * count : count;
@@ -221,13 +221,11 @@ public:
         });
     }
 
+protected:
+    [[nodiscard]] const On& on() const { return on_; }
+
 private:
     On on_;
 };
-
-template <class On>
-void install_portable_entries(KernelTable& table, const On& on) {
-    table.add<PortableEntries<On>>(on);
-}
 
 }  // namespace hornbeam::detail

@@ -10,9 +10,16 @@ OwnedGraph with_diagonal(Backend& backend, Graph graph) {
     return unite(backend, graph.pattern(), identity_graph(backend, graph.rows).pattern());
 }
 
-OwnedGraph symmetrised(Backend& backend, Graph graph) {
-    return with_diagonal(
-        backend, unite(backend, graph.pattern(), GraphKernels::of(backend).transpose(graph).graph.pattern()));
+OwnedGraph symmetrised(Backend& backend, OwnedGraph graph) {
+    const GraphKernels& kernels = GraphKernels::of(backend);
+    const PatternShape shape = kernels.is_sorted(graph.pattern()) ? kernels.shape_of(graph) : PatternShape{};
+    return symmetrised(backend, std::move(graph), shape);
+}
+
+OwnedGraph symmetrised(Backend& backend, OwnedGraph graph, PatternShape shape) {
+    if (!shape.is_symmetric)
+        graph = unite(backend, graph.pattern(), GraphKernels::of(backend).transpose(graph).graph.pattern());
+    return shape.has_diagonal ? std::move(graph) : with_diagonal(backend, graph);
 }
 
 Structure structure_of(const Executor& exec, OwnedGraph graph) {

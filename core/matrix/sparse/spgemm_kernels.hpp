@@ -57,6 +57,11 @@ struct BlockFill {
     double lines = 0;
 };
 
+struct PatternShape {
+    bool is_symmetric;
+    bool has_diagonal;  ///< Every row has a place for its diagonal entry.
+};
+
 class GraphKernels : public KernelSet<GraphKernels> {
 public:
     // Each backend implements these three itself.
@@ -72,6 +77,8 @@ public:
 
     /// Whether every row ascends strictly.
     [[nodiscard]] virtual bool is_sorted(Pattern a) const = 0;
+    /// For a square pattern without duplicates.
+    [[nodiscard]] virtual PatternShape shape_of(Graph graph) const = 0;
     /// Concatenates each group of `block` rows, and divides the column indices by `block`. Duplicates remain.
     virtual void fill_joined(Pattern a, int block, const OwnedGraph& result) const = 0;
     /// Each row of a, followed by that of b.

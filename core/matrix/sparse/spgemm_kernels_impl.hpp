@@ -65,6 +65,20 @@ public:
         return !descends.raised();
     }
 
+    /// An entry and its mirror image add the same hash with opposite signs, so no search is needed.
+    [[nodiscard]] PatternShape shape_of(Graph graph) const override {
+        using Totals = Sums<Word, 2>;
+        const Totals totals =
+            total_over_rows<Totals>(on_, graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
+                return team.template fold<Totals>(graph.length(row), [&](Totals& own, Index k) {
+                    const Index column = graph.targets[graph.begin(row) + k];
+                    const Word hash = mix(static_cast<Word>(row) * column, row + column);
+                    own += {hash * static_cast<Word>(column - row), static_cast<Word>(column == row)};
+                });
+            });
+        return {totals[0] == 0, static_cast<Index>(totals[1]) == graph.rows};
+    }
+
     void fill_joined(Pattern a, int block, const OwnedGraph& result) const override {
         Position* starts = result.own_starts.data();
         Node* targets = result.own_targets.data();

@@ -17,9 +17,7 @@ OwnedGraph symmetric_pattern(System<T>& system, const PivotPlan& plan) {
     if (plan.is_matched())
         return symmetrised(backend, SelectionKernels::of(backend).select(
                                         a, {{a.rows, a.columns}, plan.matched_rows.data()}));
-    const PatternShape shape = system.analysis().shape();
-    if (!shape.is_symmetric) return symmetrised(backend, a);
-    return shape.has_diagonal ? OwnedGraph{a} : with_diagonal(backend, a);
+    return symmetrised(backend, {a}, system.analysis().shape());
 }
 
 /// max_fill counts L and U together, and the analysis one triangle with the diagonal.

@@ -43,8 +43,8 @@ struct SentFactors {
 /// Whether exact factors would have no more entries than this, without pivoting.
 template <class T>
 bool exact_factors_fit(System<T>& system, double entries) {
-    const HostGraph symmetric =
-        system.host_transfer().fetch(symmetrised(system.backend(), system.analysis().sorted().graph));
+    const HostGraph symmetric = system.host_transfer().fetch(
+        symmetrised(system.backend(), {system.analysis().sorted().graph}, system.analysis().shape()));
     const auto limit = static_cast<Index>((std::min(entries, 0x1p62) - symmetric.rows()) / 2);
     return count_factor_entries(symmetric, limit) <= limit;
 }

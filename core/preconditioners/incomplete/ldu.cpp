@@ -36,10 +36,14 @@ void Ldu<T>::load(const BlockCsrView<const T>& a, AxisMap columns) const {
 
 template <class T>
 PivotReport Ldu<T>::eliminate(System<T>& system, AxisMap columns, int sign, double shift) {
-    const OwnedGraph identity = identity_graph(this->backend(), inverse_pivots_.size());
-    const Buffer<T> diagonal(this->backend(), identity.entries);
-    TransformKernels<T>::of(this->backend())
-        .pick(system.analysis().sorted(), {}, columns, {identity, 1, 1, diagonal.data()});
+    const BlockCsrView<const T> a = system.analysis().sorted();
+    const Buffer<T> diagonal(this->backend(), inverse_pivots_.size());
+    if (columns.sources == nullptr) {
+        CsrKernels<T>::of(this->backend()).diagonal({a.graph.pattern(), a.values}, diagonal.data());
+    } else {
+        const OwnedGraph identity = identity_graph(this->backend(), diagonal.size());
+        TransformKernels<T>::of(this->backend()).pick(a, {}, columns, {identity, 1, 1, diagonal.data()});
+    }
     const PivotReport report =
         FactorKernels<T>::of(this->backend())
             .eliminate({lower(), upper(), diagonal.data(), inverse_pivots(), lower_.schedule.get(),

@@ -48,6 +48,14 @@ double CostModel::bytes_per_factor_entry() const {
     return static_cast<double>(matrix_.value_bytes) * (matrix_.is_symmetric() ? 1 : 2);
 }
 
+/// Minimum degree is quick on a plane or slender mesh.
+double CostModel::ordering_seconds(FillEstimate fill) const {
+    constexpr double quick_seconds_per_row = 4e-7;
+    const bool is_quick = matrix_.rows < least_dissected && !is_like_a_solid(fill);
+    return static_cast<double>(matrix_.rows) *
+           (is_quick ? quick_seconds_per_row : speeds_.ordering_seconds_per_row);
+}
+
 /// One rank does it all.
 double CostModel::direct_seconds(FillEstimate fill, double load, double factorisations) const {
     const double multiply_adds =
@@ -55,8 +63,7 @@ double CostModel::direct_seconds(FillEstimate fill, double load, double factoris
     const double factorisation = seconds({20.0 * matrix_.ranks, 1000}) +
                                  multiply_adds * speeds_.seconds_per_multiply_add +
                                  6 * fill.entries * bytes_per_factor_entry() * speeds_.seconds_per_byte;
-    const double set_up =
-        static_cast<double>(matrix_.rows) * speeds_.ordering_seconds_per_row + factorisations * factorisation;
+    const double set_up = ordering_seconds(fill) + factorisations * factorisation;
     const double sweeps =
         2 * fill.entries * static_cast<double>(matrix_.value_bytes) * speeds_.seconds_per_byte;
     return set_up + load * (1.5 * sweeps + seconds({2, 200}));

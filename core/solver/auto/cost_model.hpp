@@ -46,7 +46,7 @@ public:
     [[nodiscard]] std::optional<double> most_expected_fill() const;
     [[nodiscard]] bool factors_are_small() const;
     /// False for a plane or a slender mesh.
-    [[nodiscard]] bool fills_like_a_solid() const { return 3 * fill().entries > solid_fill().entries; }
+    [[nodiscard]] bool fills_like_a_solid() const { return is_like_a_solid(fill()); }
     /// The memory of one rank, or with `spread` of all, over that which the factors are expected to take.
     [[nodiscard]] double room_for_factors(bool spread = false) const;
     /// The Direct::max_fill that this memory allows.
@@ -55,6 +55,10 @@ public:
 private:
     [[nodiscard]] double entries() const;
     [[nodiscard]] double bytes_per_factor_entry() const;
+    [[nodiscard]] bool is_like_a_solid(FillEstimate fill) const {
+        return 3 * fill.entries > solid_fill().entries;
+    }
+    [[nodiscard]] double ordering_seconds(FillEstimate fill) const;
     [[nodiscard]] double direct_seconds(FillEstimate fill, double load, double factorisations = 1) const;
     [[nodiscard]] FillEstimate solid_fill() const;
     [[nodiscard]] bool search_pays() const;

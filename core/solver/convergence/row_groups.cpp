@@ -103,13 +103,16 @@ std::vector<const Band*> tops_of(Bands bands) {
 
 void SizeHistogram::collect(const Ranks& ranks, Index rows, Index stride) {
     auto samples = static_cast<double>(divide_up(rows, stride));
-    table_.resize(SizeBand::count);
-    on_executor_.download(table_);
+    std::span<SizeBand> table(on_executor_.data(), SizeBand::count);
+    if (!ranks.backend().has_host_memory()) {
+        on_host_.resize(SizeBand::count);
+        on_executor_.download(table = on_host_);
+    }
     if (ranks) {
         // Ranks sample at different strides, so their samples are counted as rows.
         std::vector<Index> extremes;
         std::vector<double> counts;
-        for (const SizeBand& band : table_) {
+        for (const SizeBand& band : table) {
             for (const Word word : {band.heaviest, band.lightest, band.is_loaded})
                 extremes.push_back(static_cast<Index>(word));
             for (const Word word : {band.samples, band.loaded_samples})
@@ -119,15 +122,15 @@ void SizeHistogram::collect(const Ranks& ranks, Index rows, Index stride) {
         ranks.add_up(counts);
         samples = counts.back();
         ranks.communicator().all_reduce_max(extremes);
-        for (std::size_t k = 0; k < table_.size(); ++k) {
-            table_[k] = {static_cast<Word>(extremes[3 * k]), static_cast<Word>(extremes[3 * k + 1]),
-                         static_cast<Word>(extremes[3 * k + 2]), static_cast<Word>(counts[2 * k]),
-                         static_cast<Word>(counts[2 * k + 1])};
+        for (std::size_t k = 0; k < table.size(); ++k) {
+            table[k] = {static_cast<Word>(extremes[3 * k]), static_cast<Word>(extremes[3 * k + 1]),
+                        static_cast<Word>(extremes[3 * k + 2]), static_cast<Word>(counts[2 * k]),
+                        static_cast<Word>(counts[2 * k + 1])};
         }
     }
     bands_.clear();
     for (int k = SizeBand::count - 1; k >= 0; --k) {
-        const SizeBand& band = table_[k];
+        const SizeBand& band = table[k];
         if (band.heaviest == 0) continue;
         bands_.push_back({k, static_cast<int>(band.heaviest) - SizeBand::bias,
                           SizeBand::bias - static_cast<int>(band.lightest), band.is_loaded != 0,

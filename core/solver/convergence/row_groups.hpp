@@ -13,7 +13,7 @@ class SizeHistogram {
 public:
     static constexpr Index most_groups = 16;
 
-    void reserve(Backend& backend) { on_executor_.reserve(backend, SizeBand::count); }
+    void reserve(Backend& backend) { on_executor_.grow(backend, SizeBand::count, NewElements::untouched); }
 
     /// Builds the histogram. The bins are aligned to `scale`, so that scaling the whole system by a power of
     /// two changes no grouping.
@@ -57,7 +57,7 @@ private:
     [[nodiscard]] double lower_limit(int band) const;
 
     Buffer<SizeBand> on_executor_;
-    std::vector<SizeBand> table_;
+    std::vector<SizeBand> on_host_;
     std::vector<Band> bands_;  ///< From the largest sizes down.
     int shift_ = 0;
 };

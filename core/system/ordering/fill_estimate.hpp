@@ -17,6 +17,9 @@ FillEstimate estimate_fill(const Pattern& pattern);
 /// From counts alone, as if the matrix came from a compact mesh in three dimensions. Most have less fill.
 FillEstimate fill_of_solid_mesh(double rows, double entries);
 
+/// A smaller mesh is ordered by minimum degree.
+inline constexpr Node least_dissected = 20'000;
+
 /// A dense row would slow every ordering, and fills in anyway.
 inline double most_sparse_degree(double rows, double entries) {
     return std::max(10 * std::sqrt(rows), 4 * entries / std::max(rows, 1.0));

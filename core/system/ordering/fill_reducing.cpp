@@ -80,7 +80,6 @@ EliminationTree fill_reducing_tree(Backend& host, const WeightedGraph& graph, Or
                                    FirstOrder first) {
     const SparseCore core(host, graph);
     if (ordering == Ordering::amd) return core.tree(Ordering::amd);
-    constexpr Node least_dissected = 20'000;
     const bool is_large = core.graph().total_weight() >= least_dissected;
     if (is_large && first != FirstOrder::minimum_degree && !has_network_shape(core.graph()))
         return core.tree(Ordering::nested_dissection);

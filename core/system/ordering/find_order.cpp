@@ -9,7 +9,7 @@ namespace hornbeam::detail {
 
 Buffer<Node> find_order(Backend& backend, const HostTransfer& transfer, Graph graph, Ordering ordering) {
     if (ordering == Ordering::natural) return {};
-    const OwnedGraph both_ways = symmetrised(backend, graph);
+    const OwnedGraph both_ways = symmetrised(backend, {graph});
     if (ordering == Ordering::multicolour)
         return SelectionKernels::of(backend).order_by_colour(
             part_of(backend, both_ways, Part::strictly_lower));
