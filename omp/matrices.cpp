@@ -10,6 +10,14 @@
 namespace hornbeam::detail::omp {
 namespace {
 
+/// Short vectors lie in one core's cache, and moving them costs what their rows' part of the product would
+/// gain. So only the entries count then.
+template <class T>
+bool is_shared(const Product<T>& product, Index entries) {
+    const Size size = product.y.size;
+    return size.rows >= Threads::least_shared_rows || entries * size.columns >= Threads::least_shared_entries;
+}
+
 /// Merge-path CSR SpMV: each thread gets the same number of entries, however they are spread over the rows.
 template <class T>
 class Balanced final : public Multiplier<T> {
@@ -26,8 +34,7 @@ public:
         const Index tiles = std::ssize(cuts_) - 1;
         const Index columns = product.x.size.columns;
         std::vector<T> carries(cuts_rows_ ? tiles * columns : 0);
-        const Index work = (matrix_.pattern.entries + matrix_.pattern.size.rows) * columns;
-        const bool shared = Threads::gather_cost * work >= Threads::least_shared_entries;
+        const bool shared = is_shared(product, Threads::gather_cost * matrix_.pattern.entries);
         on_.threads().share(tiles, shared, [&](Index first, Index last) {
             for (Index tile = first; tile < last; ++tile) {
                 for (Index column = 0; column < columns; ++column) {
@@ -138,22 +145,16 @@ public:
             const Index row = segments.begin(segment);
             return Threads::gather_cost * (slices.starts[divide_up(row, slice_rows)] + row);
         };
+        const Index entries = slices.starts[divide_up(slices.rows, slice_rows)];
         std::array<ProductDots<T>, Segments::most> parts;
         this->on().threads().share_by_cost(
-            segments.count(), is_shared(product, cost_before(segments.count())), cost_before,
+            segments.count(), is_shared(product, Threads::gather_cost * entries), cost_before,
             [&](Index first, Index last) {
                 for (Index s = first; s < last; ++s)
                     parts[s] = this->on().template simd<T>().slices(slices, values, product,
                                                                     segments.begin(s), segments.begin(s + 1));
             });
         if (product.dots != nullptr) *product.dots = total_of(parts, segments);
-    }
-
-private:
-    static bool is_shared(const Product<T>& product, Index entries) {
-        const Size size = product.y.size;
-        return size.rows >= Threads::least_shared_rows ||
-               entries * size.columns >= Threads::least_shared_entries;
     }
 };
 

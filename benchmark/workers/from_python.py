@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, sleep
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,8 @@ Call = tuple[Callable[[], object], Callable[[Any], Any]]
 HEADER_WORDS = 5
 MOST_FACTORED_ROWS = 2000
 """Beyond this, CG is SciPy's quicker way through a solid mesh."""
+SPINNING_SECONDS = 0.15
+"""OpenBLAS's threads spin for up to this long after a call, and would take cores from whoever is timed next."""
 SCIPY_PROGRAM = """
 import sys, scipy.io, scipy.sparse, scipy.sparse.linalg
 A, b = scipy.io.mmread(sys.argv[1]).tocsr(), scipy.io.mmread(sys.argv[2])
@@ -95,6 +97,7 @@ def serve(path: str, name: str, folder: Path) -> None:
                 file.seek(output)
                 solution(result).tofile(file)
                 file.flush()
+            sleep(SPINNING_SECONDS)
             print("timing", seconds, flush=True)
 
 

@@ -1,5 +1,6 @@
 """Borrows sparse matrices and linear operators, and notices when their arrays are no longer the ones borrowed."""
 
+import functools
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from ._ranks import ALONE, Ranks
 
 # In the order of hornbeam_format.
 _FORMATS = ("csr", "csc", "coo", "bsr")
+_MOST_SERIAL_ROWS, _MOST_SERIAL_ENTRIES = 1000, 10_000
 
 
 class Arrays(NamedTuple):
@@ -115,9 +117,16 @@ def places_for(matrix: Any, executor: Executor | str | None, may_repay_gpu: bool
     """Unless an executor is named, a whole matrix on the host goes to a GPU only if that repays the transfers."""
     device, ranks = device_of_matrix(matrix), ranks_of(matrix)
     if executor is None and device is None and ranks is ALONE:
-        cpu = Executor("cpu")
-        executor = "auto" if may_repay_gpu and cpu._handle.repays_gpu(*_size_of(matrix)) else cpu
+        rows, entries = _size_of(matrix)
+        cpu = _one_thread() if rows <= _MOST_SERIAL_ROWS and entries <= _MOST_SERIAL_ENTRIES else Executor("cpu")
+        executor = "auto" if may_repay_gpu and entries > 0 and cpu._handle.repays_gpu(rows, entries) else cpu
     return Places(executor, device, ranks)
+
+
+@functools.cache
+def _one_thread() -> Executor:
+    """Small matrices share it. Threads would not help them, and a new executor would add a third to their time."""
+    return Executor("cpu", threads=1)
 
 
 def _size_of(matrix: Any) -> tuple[int, int]:
@@ -125,7 +134,8 @@ def _size_of(matrix: Any) -> tuple[int, int]:
     if hasattr(matrix, "tocsr"):
         return matrix.shape[0], matrix.data.size if matrix.format in _FORMATS else matrix.nnz
     arrays = _torch_arrays(matrix) if library_of(matrix).__name__ == "torch" else None
-    return (matrix.shape[0], arrays.values.numel()) if arrays else (0, 0)
+    shape = getattr(matrix, "shape", ())
+    return int(shape[0]) if len(shape) == 2 else 0, arrays.values.numel() if arrays else 0
 
 
 class Borrowed:

@@ -117,9 +117,12 @@ TEST_EACH(Assembly, MatchesTheSumOfElements, mesh, random_meshes()) {
 }
 
 TEST(Assembly, TripletsAreSummedInTheirOrder) {
-    // The last shape has rows whose places need more than 16 bits.
-    for (const auto& [size, count] :
-         {std::pair(Size{60, 60}, 9000), {{7, 300}, 500}, {{300, 7}, 500}, {{2, 400'000}, 170'000}}) {
+    // The last shape has rows whose places need more than 16 bits. Threads share the one before.
+    for (const auto& [size, count] : {std::pair(Size{60, 60}, 9000),
+                                      {{7, 300}, 500},
+                                      {{300, 7}, 500},
+                                      {{3000, 3000}, 140'000},
+                                      {{2, 400'000}, 170'000}}) {
         Random random(count);
         std::vector<Index> rows;
         std::vector<Index> columns;

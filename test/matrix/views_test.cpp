@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <set>
 
+#include "test/assembly/entries.hpp"
 #include "test/support/preconditioner_suite.hpp"
 
 namespace hornbeam::test {
@@ -142,6 +144,44 @@ TEST(Views, EqualTheMatrixInEveryFormat) {
     expect_formats<std::complex<float>>(1);
     const Arrays<double> nothing(exec(), {}, {}, {});
     expect_matrix(nothing.coo({2, 2}), from_rows({{0, 0}, {0, 0}}));
+}
+
+TEST(Views, SumTripletsInTheirOrderHoweverTheyAreSorted) {
+    using Place = std::pair<Index, Index>;
+    constexpr Size size{2000, 30'000};
+    for (const auto& shape : {std::pair(false, 40), {true, 40}, {true, 4}}) {
+        // Row 7 has one of so many triplets, and the last rows are empty.
+        const bool repeats = shape.first;
+        Random random(shape.second);
+        std::vector<Place> places(100'000);
+        for (Place& place : places)
+            place = {random.below(shape.second) == 0 ? 7 : random.below(size.rows - 9),
+                     random.below(size.columns)};
+        std::set<Place> seen;
+        std::erase_if(places, [&](Place place) { return !seen.insert(place).second && !repeats; });
+        const auto expect_sums = [&](const char* order) {
+            std::vector<Index> rows;
+            std::vector<Index> columns;
+            std::vector<Scalar> values;
+            Entries expected;
+            for (const Place& place : places) {
+                rows.push_back(place.first);
+                columns.push_back(place.second);
+                expected[place] += values.emplace_back(1.0 / static_cast<double>(1 + random.below(1 << 20)));
+            }
+            const Arrays<double> arrays(exec(), rows, columns, values, 1);
+            const Matrix matrix = AnyCsr(arrays.coo(size, {1}).to_csr()).read();
+            EXPECT_TRUE(entries_of(matrix) == expected) << order;
+            EXPECT_TRUE(std::ranges::equal(matrix.col_idxs, expected, {}, {}, [](const auto& entry) {
+                return entry.first.second;
+            })) << order;
+        };
+        expect_sums("at random");
+        std::ranges::stable_sort(places, {}, &Place::second);
+        expect_sums("by columns");
+        std::ranges::sort(places);
+        expect_sums("by rows");
+    }
 }
 
 TEST(Views, AreFollowedBySolvers) {

@@ -32,6 +32,9 @@ class Inputs(SolverTest):
         small = random_system()[0]
         for matrix in (small, small.tocoo(), small.tolil(), scipy.sparse.linalg.aslinearoperator(small)):
             self.assertIsNone(hornbeam.Solver(matrix).executor.device)
+        self.assertIs(hornbeam.Solver(small).executor, hornbeam.Solver(small.tocoo()).executor)
+        middling = scipy.sparse.identity(1001, format="csr")
+        self.assertEqual(hornbeam.Solver(middling).executor.description, hornbeam.Executor("cpu").description)
         large = scipy.sparse.identity(1_000_000, format="csr")
         self.assertEqual(hornbeam.Solver(large, "cg").executor.description, hornbeam.Executor("auto").description)
 

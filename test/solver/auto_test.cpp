@@ -33,6 +33,9 @@ TEST_EACH(Automatic, ChoosesFromTheMatrix, type, value_types()) {
     const auto choice = [&](const Matrix& matrix) { return solve_and_reproduce(matrix, {}, type); };
     EXPECT_TRUE((is<Cg, Jacobi>(choice(shifted(grid(2000, type.complex), 20)).options)));
     EXPECT_TRUE((is<Gmres, Direct>(choice(laplacian({9, 9})).options)));
+    if (exec().is_host()) {
+        EXPECT_TRUE((is<Gmres, Direct>(choice(laplacian({50, 50})).options)));
+    }
     EXPECT_TRUE((is<Cg, Jacobi>(choice(-1 * cube()).options)));
     EXPECT_TRUE((is<Cg, Amg>(choice(-1 * laplacian({32, 32, 32})).options)));
     const Matrix skewed = edited(cube(), [](Index row, Index column, Scalar value) {

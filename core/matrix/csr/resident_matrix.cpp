@@ -62,6 +62,11 @@ void ResidentMatrix<T>::require_same_pattern() const {
 
 template <class T>
 void gather_values(const Backend& backend, const StoredMatrix<T>& source, const Array<Public<T>>& target) {
+    const ValueMap& map = *source.map();
+    if (source.value_parts().size() == 1 && map.only_permutes()) {
+        return CsrKernels<T>::of(backend).gather(native(source.values().data()), map.sources.data(),
+                                                 map.entries, false, native(target.mutable_data()));
+    }
     ValueParts<Real<T>> from{{}, {0, largest_index, largest_index}};
     Index start = 0;
     int count = 0;
@@ -69,7 +74,7 @@ void gather_values(const Backend& backend, const StoredMatrix<T>& source, const 
         from.arrays[count] = reinterpret_cast<const Real<T>*>(part.data());
         from.starts[count++] = std::exchange(start, start + part.size());
     }
-    EntryKernels::of(backend).gather(*source.map(), from, reinterpret_cast<Real<T>*>(target.mutable_data()),
+    EntryKernels::of(backend).gather(map, from, reinterpret_cast<Real<T>*>(target.mutable_data()),
                                      is_complex<T>);
 }
 

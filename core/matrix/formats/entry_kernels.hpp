@@ -63,6 +63,8 @@ struct ValueMap {
     Index count = 0;
     Index entries = 0;
     bool conjugates = false;
+
+    [[nodiscard]] bool only_permutes() const { return firsts.size() == 0 && sources.size() == count; }
 };
 
 /// A user's values, in up to three arrays that count as one.

@@ -181,6 +181,11 @@ public:
         const Index total = from.map.entries;
         const Index* starts = from.row_ptrs.data();
         const Index* columns = from.col_idxs.data();
+        if (block == 1) {
+            on_.for_each(rows + 1, [=] HB_KERNEL(Index row) { row_ptrs.set(row, starts[row]); });
+            on_.for_each(total, [=] HB_KERNEL(Index k) { col_idxs.set(k, columns[k]); });
+            return;
+        }
         on_.for_each_row(rows + 1, total / block, [=] HB_KERNEL(Team team, Index row) {
             if (row == rows) return row_ptrs.set(row, total);
             const LineOfBlocks own(starts, block, row);
