@@ -23,22 +23,22 @@ public:
         const Index stretches = divide_up(count, longest_run);
         const Buffer<std::uint16_t> openings(backend, count);
         std::vector<Index> runs_before(stretches + 1);
-        on().for_each_row(stretches, count,
-                          [=, all = columns.data(), found = openings.data(), counts = runs_before.data()](
-                              SerialTeam, Index stretch) {
-                              const Index first = stretch * longest_run;
-                              Index runs = 0;
-                              Index previous = -1;
-                              for (Index k = first, last = std::min(first + longest_run, count); k < last;
-                                   ++k) {
-                                  const bool skipped = is_skipped(row_idxs, k) || is_skipped(col_idxs, k);
-                                  const Index row = skipped ? size.rows : row_idxs[k];
-                                  all[k] = skipped ? -1 : static_cast<Node>(col_idxs[k]);
-                                  found[first + runs] = static_cast<std::uint16_t>(k - first);
-                                  runs += row != std::exchange(previous, row) ? 1 : 0;
-                              }
-                              counts[stretch + 1] = runs;
-                          });
+        Node* all = columns.data();
+        std::uint16_t* found = openings.data();
+        Index* counts = runs_before.data() + 1;
+        on().for_each_row(stretches, count, [=](SerialTeam, Index stretch) {
+            const Index first = stretch * longest_run;
+            Index runs = 0;
+            Index previous = -1;
+            for (Index k = first, last = std::min(first + longest_run, count); k < last; ++k) {
+                const bool skipped = is_skipped(row_idxs, k) || is_skipped(col_idxs, k);
+                const Index row = skipped ? size.rows : row_idxs[k];
+                all[k] = skipped ? -1 : static_cast<Node>(col_idxs[k]);
+                found[first + runs] = static_cast<std::uint16_t>(k - first);
+                runs += row != std::exchange(previous, row) ? 1 : 0;
+            }
+            counts[stretch] = runs;
+        });
         std::partial_sum(runs_before.begin(), runs_before.end(), runs_before.begin());
 
         const Index total = runs_before.back();
@@ -71,7 +71,7 @@ public:
             ++first_runs[rows[r]];
             first_places[rows[r]] += unsorted[r].length;
         }
-        // From the ends of the rows, backwards, so that they finish as the beginnings.
+        // Each row is filled backwards from its end, which leaves `first_runs` at its beginning.
         std::partial_sum(first_runs, first_runs + row_count + 1, first_runs);
         std::exclusive_scan(first_places, first_places + row_count + 1, first_places, Position{0});
         Run* runs = scatter.runs.data();
@@ -123,7 +123,8 @@ private:
                         own.list(size.rows == size.columns, table, found.data() + most);
                     copy_sorted(distinct, next);
                     own.place({next, distinct.size()}, table, places + view.first_places[row]);
-                    next += lengths.data()[row] = std::ssize(distinct);
+                    lengths.data()[row] = std::ssize(distinct);
+                    next += distinct.size();
                 }
                 targets[range] = {backend, next - found.data()};
                 std::copy(found.data(), next, targets[range].data());
@@ -150,7 +151,7 @@ private:
             Node* next = found;
             const auto add = [&](Node column) {
                 *next = column;
-                next -= std::exchange(table[column], 0);
+                next += std::exchange(table[column], 0) < 0 ? 1 : 0;
             };
             if (has_diagonal) add(row);
             for (Position r = view.first_runs[row], end = view.first_runs[row + 1]; r < end; ++r) {

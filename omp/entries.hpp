@@ -5,7 +5,7 @@
 
 #include "core/matrix/formats/entry_kernels_impl.hpp"
 #include "core/matrix/sparse/graphs.hpp"
-#include "omp/threads.hpp"
+#include "omp/counting_sort.hpp"
 
 namespace hornbeam::detail::omp {
 
@@ -29,7 +29,7 @@ public:
     }
 
 private:
-    /// Calls visit(value, row, column) for one of so many parts of the values.
+    /// Calls visit(row, column, value) for one of so many parts of the values.
     template <class Visit>
     [[gnu::flatten]] static void for_each_value(Entries entries, Index part, Index parts, Visit visit) {
         const Pattern& a = entries.pattern;
@@ -37,50 +37,30 @@ private:
         const Index first = count * part / parts;
         const Index last = count * (part + 1) / parts;
         if (entries.has_faces) {
-            for (Index k = first; k < last; ++k) visit(k, entries[k].row, entries[k].column);
+            for (Index k = first; k < last; ++k) visit(entries[k].row, entries[k].column, k);
         } else if (!entries.compressed) {
-            for (Index k = first; k < last; ++k) visit(k, a.row_ptrs[k], a.col_idxs[k]);
+            for (Index k = first; k < last; ++k) visit(a.row_ptrs[k], a.col_idxs[k], k);
         } else {
             for (Index column = first; column < last; ++column) {
                 for (Index k = a.row_ptrs[column], end = a.row_ptrs[column + 1]; k < end; ++k)
-                    visit(k, a.col_idxs[k], column);
+                    visit(a.col_idxs[k], column, k);
             }
         }
     }
 
-    /// Each part of the values counts its own rows, and so knows where its entries go.
     [[nodiscard]] Compression sort_by_rows(Entries entries, Index rows) const {
         Backend& backend = this->on().backend();
-        const Threads& threads = this->on().threads();
         const Index count = entries.count();
-        const Index parts =
-            std::clamp<Index>(count / (2 * rows + Threads::least_shared_entries), 1, threads.count());
-        const auto counts = Buffer<Index>::zeros(backend, parts * rows);
         Compression result{{backend, rows + 1}, {backend, count}, {{backend, count}, {}, count, count}};
-        const auto for_values = [&](auto f) {
-            threads.share(parts, true, [&](Index first, Index last) {
-                for (Index part = first; part < last; ++part) {
-                    for_each_value(
-                        entries, part, parts,
-                        [f, own = counts.data() + part * rows](Index value, Index row, Index column) {
-                            f(value, column, own[row]++);
-                        });
-                }
+        Index* columns = result.col_idxs.data();
+        Index* sources = result.map.sources.data();
+        counting_sort(
+            this->on(), count, rows, result.row_ptrs.data(),
+            [&](Index part, Index parts, auto visit) { for_each_value(entries, part, parts, visit); },
+            [=](Index entry, Index column, Index value) {
+                columns[entry] = column;
+                sources[entry] = value;
             });
-        };
-        for_values([](Index /*value*/, Index /*column*/, Index /*entry*/) {});
-        Index next = 0;
-        for (Index row = 0; row < rows; ++row) {
-            result.row_ptrs.data()[row] = next;
-            for (Index part = 0; part < parts; ++part)
-                next += std::exchange(counts.data()[part * rows + row], next);
-        }
-        result.row_ptrs.data()[rows] = next;
-        for_values([columns = result.col_idxs.data(), sources = result.map.sources.data()](
-                       Index value, Index column, Index entry) {
-            columns[entry] = column;
-            sources[entry] = value;
-        });
         return result;
     }
 

@@ -5,6 +5,7 @@
 
 #include "core/matrix/sparse/graphs.hpp"
 #include "core/matrix/sparse/spgemm_kernels_impl.hpp"
+#include "omp/counting_sort.hpp"
 #include "omp/install.hpp"
 #include "omp/row_ranges.hpp"
 #include "omp/rows.hpp"
@@ -116,42 +117,24 @@ public:
         return result;
     }
 
-    /// A parallel counting sort: each range of rows counts its own columns, and so knows where its entries
-    /// go.
     [[nodiscard]] TransposedGraph transpose(Graph graph) const override {
         Backend& backend = on().backend();
-        const Index columns = graph.columns;
-        const Index parts = std::clamp<Index>(graph.entries / (2 * columns + Threads::least_shared_entries),
-                                              1, on().threads().count());
-        const auto counts = Buffer<Position>::zeros(backend, parts * columns);
-        const auto for_entries = [&](auto f) {
-            on().threads().share(parts, true, [&](Index first, Index last) {
-                for (Index part = first; part < last; ++part) {
-                    Position* own = counts.data() + part * columns;
-                    for (Index row = graph.rows * part / parts; row < graph.rows * (part + 1) / parts;
-                         ++row) {
-                        for (Position k = graph.begin(row), end = graph.end(row); k < end; ++k)
-                            f(row, k, own[graph.targets[k]]++);
-                    }
-                }
-            });
-        };
-        for_entries([](Index /*row*/, Position /*entry*/, Position /*place*/) {});
-
-        TransposedGraph result{allocate_graph(backend, {columns, graph.rows}, graph.entries),
+        TransposedGraph result{allocate_graph(backend, {graph.columns, graph.rows}, graph.entries),
                                {backend, graph.entries}};
-        Position next = 0;
-        for (Index column = 0; column < columns; ++column) {
-            result.graph.own_starts.data()[column] = next;
-            for (Index part = 0; part < parts; ++part)
-                next += std::exchange(counts.data()[part * columns + column], next);
-        }
-        result.graph.own_starts.data()[columns] = next;
-        for_entries([targets = result.graph.own_targets.data(), order = result.order.data()](
-                        Index row, Position entry, Position place) {
-            targets[place] = static_cast<Node>(row);
-            order[place] = entry;
-        });
+        const auto for_part = [graph](Index part, Index parts, auto visit) {
+            for (Index row = graph.rows * part / parts, last = graph.rows * (part + 1) / parts; row < last;
+                 ++row) {
+                for (Position k = graph.begin(row), end = graph.end(row); k < end; ++k)
+                    visit(graph.targets[k], row, k);
+            }
+        };
+        Node* targets = result.graph.own_targets.data();
+        Position* order = result.order.data();
+        counting_sort(on(), graph.entries, graph.columns, result.graph.own_starts.data(), for_part,
+                      [=](Position place, Index row, Position entry) {
+                          targets[place] = static_cast<Node>(row);
+                          order[place] = entry;
+                      });
         return result;
     }
 

@@ -134,7 +134,7 @@ def _size_of(matrix: Any) -> tuple[int, int]:
     if hasattr(matrix, "tocsr"):
         return matrix.shape[0], matrix.data.size if matrix.format in _FORMATS else matrix.nnz
     arrays = _torch_arrays(matrix) if library_of(matrix).__name__ == "torch" else None
-    shape = getattr(matrix, "shape", ())
+    shape = list(getattr(matrix, "shape", ()))
     return int(shape[0]) if len(shape) == 2 else 0, arrays.values.numel() if arrays else 0
 
 
