@@ -10,9 +10,6 @@
 namespace hornbeam::detail {
 namespace {
 
-/// Up to so many rows, even dense factors cost about as little as another method's set-up.
-constexpr Index small_rows = 1000;
-
 /// −1 if the basis is empty.
 Index rows_of(const Basis& basis) {
     Index rows = -1;

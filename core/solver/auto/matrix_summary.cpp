@@ -41,7 +41,8 @@ MatrixSummary summary_of(System<T>& system, System<T>& preconditioner_system) {
     const MatrixProperties p = without_empty_rows(preconditioner_system);
     const CsrMatrix<T>* stored = preconditioner_system.stored();
     const bool hermitian = a.hermitian && p.hermitian;
-    const bool may_have_cells = stored != nullptr && p.finite && !p.hermitian && !p.symmetric;
+    const bool may_have_cells =
+        stored != nullptr && rows > small_rows && p.finite && !p.hermitian && !p.symmetric;
     return {.rows = rows,
             .entries = stored != nullptr ? std::optional(ranks.total(stored->values().size())) : std::nullopt,
             .value_bytes = sizeof(T),

@@ -4,6 +4,9 @@
 
 namespace hornbeam::detail {
 
+/// Up to so many rows, even dense factors cost about as little as another method's set-up.
+inline constexpr Index small_rows = 1000;
+
 /// Everything about a matrix that Auto's plan depends on, but for the shape of its graph.
 struct MatrixSummary {
     Index rows = 0;
@@ -28,7 +31,7 @@ struct MatrixSummary {
     bool conserves = false;
     /// It is symmetric, and a constant, or a constant pressure, is in its nullspace.
     bool floats = false;
-    /// It is looked for only if the matrix is not symmetric.
+    /// It is looked for only if the matrix is neither symmetric nor small.
     CellPhysics cells{};
 
     [[nodiscard]] bool is_symmetric() const { return hermitian || complex_symmetric; }
