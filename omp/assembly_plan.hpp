@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/assembly/plan_kernels_impl.hpp"
+#include "omp/counting_sort.hpp"
 #include "omp/row_ranges.hpp"
 #include "omp/rows.hpp"
 #include "omp/short_sort.hpp"
@@ -57,30 +58,31 @@ public:
         return result;
     }
 
-    /// A counting sort.
     Index sort_by_row(const Runs& given, Index row_count, Scatter& scatter,
                       Position* first_columns) const override {
         const Index count = given.runs.size();
         const Index* rows = given.rows.data();
+        const auto for_part = [=](Index part, Index parts, auto visit) {
+            for (Index r = count * part / parts, last = count * (part + 1) / parts; r < last; ++r)
+                visit(rows[r], r);
+        };
         const Run* unsorted = given.runs.data();
-        Position* first_runs = scatter.first_runs.data();
-        Position* first_places = scatter.first_places.data();
-        std::fill_n(first_runs, row_count + 1, 0);
-        std::fill_n(first_places, row_count + 1, 0);
-        for (Index r = 0; r < count; ++r) {
-            ++first_runs[rows[r]];
-            first_places[rows[r]] += unsorted[r].length;
-        }
-        // Each row is filled backwards from its end, which leaves `first_runs` at its beginning.
-        std::partial_sum(first_runs, first_runs + row_count + 1, first_runs);
-        std::exclusive_scan(first_places, first_places + row_count + 1, first_places, Position{0});
+        const Position* unsorted_columns = given.first_columns.data();
         Run* runs = scatter.runs.data();
-        for (Index r = count - 1; r >= 0; --r) {
-            const Position place = --first_runs[rows[r]];
+        // The skipped runs make up one more row.
+        const Buffer<Position> starts(on().backend(), row_count + 2);
+        counting_sort(on(), count, row_count + 1, starts.data(), for_part, [=](Position place, Index r) {
             runs[place] = unsorted[r];
-            first_columns[place] = given.first_columns.data()[r];
+            first_columns[place] = unsorted_columns[r];
+        });
+        scatter.first_runs.copy_in(starts.data(), row_count + 1);
+        Position places = 0;
+        Position r = 0;
+        for (Index row = 0; row <= row_count; ++row) {
+            for (; r < starts.data()[row]; ++r) places += runs[r].length;
+            scatter.first_places.data()[row] = places;
         }
-        return first_places[row_count];
+        return places;
     }
 
     /// It leaves `repeats` false, since one thread adds a whole row.

@@ -109,7 +109,6 @@ class Places:
         if not isinstance(executor, str | Executor):
             raise WrongType(f"executor must be a name or an Executor, but is {type(executor).__name__}")
         self.executor = ranks.executor(executor) if isinstance(executor, str) else executor
-        self._host = self.executor._handle
         self._by_device = {None: self.executor, self.executor.device: self.executor}
 
     def on(self, device: int | None) -> _core.Executor:
@@ -124,7 +123,8 @@ class Places:
 
     def borrow(self, array: Any, name: str, *, writable: bool = False) -> _core.Array:
         """On a GPU, the executor's next work waits for what the array's library has queued on its current stream."""
-        if type(array) is np.ndarray and (plain := _core.borrow_if_plain(self._host, array, writable, -1, "")):
+        handle = self.executor._handle
+        if type(array) is np.ndarray and (plain := _core.borrow_if_plain(handle, array, writable, -1, "")):
             return plain
         device = device_of(array, name)
         executor = self.on(device)
@@ -148,7 +148,8 @@ class Places:
         return copy
 
     def borrow_vectors(self, array: Any, name: str, rows: int, dtype: str, *, writable: bool = False) -> _core.Array:
-        if type(array) is np.ndarray and (plain := _core.borrow_if_plain(self._host, array, writable, rows, dtype)):
+        handle = self.executor._handle
+        if type(array) is np.ndarray and (plain := _core.borrow_if_plain(handle, array, writable, rows, dtype)):
             return plain
         borrowed = self.borrow(array, name, writable=writable)
         if borrowed.dtype != dtype:

@@ -106,7 +106,8 @@ void SizeHistogram::collect(const Ranks& ranks, Index rows, Index stride) {
     std::span<SizeBand> table(on_executor_.data(), SizeBand::count);
     if (!ranks.backend().has_host_memory()) {
         on_host_.resize(SizeBand::count);
-        on_executor_.download(table = on_host_);
+        on_executor_.download(on_host_);
+        table = on_host_;
     }
     if (ranks) {
         // Ranks sample at different strides, so their samples are counted as rows.
