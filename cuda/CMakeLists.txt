@@ -13,11 +13,14 @@ target_link_libraries(hornbeam_cuda PRIVATE hornbeam_core fmt::fmt CUDA::cudart 
 set_target_properties(hornbeam_cuda PROPERTIES UNITY_BUILD ${HORNBEAM_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${host_code} PROPERTIES UNITY_GROUP host)
 set_source_files_properties(${direct_host_code} PROPERTIES UNITY_GROUP direct)
-# The host's part is only launches, and compressed kernels take a fifth of the room. nvcc's -O is for the host alone.
+# The host's part is only launches, and compressed kernels take far less room. nvcc's -O is for the host alone.
 string(REPLACE -O3 -O1 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
 target_compile_options(hornbeam_cuda PRIVATE
     "$<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O2>" "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>")
-if(CUDAToolkit_VERSION VERSION_LESS 13)
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13)
+    # Kernels are unpacked on first use. The default mode would add 15 ms to a process's first solve.
+    target_compile_options(hornbeam_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--compress-mode=speed>")
+else()
     # To the host's compiler, a device lambda there returns void. The second warning is in CUB.
     target_compile_options(hornbeam_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wno-attributes,-Wno-maybe-uninitialized>")
 endif()

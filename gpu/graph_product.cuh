@@ -16,14 +16,15 @@ inline constexpr int most_hashing_threads = 128;
 inline constexpr int most_table_bytes = 30 << 10;  ///< Of one block.
 
 struct Hashing {
-    int lanes;       ///< For one row of the result.
-    int term_lanes;  ///< Those of them that share one row of b.
+    int lane_bits;  ///< Of the lanes for one row of the result.
+    int term_bits;  ///< Of those among them that share one row of b.
     int slot_bits;
     int likely_length;  ///< More than the mean row of most products.
 
+    [[nodiscard]] HB_INLINE int lanes() const { return 1 << lane_bits; }
     [[nodiscard]] HB_INLINE int slots() const { return 1 << slot_bits; }
     /// Each lane may add one more column before it sees that the table is full.
-    [[nodiscard]] HB_INLINE int capacity() const { return smaller(slots() * 3 / 4, slots() - lanes - 1); }
+    [[nodiscard]] HB_INLINE int capacity() const { return smaller(slots() * 3 / 4, slots() - lanes() - 1); }
     /// Shared memory per row: the table, the list of its columns, and their count. It is odd, to avoid bank
     /// conflicts.
     [[nodiscard]] HB_INLINE int words() const { return (slots() + capacity() + 1) | 1; }
@@ -31,7 +32,7 @@ struct Hashing {
     /// In one block.
     [[nodiscard]] int teams() const {
         const unsigned fitting = most_table_bytes / (words() * sizeof(Node));
-        return std::min(most_hashing_threads / lanes, static_cast<int>(std::bit_floor(fitting)));
+        return std::min(most_hashing_threads / lanes(), static_cast<int>(std::bit_floor(fitting)));
     }
 
     /// Sizes the table from the mean number of terms in a row. In most products, a third or fewer of those
@@ -47,8 +48,11 @@ struct Hashing {
         const double terms = mean(a) * mean(b);
         const int slots = power_above(
             std::min({16 + terms, 12 * std::sqrt(terms) + mean(b), 2.0 * b.columns + 40}), 32, 1024);
-        const int lanes = std::min(widest_team, a.rows < 20'000 ? slots / 4 : slots / 16);
-        return {lanes, power_above(mean(b) / 2, 1, lanes), std::countr_zero(static_cast<unsigned>(slots)),
+        const int lanes = std::min(widest_team, a.rows < 20'000                    ? slots / 4
+                                                : a.rows < 1'000'000 && slots > 64 ? slots / 8
+                                                                                   : slots / 16);
+        const auto bits = [](int power) { return std::countr_zero(static_cast<unsigned>(power)); };
+        return {bits(lanes), bits(power_above(mean(b) / 2, 1, lanes)), bits(slots),
                 static_cast<int>(std::min<double>(2 + std::max(terms / 2, 1.1 * mean(b)), slots))};
     }
 };
@@ -87,46 +91,49 @@ struct PatternTarget {
     Stash stash{};
 };
 
+/// Returns whether the column is new. The table must have a free slot.
+__device__ __forceinline__ bool insert(Node* table, int slot_bits, Node column) {
+    for (unsigned slot = static_cast<unsigned>(column) * 0x9e3779b9U >> (32 - slot_bits);;
+         slot = (slot + 1) & ((1U << slot_bits) - 1)) {
+        const Node held = atomicCAS(table + slot, -1, column);
+        if (held == -1 || held == column) return held == -1;
+    }
+}
+
 /// Appends to `overflows` the rows that do not fit the table.
 __global__ void __launch_bounds__(most_hashing_threads)
     hash_rows(GraphProduct product, Hashing hashing, PatternTarget target, Node* overflows,
               unsigned* overflow_count) {
     Node* tables = reinterpret_cast<Node*>(sized_shared<most_table_bytes>());
-    const LaneTeam team(hashing.lanes);
-    const Index row = (blockIdx.x * Index{blockDim.x} + threadIdx.x) / hashing.lanes;
+    const LaneTeam team(hashing.lanes());
+    const Index row = (blockIdx.x * Index{blockDim.x} + threadIdx.x) >> hashing.lane_bits;
     const Graph& a = product.a;
     const Graph& b = product.b;
     const bool is_row = row < a.rows;
     const int capacity = hashing.capacity();
-    Node* table = tables + threadIdx.x / hashing.lanes * hashing.words();
+    Node* table = tables + (threadIdx.x >> hashing.lane_bits) * hashing.words();
     Node* list = table + hashing.slots();
-    volatile int* count = list + capacity;
+    int* count = list + capacity;
     team.for_each(hashing.slots(), [&](Index slot) { table[slot] = -1; });
     if (team.leads()) *count = 0;
     team.wait();
 
-    const Position row_end = is_row ? a.end(row) : 0;
-    const int stride = hashing.lanes / hashing.term_lanes;
-    bool is_full = false;
-    for (Index k = Index{is_row ? a.begin(row) : 0} + team.lane() / hashing.term_lanes;
-         k < row_end && !is_full; k += stride) {
-        if (!product.filter.keeps(static_cast<Position>(k))) continue;
-        const Node middle = a.targets[k];
+    const Position begin = is_row ? a.begin(row) : 0;
+    int terms = is_row ? a.length(row) : 0;
+    const int term_lanes = 1 << hashing.term_bits;
+#pragma unroll 1
+    for (int k = team.lane() >> hashing.term_bits; k < terms; k += hashing.lanes() >> hashing.term_bits) {
+        if (!product.filter.keeps(begin + k)) continue;
+        const Node middle = a.targets[begin + k];
         const Node* columns = b.targets + b.begin(middle);
-        for (int l = team.lane() % hashing.term_lanes, length = b.length(middle); l < length && !is_full;
-             l += hashing.term_lanes) {
+#pragma unroll 1
+        for (int l = team.lane() & (term_lanes - 1), length = b.length(middle); l < length; l += term_lanes) {
             const Node column = columns[l];
-            for (unsigned slot = static_cast<unsigned>(column) * 0x9e3779b9U >> (32 - hashing.slot_bits);;
-                 slot = (slot + 1) & (hashing.slots() - 1)) {
-                Node held = static_cast<volatile Node*>(table)[slot];
-                is_full = held == -1 && *count > capacity;
-                if (is_full) break;
-                if (held == -1) held = atomicCAS(table + slot, -1, column);
-                if (held == -1) {
-                    const int place = atomicAdd(const_cast<int*>(count), 1);
-                    if (place < capacity) list[place] = column;
-                }
-                if (held == -1 || held == column) break;
+            if (!insert(table, hashing.slot_bits, column)) continue;
+            if (const int place = atomicAdd(count, 1); place < capacity) {
+                list[place] = column;
+            } else {
+                terms = length = 0;
             }
         }
     }
@@ -147,6 +154,7 @@ __global__ void __launch_bounds__(most_hashing_threads)
     team.for_each(length, [&](Index k) {
         const Node column = list[k];
         int rank = 0;
+#pragma unroll 4
         for (int other = 0; other < length; ++other) rank += list[other] < column ? 1 : 0;
         sorted[rank] = column;
     });
@@ -218,7 +226,7 @@ public:
         if (product_.a.rows == 0) return;
         device_.zero(counters_.data(), counters_.bytes());
         target.stash.demands = counters_.data() + 1;
-        launch_shared(device_, hash_rows, blocks(), teams() * hashing_.lanes,
+        launch_shared(device_, hash_rows, blocks(), teams() * hashing_.lanes(),
                       teams() * hashing_.words() * sizeof(Node), product_, hashing_, target,
                       overflows_.data(), counters_.data());
         // No row can overflow a table that has room for every column, nor a stash that has room for the

@@ -99,7 +99,8 @@ protected:
                 .single_precision_intensity = std::numeric_limits<double>::infinity(),
                 .suits_deep_trees = false,
                 .has_quick_plain_products = false,
-                .speeds = gpu_speeds};
+                .speeds = gpu_speeds,
+                .worth_slicing = {8'000'000, 4, 40}};
     }
     [[nodiscard]] Tuning masters_tuning() const { return master_->tuning(); }
     [[nodiscard]] Index total_memory() const final { return hardware_.total_memory; }

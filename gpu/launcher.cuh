@@ -48,6 +48,13 @@ __global__ void __launch_bounds__(block_size) run_rows(Index rows, int lane_bits
     if (row < rows) f(LaneTeam(1 << lane_bits), row);
 }
 
+/// Adapts a task to a team of one lane.
+template <class F>
+struct Alone {
+    F f;
+    __device__ void operator()(LaneTeam /*team*/, Index i) const { f(i); }
+};
+
 /// The launcher for GPUs, with grid-stride loops over the rows.
 class Grid : public Launcher<Grid> {
 public:
@@ -62,8 +69,9 @@ public:
     template <class Kernel>
     void run(Size size, Kernel kernel) const {
         if (size.rows == 0 || size.columns == 0) return;
-        // Several waves, so that a slow block holds up little.
-        constexpr Index blocks_per_multiprocessor = 64;
+        // Several waves, so that a slow block holds up little. They would only delay a kernel that does
+        // nothing.
+        constexpr Index blocks_per_multiprocessor = requires { Kernel::seldom_runs; } ? 2 : 64;
         const dim3 blocks(
             blocks_for(size.rows, block_size, blocks_per_multiprocessor * device_->multiprocessors()),
             blocks_for(size.columns, 1, 1024));
@@ -107,6 +115,23 @@ public:
         launch_teams(run_rows<F>, rows, entries, rows, f);
     }
 
+    template <class Picks, class F>
+    void for_each_row_where(Index rows, Index entries, Picks picks, F f) const {
+        if (rows == 0) return;
+        const int bits = lane_bits_for(rows, entries);
+        // A warp takes more rows only while the warps still fill the GPU twice.
+        const Index share = rows / (Index{device_->multiprocessors()} * 16 * warps_per_block);
+        const auto span = static_cast<int>(std::bit_floor<unsigned>(
+            std::clamp<Index>(share, warp_size >> bits, smaller(most_rows_per_picker, 512 >> bits))));
+        launch(*device_, run_picked_rows<Picks, F>, blocks_for(rows, span * warps_per_block, most_blocks),
+               block_size, rows, bits, span, picks, f);
+    }
+
+    template <class Picks, class F>
+    void for_each_task_where(Index count, Picks picks, F f) const {
+        for_each_row_where(count, 0, picks, Alone<F>{f});
+    }
+
     template <class F>
     void for_each_row_of(const Pattern& a, F f) const {
         launch_teams(run_rows_of<F>, a.size.rows, a.entries, a, f);
@@ -136,14 +161,19 @@ public:
     }
 
 private:
-    template <class Kernel, class Rows, class F>
-    void launch_teams(Kernel kernel, Index rows, Index entries, const Rows& which, const F& f) const {
+    [[nodiscard]] int lane_bits_for(Index rows, Index entries) const {
         // If the rows alone fill the GPU, smaller teams waste fewer lanes.
         const bool many = rows > Index{device_->multiprocessors()} * 8 * block_size;
-        const int lanes = lanes_for(*device_, rows, many ? entries / 2 : entries);
+        return std::countr_zero(
+            static_cast<unsigned>(lanes_for(*device_, rows, many ? entries / 2 : entries)));
+    }
+
+    template <class Kernel, class Rows, class F>
+    void launch_teams(Kernel kernel, Index rows, Index entries, const Rows& which, const F& f) const {
+        const int bits = lane_bits_for(rows, entries);
         if (rows > 0)
-            launch(*device_, kernel, blocks_for(rows * lanes, block_size, most_blocks), block_size, which,
-                   std::countr_zero(static_cast<unsigned>(lanes)), f);
+            launch(*device_, kernel, blocks_for(rows << bits, block_size, most_blocks), block_size, which,
+                   bits, f);
     }
 
     Device* device_;

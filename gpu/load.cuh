@@ -66,4 +66,13 @@ __device__ __forceinline__ const T* opaque(const T* pointer) {
 
 #endif
 
+template <class T>
+__device__ __forceinline__ T load_often(const T* from) {
+    if constexpr (is_complex<T>) {
+        return {__ldg(&from->re), __ldg(&from->im)};
+    } else {
+        return __ldg(from);
+    }
+}
+
 }  // namespace hornbeam::detail::HB_GPU

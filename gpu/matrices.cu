@@ -3,8 +3,8 @@
 #include "gpu/balanced.cuh"
 #include "gpu/band.cuh"
 #include "gpu/fill.cuh"
-#include "gpu/short_rows.cuh"
 #include "gpu/slices.cuh"
+#include "gpu/whole_rows.cuh"
 #ifndef HB_OPENCL
 #include "cuda/vendors.hpp"
 #endif
@@ -45,9 +45,10 @@ public:
     [[nodiscard]] std::unique_ptr<Multiplier<T>> multiplier(CsrData<T> matrix,
                                                             Routine routine) const override {
         Device& device = this->on().device();
-        if (ShortRowsMultiplier<T>::suits(device, matrix))
-            return std::make_unique<ShortRowsMultiplier<T>>(device, matrix);
-        std::unique_ptr<Multiplier<T>> own = std::make_unique<Balanced<T>>(device, matrix);
+        std::unique_ptr<WholeRows<T>> whole = WholeRows<T>::make(device, matrix);
+        if (whole && whole->has_short_rows()) return whole;
+        std::unique_ptr<Multiplier<T>> own = std::move(whole);
+        if (!own) own = std::make_unique<Balanced<T>>(device, matrix);
         if (routine == Routine::own) return own;
         return vendors_multiplier(this->on(), matrix, std::move(own));
     }

@@ -11,6 +11,17 @@ namespace hornbeam::detail::HB_GPU {
 /// A kernel for several right-hand sides takes up to this many.
 inline constexpr int most_product_columns = 8;
 
+// A launch bound above this causes a compiler warning. The driver ignores it when it compiles PTX.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 750 && !defined(HORNBEAM_PTX_FOR_LATER_GPUS)
+inline constexpr int most_resident_blocks = 1024 / block_size;  ///< On a multiprocessor of Turing.
+#else
+inline constexpr int most_resident_blocks = 1536 / block_size;
+#endif
+
+constexpr int resident_blocks_for(int wanted) {
+    return wanted < most_resident_blocks ? wanted : most_resident_blocks;
+}
+
 /// Stores the rows of an SpMV's result, and accumulates its fused dot products.
 template <class T>
 class RowWriter {

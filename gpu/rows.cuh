@@ -33,6 +33,41 @@ __global__ void __launch_bounds__(block_size) run_rows_of(Pattern a, int lane_bi
     visit_rows(a, blockIdx.x * Index{block_size} >> lane_bits, lane_bits, f);
 }
 
+inline constexpr int most_rows_per_picker = 8 * warp_size;
+
+/// Each warp lists the rows that it picks among `span` of them, and then shares those among its teams.
+template <class Picks, class F>
+__global__ void __launch_bounds__(block_size)
+    run_picked_rows(Index rows, int lane_bits, int span, Picks picks, F f) {
+    const int lane = static_cast<int>(threadIdx.x) % warp_size;
+    const Index first = (blockIdx.x * Index{warps_per_block} + threadIdx.x / warp_size) * span;
+    const auto is_picked = [&](int i) { return i < span && first + i < rows && picks(first + i); };
+    if constexpr (has_warps) {
+        __shared__ std::uint8_t lists[warps_per_block][most_rows_per_picker];
+        std::uint8_t* list = lists[threadIdx.x / warp_size];
+        unsigned own = 0;
+#pragma unroll
+        for (int k = 0; k < most_rows_per_picker / warp_size; ++k)
+            own |= unsigned{is_picked(k * warp_size + lane)} << k;
+        int count = 0;
+        for (int i = lane; i - lane < span; i += warp_size, own >>= 1U) {
+            const unsigned picked = __ballot_sync(all_lanes, (own & 1U) != 0);
+            if ((own & 1U) != 0)
+                list[count + __popc(picked & ((1U << lane) - 1))] = static_cast<std::uint8_t>(i);
+            count += __popc(picked);
+        }
+        __syncwarp();
+#pragma unroll 1
+        for (int k = lane >> lane_bits; k < count; k += warp_size >> lane_bits)
+            f(LaneTeam(1 << lane_bits), first + list[k]);
+    } else {
+#pragma unroll 1
+        for (int i = lane; i < span; i += warp_size) {
+            if (is_picked(i)) f(LaneTeam(1), first + i);
+        }
+    }
+}
+
 template <class S, class F>
 __global__ void __launch_bounds__(block_size) sum_rows_of(Pattern a, F f, S* total, SumScratch scratch) {
     S sum{};

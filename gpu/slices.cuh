@@ -68,18 +68,10 @@ private:
     int live_ = warp_size;
 };
 
-// A launch bound above this causes a compiler warning. The driver ignores it when it compiles PTX.
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 750 && !defined(HORNBEAM_PTX_FOR_LATER_GPUS)
-inline constexpr int most_resident_blocks = 1024 / block_size;  ///< On a multiprocessor of Turing.
-#else
-inline constexpr int most_resident_blocks = 1536 / block_size;
-#endif
-
 /// Sliced SpMV, with one warp for each slice. With `Split`, several warps share a slice's steps, which keeps
 /// the GPU busy when rows are few. All the loads of a batch are issued before the first is used.
 template <class T, Layout Kind, int Columns, bool Split, int Batch, int MinBlocks>
-__global__ void __launch_bounds__(block_size,
-                                  MinBlocks < most_resident_blocks ? MinBlocks : most_resident_blocks)
+__global__ void __launch_bounds__(block_size, resident_blocks_for(MinBlocks))
     sliced_product(Slices slices, const T* all_values, int split_parts,
                    const __grid_constant__ Product<T> product, SumScratch scratch) {
     const unsigned lane = threadIdx.x % warp_size;
@@ -155,10 +147,9 @@ void multiply_slices_as(Device& device, const Slices& slices, const T* values, c
         const bool several = product.x.size.columns > 1;
         const int parts =
             several ? 1 : parts_for(device, slices.rows, divide_up(slices.entries, slices.rows), batch);
-        const auto kernel = several     ? sliced_product<T, Kind, most_product_columns, false, batch / 4, 3>
-                            : parts > 1 ? sliced_product<T, Kind, 1, true, batch, 4>
-                                        : sliced_product < T,
-                   Kind, 1, false, lean ? 6 : batch, lean ? 5 : 4 > ;
+        auto kernel = sliced_product < T, Kind, 1, false, lean ? 6 : batch, lean ? 5 : 4 > ;
+        if (parts > 1) kernel = sliced_product<T, Kind, 1, true, batch, 4>;
+        if (several) kernel = sliced_product<T, Kind, most_product_columns, false, batch / 4, 3>;
         const unsigned blocks =
             product_blocks(device, kernel, divide_up(slices.count, warps_per_block / parts), product);
         launch(device, kernel, blocks, block_size, slices, values, parts, product, device.sum_scratch());

@@ -67,7 +67,8 @@ public:
     }
 
     /// Takes consecutive pages wherever they reach all of a window's columns.
-    [[nodiscard]] Buffer<std::int32_t> choose_pages(Pattern a, Index longest_row) const override {
+    [[nodiscard]] Pages choose_pages(Pattern a, Index longest_row) const override {
+        std::atomic<bool> reach_all = true;
         Buffer<std::int32_t> buffer(on_.backend(), divide_up(a.size.rows, window_rows) * window_pages);
         for_each_window(on_.threads(), a, [&](Index begin, Index end) {
             std::int32_t* pages = buffer.data() + begin / window_rows * window_pages;
@@ -77,20 +78,10 @@ public:
                     pages[page] = page_start(range.first) + page * page_columns;
                 return;
             }
-            PageSet found{};
-            std::array<std::int32_t, 64> seen;
-            seen.fill(-1);
-            for (Index row = begin; row < end; ++row) {
-                if (a.length(row) > longest_row) continue;
-                for (Index k = a.row_ptrs[row], last = a.row_ptrs[row + 1]; k < last; ++k) {
-                    const std::int32_t page = page_start(a.col_idxs[k]);
-                    if (std::exchange(seen[page / page_columns % seen.size()], page) != page)
-                        found.insert(page);
-                }
-            }
-            std::copy_n(found.pages, window_pages, pages);
+            if (!list_pages(SerialTeam{}, a, begin / window_rows, longest_row, range.first, pages))
+                reach_all = false;
         });
-        return buffer;
+        return {std::move(buffer), reach_all};
     }
 
     [[nodiscard]] LaneOrder order_lanes(Pattern a, Selection selection) const override {
@@ -116,7 +107,7 @@ public:
 
     void write_columns(Pattern a, Selection selection, Slices slices, std::int32_t* columns,
                        std::uint16_t* codes) const override {
-        if (selection.pages == nullptr) {
+        if (slices.layout != Layout::windowed) {
             for_held_entries(on_.threads(), a, selection, slices, [&](Index /*window*/) {
                 return [=](Index entry, Index position) {
                     columns[position] = static_cast<std::int32_t>(a.col_idxs[entry]);
@@ -125,12 +116,11 @@ public:
             return;
         }
         for_held_entries(on_.threads(), a, selection, slices, [&](Index window) {
-            const std::int32_t* pages = pages_of_window(selection.pages, window);
+            const std::int32_t* pages = pages_of_window(slices.table, window);
             return [=, near = are_consecutive(pages), first = pages[0]](Index entry, Index position) {
                 const Index column = a.col_idxs[entry];
                 codes[position] = static_cast<std::uint16_t>(
-                    near ? column - first
-                         : Index{selection.page_of(window, column)} * page_columns + column % page_columns);
+                    near ? column - first : window_code(slices.table, window, column));
             };
         });
     }
@@ -161,7 +151,6 @@ public:
     }
 
 private:
-    static constexpr Index window_columns = Index{window_pages} * page_columns;
     static constexpr Index most_cached_entries = 500'000;
 
     using Lengths = std::array<std::uint8_t, window_rows>;

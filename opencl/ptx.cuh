@@ -11,6 +11,7 @@ inline constexpr bool has_warps = true;
 __device__ inline void __threadfence() { __nvvm_membar_gl(); }
 __device__ inline int __syncthreads_or(int is_set) { return __nvvm_bar0_or(is_set); }
 __device__ inline void __syncwarp(unsigned lanes = ~0U) { __nvvm_bar_warp_sync(lanes); }
+__device__ inline unsigned __activemask() { return __nvvm_activemask(); }
 __device__ inline unsigned __ballot_sync(unsigned lanes, bool is_set) {
     return __nvvm_vote_ballot_sync(lanes, is_set);
 }

@@ -41,6 +41,7 @@ __device__ inline void __syncwarp(unsigned /*lanes*/ = 0) {}
 
 // These are never defined, so the build fails if a kernel reaches one.
 __device__ int __syncthreads_or(int);
+__device__ unsigned __activemask();
 __device__ unsigned __ballot_sync(unsigned, bool);
 __device__ int __shfl_sync(unsigned, int, int, int = 32);
 __device__ int __shfl_xor_sync(unsigned, int, int);

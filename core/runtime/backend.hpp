@@ -25,6 +25,14 @@ struct Speeds {
 /// Of a GPU for servers. They are known before any device has been started.
 inline constexpr Speeds gpu_speeds{1 / 2e12, 4e-6, 1 / 16e12, 4e-7};
 
+/// The irregular matrices of the library's own that repay being packed.
+struct WorthSlicing {
+    Index least_entries = 0;
+    // Bounds on the mean row.
+    Index shortest_row = 0;
+    Index longest_row = std::numeric_limits<int>::max();
+};
+
 /// The sizes at which algorithms change course on a backend. Results may depend on them, so they are
 /// constants of a kind of machine, and never follow the number of threads.
 struct Tuning {
@@ -51,6 +59,7 @@ struct Tuning {
     Speeds speeds;
     /// A limit on the diagonals of a packed band, beside that of the layout itself.
     int widest_band = std::numeric_limits<int>::max();
+    WorthSlicing worth_slicing{};
 };
 
 /// The memory that a backend works on. Backends with equal spaces can use each other's pointers.

@@ -37,12 +37,32 @@ struct SerialTeam {
     HB_KERNEL static void for_each(Index count, F f) {
         for (Index k = 0; k < count; ++k) f(k);
     }
+    /// Calls f(k, j) for the `width` parts of each of `count` items.
+    template <class F>
+    HB_KERNEL static void for_each(int count, int width, F f) {
+        for (int k = 0; k < count; ++k) {
+            for (int j = 0; j < width; ++j) f(k, j);
+        }
+    }
     /// Each lane calls f(total, k) on a private total. Every lane gets the sum of those totals.
     template <class S, class F>
     HB_KERNEL static S fold(Index count, F f) {
         S total{};
         for (Index k = 0; k < count; ++k) f(total, k);
         return total;
+    }
+
+    // On a GPU these two are quicker than the loops above, but may call f twice for one k.
+
+    /// Every lane gets Σ f(k).
+    template <class F>
+    HB_KERNEL static auto sum(int count, F f) {
+        return fold<decltype(f(count))>(count, [&](auto& total, Index k) { total += f(k); });
+    }
+    /// to[k] ← f(k)
+    template <class U, class F>
+    HB_KERNEL static void generate(U* to, int count, F f) {
+        for_each(count, [&](Index k) { to[k] = f(k); });
     }
 };
 

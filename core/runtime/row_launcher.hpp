@@ -10,6 +10,30 @@
 
 namespace hornbeam::detail {
 
+/// As for_each_row(), for the rows that picks(row) accepts. A GPU gathers those first, so that no lane idles.
+template <class On, class Picks, class F>
+void for_each_row_where(const On& on, Index rows, Index entries, Picks picks, F f) {
+    if constexpr (requires { on.for_each_row_where(rows, entries, picks, f); }) {
+        on.for_each_row_where(rows, entries, picks, f);
+    } else {
+        on.for_each_row(rows, entries, [=](auto team, Index row) {
+            if (picks(row)) f(team, row);
+        });
+    }
+}
+
+/// The same for for_each_task().
+template <class On, class Picks, class F>
+void for_each_task_where(const On& on, Index count, Picks picks, F f) {
+    if constexpr (requires { on.for_each_task_where(count, picks, f); }) {
+        on.for_each_task_where(count, picks, f);
+    } else {
+        on.for_each_task(count, [=](Index i) {
+            if (picks(i)) f(i);
+        });
+    }
+}
+
 /// Turns a team's fold() into a maximum, since += keeps the larger value. Values must not be negative.
 template <class T>
 struct Largest {

@@ -175,11 +175,24 @@ TEST(Algebra, SumsOfRowsThatAreFarFromTheMean) {
 // A GPU multiplies these with a thread for each row, unless one row is longer.
 TEST_EACH(Algebra, ManyVeryShortRowsTimesVectors, type, value_types()) {
     for (const Index last_length : {4, 5}) {
-        constexpr Index rows = 50'177;
+        constexpr Index rows = 70'177;
         const Matrix model = random_rows(
             {rows, 999}, [=](Index row) { return row == rows - 1 ? last_length : row % 5; }, type.complex);
         const Block x = random_block({model.columns, 2}, type.complex);
         EXPECT_TRUE(equal(AnyCsr(exec(), type, model).times(x), model * x));
+    }
+}
+
+// A GPU gives rows of similar length from one lane to a whole warp.
+TEST(Algebra, RowsOfEveryMeanLengthTimesVectors) {
+    for (const Index mean : {1, 3, 8, 9, 17, 40, 70, 300}) {
+        for (const Index rows : {Index{33}, 300'000 / mean}) {
+            const Matrix model = random_rows(
+                {rows, 9001}, [=](Index row) { return row * 7 % (2 * mean + 1); }, false);
+            const Block x = random_block({model.columns, 3}, false);
+            EXPECT_TRUE(equal(AnyCsr(exec(), real_double, model).times(x), model * x))
+                << rows << " x " << mean;
+        }
     }
 }
 

@@ -50,6 +50,45 @@ TEST_EACH(Packed, MultipliesWindowsOfEveryReach, type, value_types()) {
     expect_layout_and_product({exec(), AnyCsr(exec(), type, model)}, model, Layout::windowed);
 }
 
+// Some windows name all the pages that they can hold, or one more, near each other or far apart. A long row's
+// pages do not count.
+TEST(Packed, MultipliesWindowsWithEveryNumberOfPages) {
+    constexpr Index page = 4096;
+    for (const Index most_pages : {16, 17}) {
+        Random random(3);
+        Matrix model{.columns = 1200 * page};
+        for (const Index step : {1, 4, 5, 63, 64, 65}) {
+            for (const Index pages : {Index{0}, Index{1}, Index{2}, Index{15}, step == 5 ? most_pages : 16}) {
+                for (int row = 0; row < 256; ++row) {
+                    const bool is_long = row == 7 && pages == 2 && step == 4;
+                    for (Index k = is_long ? 300 : std::min<Index>(pages, 3); k > 0; --k) {
+                        const Index chosen = is_long ? k : 70 + (row + k) % pages * step;
+                        model.add(chosen * page + random.below(page), random.small(false));
+                    }
+                    model.end_row();
+                }
+            }
+        }
+        expect_layout_and_product({exec(), AnyCsr(exec(), real_double, model)}, model, Layout::windowed);
+    }
+}
+
+// A GPU gives each thread several rows of a large band of floats, and tests no columns far from the edges.
+TEST(Packed, MultipliesALargeBandUpToItsEdges) {
+    constexpr Index rows = 150'001;
+    for (const Index columns : {rows - 3000, rows, rows + 3000}) {
+        Random random(4);
+        Matrix model{.columns = columns};
+        for (Index row = 0; row < rows; ++row) {
+            for (const Index offset : {-1025, -1, 0, 2, 2047}) {
+                if (row + offset >= 0 && row + offset < columns) model.add(row + offset, random.small(false));
+            }
+            model.end_row();
+        }
+        expect_layout_and_product({exec(), AnyCsr(exec(), type_of<float>, model)}, model, Layout::banded);
+    }
+}
+
 // An entry and its mirror may fall to one thread or to two.
 TEST_EACH(Packed, NoticesOneAsymmetricEntryAnywhere, type, value_types()) {
     constexpr Index rows = 9001;

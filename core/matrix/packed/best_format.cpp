@@ -37,12 +37,12 @@ bool fits_packed_indices(const Pattern& a) {
 }  // namespace
 
 template <class T>
-BestFormat<T>::BestFormat(Backend& backend, const Pattern& pattern, Packing packing)
+BestFormat<T>::BestFormat(Backend& backend, const Pattern& pattern, Packing packing, Regularity regularity)
     : backend_(backend), pattern_(pattern) {
     const bool packs = backend.kernels().find<LayoutKernels>() != nullptr && packing != Packing::none;
     unpacked_layout_ = packs ? Layout::balanced : Layout::csr;
     if (!packs || !fits_packed_indices(pattern)) return;
-    survey_ = survey(backend, pattern, sizeof(T));
+    survey_ = survey(backend, pattern, sizeof(T), regularity);
     survey_->mirrored = survey_->mirrored && packing == Packing::automatic;
     if (survey_->mirrored) diagonals_ = Buffer<std::int32_t>(backend, survey_->diagonals);
 }

@@ -8,7 +8,8 @@ namespace hornbeam::detail {
 template <class T>
 class BestFormat {
 public:
-    BestFormat(Backend& backend, const Pattern& pattern, Packing packing);
+    BestFormat(Backend& backend, const Pattern& pattern, Packing packing,
+               Regularity regularity = Regularity::possible);
 
     /// Packs new values. If any call but the first runs out of memory, products fall back to reading `values`
     /// as CSR.

@@ -37,9 +37,8 @@ public:
     void fill_slices(CsrData<T> matrix, Selection selection, Slices slices, T* values) const override {
         constexpr int slice_rows = On::layout_preferences.slice_rows;
         on_.for_each(slices.count * slice_rows, [=] HB_KERNEL(Index lane) {
-            walk_lane<slice_rows>(
-                matrix.pattern, selection, slices, lane,
-                [&](Index /*row*/, Index entry, Index position) { values[position] = matrix.values[entry]; });
+            fill_lane<slice_rows>(matrix.pattern, selection, slices, lane, values,
+                                  [&](Index /*row*/, Index entry) { return matrix.values[entry]; });
         });
     }
 

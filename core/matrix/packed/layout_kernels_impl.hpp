@@ -1,47 +1,42 @@
 #pragma once
 
 #include "core/matrix/packed/dictionary.hpp"
+#include "core/matrix/packed/pages.hpp"
 #include "core/runtime/launcher.hpp"
+#include "core/runtime/row_launcher.hpp"
 
 namespace hornbeam::detail {
 
-/// Calls f(row, entry, position) for each entry of one lane, with its position in the slices.
-template <int SliceRows, class F>
-HB_KERNEL void walk_lane(const Pattern& a, const Selection& selection, const Slices& slices, Index lane,
-                         F f) {
-    if (slices.lanes[lane].length == 0) return;
+/// Stores read(row, entry) for each entry of one lane, at its position in the slices.
+template <int SliceRows, class U, class Read>
+HB_KERNEL void fill_lane(const Pattern& a, const Selection& selection, const Slices& slices, Index lane,
+                         U* to, Read read) {
+    const int length = slices.lanes[lane].length;
+    if (length == 0) return;
     const Index first = lane / SliceRows * SliceRows;
     const Index row = first + slices.lanes[lane].row;
-    Index position = slices.starts[lane / SliceRows] + lane - first;
+    to += slices.starts[lane / SliceRows] + lane - first;
     int live = SliceRows;
     int shortest = slices.lanes[first + live - 1].length;
     int step = 0;
-    selection.for_entries(a, row, true, [&](Index entry) {
+    const auto store = [&](U item) {
         while (shortest <= step) shortest = slices.lanes[first + --live - 1].length;
-        f(row, entry, position);
-        position += live;
+        *to = item;
+        to += live;
         ++step;
-    });
+    };
+    if (a.length(row) != length)
+        return selection.for_entries(a, row, true, [&](Index k) { store(read(row, k)); });
+    // Read several entries at once, before other lanes' reads evict their cache line.
+    constexpr int batch = 8;
+    for (const Index begin = a.row_ptrs[row]; step < length;) {
+        U items[batch];
+        for (int b = 0; b < batch; ++b) items[b] = read(row, begin + smaller(step + b, length - 1));
+        for (int b = 0; b < batch; ++b) {
+            if (step < length) store(items[b]);
+        }
+    }
 }
-
-/// The `window_pages` lowest pages inserted, in ascending order. The order of insertion does not matter.
-struct PageSet {
-    std::int32_t pages[window_pages];
-    std::int32_t count;
-
-    HB_KERNEL void insert(std::int32_t page) {
-        int place = 0;
-        for (int k = 0; k < count; ++k) place += pages[k] < page ? 1 : 0;
-        if (place == window_pages || (place < count && pages[place] == page)) return;
-        count = smaller(count + 1, window_pages);
-        for (int k = count - 1; k > place; --k) pages[k] = pages[k - 1];
-        pages[place] = page;
-    }
-    HB_KERNEL PageSet& operator+=(const PageSet& other) {
-        for (int k = 0; k < other.count; ++k) insert(other.pages[k]);
-        return *this;
-    }
-};
 
 template <class On>
 class PortableLayout final : public LayoutKernels {
@@ -68,28 +63,16 @@ public:
         return buffer.to_vector();
     }
 
-    [[nodiscard]] Buffer<std::int32_t> choose_pages(Pattern a, Index longest_row) const override {
+    [[nodiscard]] Pages choose_pages(Pattern a, Index longest_row) const override {
         const Index windows = divide_up(a.size.rows, window_rows);
-        Buffer<std::int32_t> buffer(on_.backend(), windows * window_pages);
-        std::int32_t* pages = buffer.data();
+        Buffer<std::int32_t> table(on_.backend(), windows * window_pages);
+        std::int32_t* pages = table.data();
+        const Flag overflow(on_.backend());
+        const Flag::Raiser raise = overflow.raiser();
         on_.for_each_team(windows, [=] HB_KERNEL(typename On::Team team, Index window) {
-            const Index first_row = window * window_rows;
-            const Index rows = smaller(Index{window_rows}, a.size.rows - first_row);
-            const PageSet found = team.template fold<PageSet>(rows, [&](PageSet& set, Index i) {
-                const Index row = first_row + i;
-                if (a.length(row) > longest_row) return;
-                std::int32_t last = -1;
-                for (Index k = a.row_ptrs[row], end = a.row_ptrs[row + 1]; k < end; ++k) {
-                    const auto page = static_cast<std::int32_t>(a.col_idxs[k] & ~Index{page_columns - 1});
-                    if (page != last) set.insert(page);
-                    last = page;
-                }
-            });
-            team.for_each(window_pages, [&](Index page) {
-                pages[window * window_pages + page] = page < found.count ? found.pages[page] : 0;
-            });
+            if (!list_pages(team, a, window, longest_row, 0, pages + window * window_pages)) raise();
         });
-        return buffer;
+        return {std::move(table), !overflow.raised()};
     }
 
     [[nodiscard]] LaneOrder order_lanes(Pattern a, Selection selection) const override {
@@ -133,15 +116,15 @@ public:
     void write_columns(Pattern a, Selection selection, Slices slices, std::int32_t* columns,
                        std::uint16_t* codes) const override {
         on_.for_each(slices.count * slice_rows, [=] HB_KERNEL(Index lane) {
-            walk_lane<slice_rows>(a, selection, slices, lane, [&](Index row, Index entry, Index position) {
-                const Index column = a.col_idxs[entry];
-                if (selection.pages == nullptr) {
-                    columns[position] = static_cast<std::int32_t>(column);
-                } else {
-                    codes[position] = static_cast<std::uint16_t>(
-                        Index{selection.page_of(row, column)} * page_columns + column % page_columns);
-                }
-            });
+            if (slices.layout == Layout::windowed) {
+                fill_lane<slice_rows>(a, selection, slices, lane, codes, [&](Index row, Index entry) {
+                    return static_cast<std::uint16_t>(window_code(slices.table, row, a.col_idxs[entry]));
+                });
+            } else {
+                fill_lane<slice_rows>(a, selection, slices, lane, columns, [&](Index /*row*/, Index entry) {
+                    return static_cast<std::int32_t>(a.col_idxs[entry]);
+                });
+            }
         });
     }
 

@@ -67,6 +67,18 @@ inline constexpr int window_pages = 16;
 inline constexpr int page_bits = 12;
 inline constexpr int page_columns = 1 << page_bits;
 
+inline constexpr int window_columns = window_pages * page_columns;
+
+/// A column's index in the row's window, or −1. `table` has each window's pages, in ascending order.
+HB_INLINE int window_code(const std::int32_t* table, Index row, Index column) {
+    const std::int32_t* pages = table + row / window_rows * window_pages;
+    const auto wanted = static_cast<std::int32_t>(column);
+    int page = 0;
+    for (int step = window_pages / 2; step > 0; step /= 2) page += pages[page + step] <= wanted ? step : 0;
+    const auto offset = static_cast<unsigned>(wanted - pages[page]);
+    return offset < page_columns ? page * page_columns + static_cast<int>(offset) : -1;
+}
+
 inline constexpr int longest_sliced_row = 255;
 
 /// A pattern's code is its offset in the dictionary, divided by this.
@@ -104,16 +116,6 @@ struct Selection {
     Index longest_row = largest_index;
     const std::int32_t* pages = nullptr;
 
-    /// The position of a column's page in the row's window, or −1.
-    [[nodiscard]] HB_KERNEL int page_of(Index row, Index column) const {
-        const std::int32_t* own = pages + row / window_rows * window_pages;
-        const Index first = column & ~Index{page_columns - 1};
-        for (int page = 0; page < window_pages; ++page) {
-            if (own[page] == first) return page;
-        }
-        return -1;
-    }
-
     /// Calls f(entry) for each entry of a row that the layout holds or, if `held` is false, that it leaves
     /// out.
     template <class F>
@@ -123,7 +125,7 @@ struct Selection {
         const bool fits = end - begin <= longest_row;
         for (Index k = begin; k < end; ++k) {
             const bool holds = fits && (diagonals.count == 0 || diagonals.find(a.col_idxs[k] - row) >= 0) &&
-                               (pages == nullptr || page_of(row, a.col_idxs[k]) >= 0);
+                               (pages == nullptr || window_code(pages, row, a.col_idxs[k]) >= 0);
             if (holds == held) f(k);
         }
     }

@@ -31,6 +31,11 @@ struct LaneOrder {
     Index lane_steps = 0;  ///< The entries, and the steps in which a lane idles.
 };
 
+struct Pages {
+    Buffer<std::int32_t> table;
+    bool reach_all;  ///< Whether they hold every column of the rows that are short enough for slices.
+};
+
 struct Dictionary {
     Buffer<std::int32_t> offsets;
     Buffer<std::uint16_t> codes;
@@ -54,11 +59,11 @@ public:
     [[nodiscard]] virtual std::vector<std::int32_t> sample(Pattern a, Index count, Index width) const = 0;
 
     /// Gives each window the lowest pages that its rows refer to.
-    [[nodiscard]] virtual Buffer<std::int32_t> choose_pages(Pattern a, Index longest_row) const = 0;
+    [[nodiscard]] virtual Pages choose_pages(Pattern a, Index longest_row) const = 0;
 
     [[nodiscard]] virtual LaneOrder order_lanes(Pattern a, Selection selection) const = 0;
 
-    /// Writes `codes` if the selection has pages, and `columns` otherwise.
+    /// Writes `codes` if the slices are windowed, and `columns` otherwise.
     virtual void write_columns(Pattern a, Selection selection, Slices slices, std::int32_t* columns,
                                std::uint16_t* codes) const = 0;
 

@@ -66,20 +66,20 @@ private:
 
     bool try_windows(Backend& backend, const Pattern& a, double least_share) {
         const LayoutKernels& kernels = LayoutKernels::of(backend);
-        Buffer<std::int32_t> pages = kernels.choose_pages(a, selection_.longest_row);
-        Selection paged = selection_;
-        paged.pages = pages.data();
-        LaneOrder order = kernels.order_lanes(a, paged);
-        if (static_cast<double>(order.entries) < least_share * static_cast<double>(order_.entries))
-            return false;
-        const bool pages_hold_all = order.entries == order_.entries;
+        Pages pages = kernels.choose_pages(a, selection_.longest_row);
+        if (!pages.reach_all) {
+            Selection paged = selection_;
+            paged.pages = pages.table.data();
+            LaneOrder order = kernels.order_lanes(a, paged);
+            if (static_cast<double>(order.entries) < least_share * static_cast<double>(order_.entries))
+                return false;
+            order_ = std::move(order);
+            selection_ = paged;
+        }
         layout_ = Layout::windowed;
-        order_ = std::move(order);
-        table_ = std::move(pages);
+        table_ = std::move(pages.table);
         codes_ = with_spare_entries<std::uint16_t>(backend, order_.entries);
-        kernels.write_columns(a, paged, view(), nullptr, codes_.data());
-        // If the pages exclude no entry, fill() can place new values without reading the column indices.
-        if (!pages_hold_all) selection_ = paged;
+        kernels.write_columns(a, selection_, view(), nullptr, codes_.data());
         return true;
     }
 

@@ -91,10 +91,11 @@ bool few_patterns(const std::vector<Row>& rows) {
 
 }  // namespace
 
-Survey survey(const Backend& backend, const Pattern& a, Index value_size) {
+Survey survey(const Backend& backend, const Pattern& a, Index value_size, Regularity regularity) {
     const Index mean = divide_up(a.entries, a.size.rows);
     Survey result;
     result.longest_sliced_row = std::min<Index>(8 * mean + 32, longest_sliced_row);
+    if (regularity == Regularity::none) return result;
 
     const Index sampled = std::min(a.size.rows, std::clamp<Index>(16384 / mean, 256, 1024));
     const Index width = std::min<Index>(3 * mean + 8, longest_sliced_row);

@@ -17,6 +17,9 @@ struct Survey {
     Index longest_sliced_row = 0;
 };
 
-Survey survey(const Backend& backend, const Pattern& pattern, Index value_size);
+/// Whether a pattern may lie on diagonals, or repeat from row to row. One that cannot needs no sample.
+enum class Regularity { possible, none };
+
+Survey survey(const Backend& backend, const Pattern& pattern, Index value_size, Regularity regularity);
 
 }  // namespace hornbeam::detail

@@ -111,15 +111,15 @@ public:
     void fill_expanded(Graph graph, int height, int width, const OwnedGraph& result) const override {
         Position* starts = result.own_starts.data();
         const BlockCsrView<Node> targets{graph, height, width, result.own_targets.data()};
-        on_.for_each_row(Index{result.rows} + 1, graph.entries * height, [=] HB_KERNEL(Team team, Index row) {
+        on_.for_each_row(Index{result.rows} + 1, result.entries, [=] HB_KERNEL(Team team, Index row) {
             const Node node = static_cast<Node>(row) / height;
             Node* line = node == graph.rows ? targets.values + targets.count()
                                             : targets.line(node, static_cast<Node>(row) % height);
             if (team.leads()) starts[row] = static_cast<Position>(line - targets.values);
-            team.for_each(node == graph.rows ? 0 : graph.length(node), [&](Index k) {
-                const Node first = graph.targets[graph.begin(node) + k] * width;
-                for (int j = 0; j < width; ++j) line[k * width + j] = first + j;
-            });
+            if (node == graph.rows) return;
+            const Node* columns = graph.targets + graph.begin(node);
+            team.for_each(graph.length(node), width,
+                          [&](int k, int j) { line[Index{k} * width + j] = columns[k] * width + j; });
         });
     }
 
@@ -208,15 +208,17 @@ public:
             });
             return;
         }
-        on_.for_each_row(to.graph.rows, to.graph.entries, [=] HB_KERNEL(Team team, Index row) {
-            team.for_each(to.graph.length(row), [&](Index k) {
-                const Node source = to.graph.targets[to.graph.begin(row) + k];
-                const Index place = order[to.graph.begin(row) + k] - from.graph.begin(source);
-                for (int j = 0; j < to.width; ++j) {
-                    const T* values = from.line(source, j) + place * from.width;
-                    for (int i = 0; i < to.height; ++i)
-                        to.line(row, i)[k * to.width + j] = conjugate ? conj(values[i]) : values[i];
-                }
+        on_.for_each_row(to.graph.rows, to.graph.entries * to.width, [=] HB_KERNEL(Team team, Index row) {
+            const Position begin = to.graph.begin(row);
+            const Index stride = Index{to.graph.length(row)} * to.width;
+            T* first_line = to.line(row, 0);
+            team.for_each(to.graph.length(row), to.width, [&](int k, int j) {
+                const Node source = to.graph.targets[begin + k];
+                const T* values =
+                    from.line(source, j) + Index{order[begin + k] - from.graph.begin(source)} * from.width;
+                for (int i = 0; i < to.height; ++i)
+                    first_line[i * stride + Index{k} * to.width + j] =
+                        conjugate ? conj(values[i]) : values[i];
             });
         });
     }

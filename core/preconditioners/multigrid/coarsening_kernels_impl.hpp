@@ -21,17 +21,22 @@ public:
     static constexpr Key out = 0;
     static constexpr Key in = ~Key{0};
 
+    struct IsOpen {
+        const Key* keys;
+        HB_KERNEL bool operator()(Index node) const { return keys[node] != in && keys[node] != out; }
+    };
+
     explicit PortableCoarsening(On on) : on_(on) {}
 
     /// The largest of `keys` at a node and at those to which it has a strong link.
     HB_KERNEL static Key best_around(Team team, const Graph& graph, const std::uint8_t* links,
                                      const Key* keys, Index node) {
         const Position begin = graph.begin(node);
-        const auto best =
-            team.template fold<Largest<Key>>(graph.length(node), [&](Largest<Key>& top, Index k) {
-                const Key mask = links[begin + k] >= Link::self ? in : out;
-                top += {keys[graph.targets[begin + k]] & mask};
-            });
+        const Node* targets = graph.targets + begin;
+        const std::uint8_t* own = links + begin;
+        const auto best = team.sum(graph.length(node), [&](Index k) {
+            return Largest<Key>{keys[targets[k]] & (own[k] >= Link::self ? in : out)};
+        });
         return best.value;
     }
 
@@ -58,28 +63,24 @@ public:
 
     void play_round(Graph graph, const std::uint8_t* links, int distance, Key* keys, Key* near,
                     Flag::Raiser unfinished, const GhostNodes& neighbours) const {
-        on_.for_each_row(graph.rows, graph.entries, [=] HB_KERNEL(Team team, Index node) {
-            // At distance 2, a decided node still passes on what it sees, until that is final.
-            const bool rests =
-                distance == 1 ? keys[node] == in || keys[node] == out : near[node] == in || near[node] == out;
-            if (rests) return;
-            const Key best = best_around(team, graph, links, keys, node);
-            if (team.leads()) near[node] = best;
-        });
+        // At distance 2, a decided node still passes on what it sees, until that is final.
+        for_each_row_where(on_, graph.rows, graph.entries, IsOpen{distance == 1 ? keys : near},
+                           [=] HB_KERNEL(Team team, Index node) {
+                               const Key best = best_around(team, graph, links, keys, node);
+                               if (team.leads()) near[node] = best;
+                           });
         if (distance > 1) neighbours.share(near);
-        on_.for_each_row(graph.rows, distance == 1 ? 0 : graph.entries, [=] HB_KERNEL(Team team, Index node) {
-            const Key own = keys[node];
-            if (own == in || own == out) return;
+        const auto decide = [=] HB_KERNEL(Team team, Index node) {
             const Key best =
                 distance == 1 || near[node] == in ? near[node] : best_around(team, graph, links, near, node);
-            team.wait();
             if (!team.leads()) return;
-            if (best == in || best == own) {
+            if (best == in || best == keys[node]) {
                 keys[node] = best == in ? out : in;
             } else {
                 unfinished();
             }
-        });
+        };
+        for_each_row_where(on_, graph.rows, distance == 1 ? 0 : graph.entries, IsOpen{keys}, decide);
         neighbours.share(keys);
     }
 

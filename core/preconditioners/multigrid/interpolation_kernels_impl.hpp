@@ -73,17 +73,18 @@ public:
             std::uint8_t* own = links + a.graph.begin(node);
             const int length = a.graph.length(node);
             const T against = -scaling.left[node];
-            const auto top = team.template fold<Largest<R>>(length, [&](Largest<R>& best, Index k) {
-                if (!scaling.is_dominant(others[k])) best += {real(values[k] * against)};
+            const auto top = team.sum(length, [&](Index k) {
+                const R size = real(values[k] * against);
+                return Largest<R>{scaling.is_dominant(others[k]) ? 0 : size};
             });
             const R share = most > 0 ? least + smaller(surcharge(team, a, scaling, node), most) : least;
             const R threshold = top.value > 0 && !scaling.is_dominant(node) ? share * top.value : largest<T>;
-            team.for_each(length, [&](Index k) {
+            team.generate(own, length, [&](Index k) {
                 const int link =
                     Link::weak +
                     (real(values[k] * against) > threshold ? 1 : 0) * (Link::strong - Link::weak) +
                     (others[k] == node ? 1 : 0) * (Link::self - Link::weak);
-                own[k] = scaling.is_dominant(others[k]) ? Link::fixed : link;
+                return static_cast<std::uint8_t>(scaling.is_dominant(others[k]) ? Link::fixed : link);
             });
         });
     }
@@ -114,15 +115,19 @@ public:
     }
 
     void interpolate(const Interpolating<T>& level, Pass pass, ShortRows<T> to) const override {
-        on_.for_each_task(level.a.graph.rows, [=] HB_KERNEL(Index node) {
-            if (pass != Pass::extended && (level.splitting.depth[node] == 2) != (pass == Pass::far)) return;
-            ClassicalRow<T>(level, node, pass == Pass::extended).write(to);
-        });
+        const Index nodes = level.a.graph.rows;
+        if (pass == Pass::extended)
+            return on_.for_each_task(
+                nodes, [=] HB_KERNEL(Index node) { ClassicalRow<T, true>(level, node).write(to); });
+        const std::uint8_t* depth = level.splitting.depth;
+        for_each_task_where(
+            on_, nodes, [=] HB_KERNEL(Index node) { return (depth[node] == 2) == (pass == Pass::far); },
+            [=] HB_KERNEL(Index node) { ClassicalRow<T, false>(level, node).write(to); });
     }
 
     void relax(const Interpolating<T>& level, ShortRows<T> from, ShortRows<T> to) const override {
         on_.for_each_task(level.a.graph.rows,
-                          [=] HB_KERNEL(Index node) { ClassicalRow<T>(level, node, from).write(to); });
+                          [=] HB_KERNEL(Index node) { ClassicalRow<T, true>(level, node, from).write(to); });
     }
 
     [[nodiscard]] OwnedGraph compress(ShortRows<T> from, Size size, Buffer<T>& storage) const override {
@@ -135,10 +140,10 @@ public:
         T* values = storage.data();
         on_.for_each_row(size.rows, graph.entries, [=] HB_KERNEL(Team team, Index row) {
             const Index start = starts[row];
-            team.for_each(from.lengths[row], [&](Index k) {
-                targets[start + k] = from.columns[row * from.width + k];
-                values[start + k] = from.weights[row * from.width + k];
-            });
+            team.generate(targets + start, from.lengths[row],
+                          [&](Index k) { return from.columns[row * from.width + k]; });
+            team.generate(values + start, from.lengths[row],
+                          [&](Index k) { return from.weights[row * from.width + k]; });
         });
         return graph;
     }
@@ -149,7 +154,7 @@ public:
         const int height = tentative.height;
         const int width = tentative.width;
         const R dependent = 1e4F * epsilon<T> * epsilon<T> + R{1e-16};
-        on_.for_each_row(members.rows, members.entries, [=] HB_KERNEL(Team team, Index aggregate) {
+        on_.for_each_row(members.rows, members.entries * height, [=] HB_KERNEL(Team team, Index aggregate) {
             const Node* nodes = members.targets + members.begin(aggregate);
             // A lane keeps to its own members, so no lane waits for another.
             const auto sum_over_rows = [&](auto term) {
@@ -166,14 +171,21 @@ public:
                     q[j] = scaling.is_dominant(row) ? T{0} : vectors(row, j);
                     return T{squared(q[j])};
                 }));
-                R after = before;
+                // Each pass takes out one part and finds the next. The last finds the squared norm.
+                T part = j == 0 ? T{before}
+                                : sum_over_rows([&](T* q, Index /*row*/) { return conj(q[0]) * q[j]; });
                 for (int step = 0; step < 2 * j; ++step) {
                     const int i = step % j;
-                    const T part = sum_over_rows([&](T* q, Index /*row*/) { return conj(q[i]) * q[j]; });
-                    after = real(
-                        sum_over_rows([&](T* q, Index /*row*/) { return T{squared(q[j] -= part * q[i])}; }));
+                    const int next = step + 1 < 2 * j ? (step + 1) % j : j;
                     if (team.leads()) r[i] += part;
+                    part = sum_over_rows([&](T* q, Index /*row*/) {
+                        const T rest = q[j] - part * q[i];
+                        const T other = next == j ? rest : q[next];
+                        q[j] = rest;
+                        return conj(other) * rest;
+                    });
                 }
+                const R after = real(part);
                 const R norm = after > dependent * before ? std::sqrt(after) : 0;
                 sum_over_rows([&](T* q, Index /*row*/) { return q[j] = norm > 0 ? q[j] / norm : T{0}; });
                 if (team.leads()) r[j] = T{norm};
@@ -193,18 +205,17 @@ public:
             }
             const Node own =
                 tentative.graph.length(node) > 0 ? tentative.graph.targets[tentative.graph.begin(node)] : -1;
-            team.for_each(p.graph.length(node), [&](Index k) {
-                const bool is_own = p.graph.targets[p.graph.begin(node) + k] == own;
-                for (int i = 0; i < p.height; ++i) {
-                    const Index row = node * p.height + i;
-                    const T step = weight * scaling.right(row) * scaling.left[row];
-                    T* values = p.line(node, i) + k * p.width;
-                    for (int j = 0; j < p.width; ++j) {
-                        const T start = is_own ? tentative.line(node, i)[j] : T{0};
-                        values[j] = start - step * (values[j] + lumped * start);
-                    }
-                }
-            });
+            const Node* columns = p.graph.targets + p.graph.begin(node);
+            for (int i = 0; i < p.height; ++i) {
+                const Index row = node * p.height + i;
+                const T step = weight * scaling.right(row) * scaling.left[row];
+                T* values = p.line(node, i);
+                team.for_each(p.graph.length(node), p.width, [&](int k, int j) {
+                    const T start = columns[k] == own ? tentative.line(node, i)[j] : T{0};
+                    T& value = values[Index{k} * p.width + j];
+                    value = start - step * (value + lumped * start);
+                });
+            }
         });
     }
 

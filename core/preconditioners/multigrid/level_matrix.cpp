@@ -4,6 +4,17 @@
 #include "core/preconditioners/multigrid/multigrid_kernels.hpp"
 
 namespace hornbeam::detail {
+namespace {
+
+bool repays_packing(const Tuning& tuning, const Graph& graph, Regularity regularity) {
+    if (graph.entries < tuning.least_packed_entries) return false;
+    const WorthSlicing& worth = tuning.worth_slicing;
+    return regularity == Regularity::possible ||
+           (graph.entries >= worth.least_entries && graph.entries >= worth.shortest_row * graph.rows &&
+            graph.entries <= worth.longest_row * graph.rows);
+}
+
+}  // namespace
 
 template <class S>
 void LevelMatrix<S>::assign(Backend& backend, const Graph& graph, const Distribution& distribution,
@@ -16,12 +27,12 @@ void LevelMatrix<S>::assign(Backend& backend, const Graph& graph, const Distribu
         Buffer<S> conjugates(backend, transposer_.graph().entries);
         transposer_.write<S>({graph, 1, 1, values.data()}, true, conjugates.data());
         adjoint_->assign(backend, transposer_.graph(), transposer_.distribution(), std::move(conjugates),
-                         {storage.packing, storage.sweeps_rows, false});
+                         {storage.packing, storage.sweeps_rows, false, storage.regularity});
     }
     backend_ = &backend;
     graph_ = graph;
     const Packing packing =
-        graph.entries < backend.tuning().least_packed_entries ? Packing::none : storage.packing;
+        repays_packing(backend.tuning(), graph, storage.regularity) ? storage.packing : Packing::none;
     if (values_.size() > 0) {
         values_.copy_in(values.data(), values.size());
     } else {
@@ -32,7 +43,7 @@ void LevelMatrix<S>::assign(Backend& backend, const Graph& graph, const Distribu
         if (storage.sweeps_rows && !ghosts_) ghosts_ = GhostNodes(backend, distribution.columns);
         split_->fill(values_.data());
     } else {
-        if (!best_) best_.emplace(backend, graph.pattern(), packing);
+        if (!best_) best_.emplace(backend, graph.pattern(), packing, storage.regularity);
         best_->fill(values_.data());
     }
     if (!(best_ && best_->borrows_values()) && !storage.sweeps_rows) values_ = {};

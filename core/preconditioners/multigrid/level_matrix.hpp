@@ -10,6 +10,7 @@ struct LevelStorage {
     Packing packing;
     bool sweeps_rows;  ///< Whether sweep() is to be called.
     bool with_adjoint;
+    Regularity regularity = Regularity::possible;
 };
 
 /// A matrix of the cycle. It keeps its values only as long as its layout needs them.

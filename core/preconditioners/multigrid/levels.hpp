@@ -287,8 +287,11 @@ private:
                 stage.level.fill_factor({source.matrix.graph, 1, 1, values.data()}, plan_->packing);
             const bool sweeps_rows =
                 source.invert == Invert::neither && plan_->smoother == Smoother::gauss_seidel;
+            // Coarse nodes are chosen by chance.
+            const bool is_finest = l == 0 && source.invert == Invert::neither;
             target.assign(backend, source.matrix.graph, distribution, std::move(values),
-                          {plan_->packing, sweeps_rows, with_adjoint_});
+                          {plan_->packing, sweeps_rows, with_adjoint_,
+                           is_finest ? Regularity::possible : Regularity::none});
         };
         const int height = fine.blocks.height;
         store(stage.level.matrix(), {fine.whole, fine.scaling, fine.scaling, Invert::neither},

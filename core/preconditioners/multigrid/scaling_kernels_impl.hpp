@@ -15,13 +15,11 @@ namespace hornbeam::detail {
 template <class T, class Team>
 HB_KERNEL Pair<T> diagonal_and_rest(Team team, const BlockCsrView<const T>& a, Index row) {
     const Position begin = a.graph.begin(row);
-    return team.template fold<Pair<T>>(a.graph.length(row), [&](Pair<T>& sums, Index k) {
-        const T value = a.values[begin + k];
-        if (a.graph.targets[begin + k] == row) {
-            sums[0] = value;
-        } else {
-            sums[1] += T{modulus(value)};
-        }
+    const Node* columns = a.graph.targets + begin;
+    const T* values = a.values + begin;
+    return team.sum(a.graph.length(row), [&](Index k) {
+        const T value = values[k];
+        return columns[k] == row ? Pair<T>{value, T{0}} : Pair<T>{T{0}, T{modulus(value)}};
     });
 }
 
@@ -53,28 +51,33 @@ struct ScaleRow {
         const Position begin = from.matrix.graph.begin(row);
         const int length = from.matrix.graph.length(row);
         const Node* columns = from.matrix.graph.targets + begin;
+        const T* values = from.matrix.values + begin;
+        Real<To> zero_if_finite = 0;
         // The factors meet first, so that a symmetric matrix stays so to the bit.
         const auto write = [&](auto factor) {
-            return team.template fold<Real<To>>(length, [&](Real<To>& zero, Index k) {
-                const T value = factor(columns[k]) * from.matrix.values[begin + k];
+            team.generate(to + begin, length, [&](Index k) {
+                const T value = factor(columns[k]) * values[k];
                 const To rounded =
                     from_parts<To>(static_cast<Real<To>>(real(value)), static_cast<Real<To>>(imag(value)));
-                to[begin + k] = rounded;
-                zero += 0 * real(rounded) + 0 * imag(rounded);
+                zero_if_finite += 0 * real(rounded) + 0 * imag(rounded);
+                return rounded;
             });
         };
         const T own =
             from.invert == Invert::rows ? T{finite_or_zero(1 / from.rows.right(row))} : from.rows.left[row];
-        const Real<To> zero_if_finite =
-            from.invert == Invert::columns
-                ? write([&](Node column) { return finite_or_zero(own / from.columns.left[column]); })
-                : write([&](Node column) { return own * from.columns.right(column); });
+        if (from.invert == Invert::columns) {
+            write([&](Node column) { return finite_or_zero(own / from.columns.left[column]); });
+        } else {
+            write([&](Node column) { return own * from.columns.right(column); });
+        }
         if (zero_if_finite != 0) overflow();
     }
 };
 
 template <class T, class S>
 struct EnterAgain {
+    static constexpr bool seldom_runs = true;
+
     MultiVectorView<const T> x;
     CycleScale<T> scale;
     MultiVectorView<S> y;

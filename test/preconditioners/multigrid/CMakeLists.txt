@@ -3,3 +3,4 @@ hornbeam_add_group(hornbeam_conformance amg
 hornbeam_add_group(hornbeam_conformance nodal nodal_test.cpp solids.cpp)
 hornbeam_add_group(hornbeam_conformance amg_elements elements_test.cpp)
 hornbeam_add_group(hornbeam_conformance amg_graphs graphs_test.cpp)
+target_sources(hornbeam_unit_tests PRIVATE candidate_weights_test.cpp)
