@@ -149,6 +149,7 @@ void multiply_terms(Device& device, const Band<T>& band, const Product<T>& whole
     constexpr int batch = sizeof(T) > 8 ? 4 : 8;
     // A row of floats has too few bytes to keep the memory busy.
     constexpr int rows = sizeof(T) == 4 ? 4 : 1;
+    constexpr int usual_batch = rows == 1 ? batch : batch / 2;
     const bool is_small = rows > 1 && device.widest_team() > 1 &&
                           band.size.rows < Index{device.multiprocessors()} * rows * block_size;
     BandArguments<T, Terms> arguments = arguments_of<Terms>(band);
@@ -156,12 +157,15 @@ void multiply_terms(Device& device, const Band<T>& band, const Product<T>& whole
         const bool several = product.x.size.columns > 1;
         const int parts = several ? 1 : parts_for(device, band.size.rows, arguments.count, batch);
         arguments.parts = parts;
-        auto kernel = band_product < T, Terms, rows, 1, false, rows == 1 ? batch : batch / 2 > ;
-        if (parts > 1 || is_small) kernel = band_product<T, Terms, 1, 1, true, batch>;
-        if (several) kernel = band_product<T, Terms, 1, most_product_columns, false, batch / 4>;
-        const int tile_rows = several || parts > 1 || is_small ? block_size / parts : rows * block_size;
-        const unsigned blocks = product_blocks(device, kernel, divide_up(band.size.rows, tile_rows), product);
-        launch(device, kernel, blocks, block_size, arguments, product, device.sum_scratch());
+        const auto run = [&](auto kernel, int tile_rows) {
+            const unsigned blocks =
+                product_blocks(device, kernel, divide_up(band.size.rows, tile_rows), product);
+            launch(device, kernel, blocks, block_size, arguments, product, device.sum_scratch());
+        };
+        if (several)
+            return run(band_product<T, Terms, 1, most_product_columns, false, batch / 4>, block_size);
+        if (parts > 1 || is_small) return run(band_product<T, Terms, 1, 1, true, batch>, block_size / parts);
+        run(band_product<T, Terms, rows, 1, false, usual_batch>, rows * block_size);
     });
 }
 

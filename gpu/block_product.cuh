@@ -80,12 +80,13 @@ __global__ void __launch_bounds__(most_product_threads)
         product, 1, 1, lane_bits, room, [&](LaneTeam team, Index row, int /*line*/, RowOfSums<T> c) {
             const Position begin = a.graph.begin(row);
             const int terms = a.graph.length(row);
+            const int lane = team.lane();
             const T* left = a.values + (begin - a.first_entry);
 #pragma unroll 1
             for (int first = 0; first < terms; first += batch) {
                 T factors[batch];
-                Position next[batch];
-                Position ends[batch];
+                Position starts[batch];
+                int lengths[batch];
                 Node columns[batch];
                 T values[batch];
 #pragma unroll
@@ -95,23 +96,24 @@ __global__ void __launch_bounds__(most_product_threads)
                     const bool live =
                         first + i < terms && product.inner.holds(middle) && product.filter.keeps(begin + k);
                     factors[i] = load_often(left + k);
-                    next[i] = __ldg(b.starts + middle) + team.lane();
-                    ends[i] = load_if<CacheUse::often>(live, b.starts + middle + 1);
+                    starts[i] = __ldg(b.starts + middle);
+                    const Position end = __ldg(b.starts + middle + 1);
+                    lengths[i] = live ? static_cast<int>(end - starts[i]) : 0;
                 }
 #pragma unroll
                 for (int i = 0; i < batch; ++i) {
-                    columns[i] = load_if<CacheUse::often>(next[i] < ends[i], b.targets + next[i]);
-                    values[i] = load_if<CacheUse::often>(next[i] < ends[i], b_values + next[i]);
+                    columns[i] = load_if<CacheUse::often>(lane < lengths[i], b.targets + (starts[i] + lane));
+                    values[i] = load_if<CacheUse::often>(lane < lengths[i], b_values + (starts[i] + lane));
                 }
                 place_in(c, columns);
 #pragma unroll
                 for (int i = 0; i < batch; ++i) {
-                    if (next[i] < ends[i]) c.sums[columns[i]] += factors[i] * values[i];
+                    if (lane < lengths[i]) c.sums[columns[i]] += factors[i] * values[i];
 #pragma unroll 1
-                    for (Position l = next[i] + lanes; l < ends[i]; l += lanes) {
-                        Node column[]{__ldg(b.targets + l)};
+                    for (int l = lane + lanes; l < lengths[i]; l += lanes) {
+                        Node column[]{__ldg(b.targets + (starts[i] + l))};
                         place_in(c, column);
-                        c.sums[column[0]] += factors[i] * load_often(b_values + l);
+                        c.sums[column[0]] += factors[i] * load_often(b_values + (starts[i] + l));
                     }
                     team.wait();
                 }
@@ -129,7 +131,7 @@ __global__ void __launch_bounds__(most_product_threads)
     const BlockCsrView<const T>& b = product.b;
     const unsigned inner = Inner > 0 ? Inner : b.height;
     const unsigned width = b.width;
-    // Multiplying by the rounded-up reciprocal gives the exact quotient, much faster than dividing.
+    // Multiplying by the rounded-up reciprocal is much faster than dividing, and exact below 2^31 / width.
     const unsigned inverse_width = (1U << 31U) / width + 1;
     const auto block_of = [=](unsigned l) {
         return static_cast<unsigned>(std::uint64_t{l} * inverse_width >> 31U);

@@ -143,11 +143,13 @@ void multiply_slices_as(Device& device, const Slices& slices, const T* values, c
     // A column index that comes from memory adds a dependent load to each entry. More warps hide that latency
     // better than longer batches do.
     constexpr bool lean = Kind != Layout::patterned && !is_complex<T>;
+    constexpr int usual_batch = lean ? 6 : batch;
+    constexpr int usual_blocks = lean ? 5 : 4;
     in_column_groups(device, whole, [&](const Product<T>& product) {
         const bool several = product.x.size.columns > 1;
         const int parts =
             several ? 1 : parts_for(device, slices.rows, divide_up(slices.entries, slices.rows), batch);
-        auto kernel = sliced_product < T, Kind, 1, false, lean ? 6 : batch, lean ? 5 : 4 > ;
+        auto kernel = sliced_product<T, Kind, 1, false, usual_batch, usual_blocks>;
         if (parts > 1) kernel = sliced_product<T, Kind, 1, true, batch, 4>;
         if (several) kernel = sliced_product<T, Kind, most_product_columns, false, batch / 4, 3>;
         const unsigned blocks =

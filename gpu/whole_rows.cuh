@@ -80,20 +80,23 @@ public:
         while (lanes < device.widest_team() && lanes < mean &&
                (8 * lanes < mean || 2 * lanes * a.size.rows <= threads))
             lanes *= 2;
+        // A longer row would outlast all the others together.
+        const Index longest_allowed =
+            std::min(8 * mean + 32, lanes * std::max<Index>(32, 2 * a.entries / threads));
+        if (mean > longest_allowed) return nullptr;
         // With so few columns, no row can take long.
         if (a.size.columns <= 256 * lanes && a.size.rows <= threads)
-            return std::make_unique<WholeRows>(device, matrix, lanes);
+            return std::make_unique<WholeRows>(device, matrix, lanes, false);
         const Index longest = SelectionKernels::of(device).longest_row(graph_of(a));
-        if (longest > 8 * mean + 32) return nullptr;
-        return std::make_unique<WholeRows>(device, matrix,
-                                           longest <= entries_at_once && lanes == 1 ? 0 : lanes);
+        if (longest > longest_allowed) return nullptr;
+        return std::make_unique<WholeRows>(device, matrix, lanes, lanes == 1 && longest <= entries_at_once);
     }
 
-    /// With 0 lanes, each thread takes two short rows.
-    WholeRows(Device& device, CsrData<T> matrix, int lanes)
-        : device_(device), matrix_(matrix), lanes_(lanes) {}
+    WholeRows(Device& device, CsrData<T> matrix, int lanes, bool has_short_rows)
+        : device_(device), matrix_(matrix), lanes_(lanes), has_short_rows_(has_short_rows) {}
 
-    [[nodiscard]] bool has_short_rows() const { return lanes_ == 0; }
+    /// Whether each thread takes two rows.
+    [[nodiscard]] bool has_short_rows() const { return has_short_rows_; }
 
     bool multiply(const Product<T>& product) override {
         const auto kernel = has_short_rows() ? whole_rows_product<T, 2> : whole_rows_product<T, 1>;
@@ -111,6 +114,7 @@ private:
     Device& device_;
     CsrData<T> matrix_;
     int lanes_;
+    bool has_short_rows_;
 };
 
 }  // namespace hornbeam::detail::HB_GPU

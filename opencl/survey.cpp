@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "opencl/programs.hpp"
 
@@ -75,13 +76,22 @@ private:
     std::array<struct sigaction, SIGSYS + 1> actions_{};
 };
 
+/// The loader that comes with CUDA cuts the environment's list of drivers up in place. A child process would
+/// then see only the first, so the list is put back.
+std::vector<cl::Platform> find_platforms() {
+    char* drivers = std::getenv("OCL_ICD_FILENAMES");
+    const std::string whole = drivers != nullptr ? drivers : "";
+    std::vector<cl::Platform> platforms;
+    cl::Platform::get(&platforms);
+    if (drivers != nullptr && whole != drivers) std::ranges::copy(whole, drivers);
+    return platforms;
+}
+
 std::vector<DeviceFacts> find_devices() {
     const KeptSignalHandlers kept;
     // Having no platform, or no device on one, is reported as an error too, and leaves the list empty.
-    std::vector<cl::Platform> platforms;
-    cl::Platform::get(&platforms);
     std::vector<DeviceFacts> found;
-    for (const cl::Platform& platform : platforms) {
+    for (const cl::Platform& platform : find_platforms()) {
         std::vector<cl::Device> devices;
         platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
         for (const cl::Device& device : devices) found.push_back(facts_of(device()));

@@ -183,9 +183,9 @@ TEST_EACH(Algebra, ManyVeryShortRowsTimesVectors, type, value_types()) {
     }
 }
 
-// A GPU gives rows of similar length from one lane to a whole warp.
+// A GPU gives rows of similar length from one lane to a whole warp, and cuts up longer ones.
 TEST(Algebra, RowsOfEveryMeanLengthTimesVectors) {
-    for (const Index mean : {1, 3, 8, 9, 17, 40, 70, 300}) {
+    for (const Index mean : {1, 3, 8, 9, 17, 40, 70, 300, 4000}) {
         for (const Index rows : {Index{33}, 300'000 / mean}) {
             const Matrix model = random_rows(
                 {rows, 9001}, [=](Index row) { return row * 7 % (2 * mean + 1); }, false);

@@ -220,3 +220,24 @@ class LateInteriorPointSteps(SolverTest):
             self.assert_finds((x[links:], result), expected[links:], 1e-6)
             x, result = self.solve(A, A @ expected, method="gmres", preconditioner="field_split", restart=100)
             self.assert_finds((x[links:], result), expected[links:], 1e-6)
+
+
+class OddShapes(SolverTest):
+    def test_shuffled_equations_waste_no_attempt(self):
+        random = np.random.default_rng(0)
+        A = sp.diags([-1.0, 2.5, -1.2], [-1, 0, 1], (40_000, 40_000), format="csr")[random.permutation(40_000)]
+        expected = random.standard_normal(40_000)
+        x, result = self.solve(A, A @ expected)
+        self.assert_finds((x, result), expected)
+        self.assertLessEqual(result.iterations, 3)
+
+    def test_fill_from_a_dense_first_row_is_refused_unless_it_is_ordered_last(self):
+        rows = 5000
+        spokes = sp.coo_array((np.ones(rows), (np.zeros(rows, int), np.arange(rows))), (rows, rows))
+        A = sp.csr_array(spokes + spokes.T + sp.diags(np.r_[rows, np.full(rows - 1, 4.0)]))
+        expected = np.cos(np.arange(rows))
+        for method in ("ilu", "ic"):
+            with self.assertRaisesRegex(hornbeam.SetupFailed, "dense row"):
+                self.solver(A, "gmres", preconditioner={"method": method, "level": 1})
+            ordered = {"method": method, "level": 1, "ordering": "amd"}
+            self.assert_finds(self.solve(A, A @ expected, method="gmres", preconditioner=ordered), expected)

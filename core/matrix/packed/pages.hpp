@@ -31,22 +31,23 @@ template <class Team>
 HB_KERNEL bool list_pages(Team team, const Pattern& a, Index window, Index longest_row, Index lowest_column,
                           std::int32_t* pages) {
     const Index first_row = window * window_rows;
-    const Index rows = smaller(Index{window_rows}, a.size.rows - first_row);
-    const bool has_long_rows = team.template fold<int>(rows, [&](int& count, Index i) {
+    const Index end_row = smaller(first_row + window_rows, a.size.rows);
+    const auto count_long = [&](int& count, Index i) {
         count += a.length(first_row + i) > longest_row ? 1 : 0;
-    }) > 0;
+    };
+    const bool has_long_rows = team.template fold<int>(end_row - first_row, count_long) > 0;
     int count = 0;
     std::int32_t last = -window_columns;
     for (auto first = static_cast<int>(lowest_column >> page_bits);;) {
         PageSpan span;
-        const auto insert_rows = [&](Index begin, Index end) {
+        // Each stretch of rows ends at a long one, or with the window.
+        for (Index begin = first_row, end = 0; begin < end_row; begin = end + 1) {
+            end = has_long_rows ? begin : end_row;
+            while (end < end_row && a.length(end) <= longest_row) ++end;
             const Index entry = a.row_ptrs[begin];
             span += team.template fold<PageSpan>(a.row_ptrs[end] - entry, [&](PageSpan& own, Index k) {
                 own.insert(static_cast<int>(a.col_idxs[entry + k] >> page_bits) - first);
             });
-        };
-        for (Index row = first_row, step = has_long_rows ? 1 : rows; row < first_row + rows; row += step) {
-            if (!has_long_rows || a.length(row) <= longest_row) insert_rows(row, row + step);
         }
         for (int page = first; span.seen != 0; ++page, span.seen >>= 1U) {
             if ((span.seen & 1U) == 0) continue;
@@ -58,7 +59,7 @@ HB_KERNEL bool list_pages(Team team, const Pattern& a, Index window, Index longe
         if (span.beyond == PageSpan::none) break;
         first += static_cast<int>(span.beyond);
     }
-    // The spare places ascend too, and make no list look consecutive.
+    // The spare places ascend too, and make no list look consecutive. Packed columns end 2^16 short of 2^31.
     team.for_each(window_pages - count, [&](Index k) { pages[count + k] = last + window_columns; });
     return true;
 }

@@ -20,8 +20,22 @@ struct Triangles {
     OwnedGraph upper;
 };
 
+/// A dense row that is eliminated early fills in all rows that touch it, at a cubic cost.
+void require_bounded_fill(Backend& backend, const Triangles& given) {
+    constexpr Index harmless_entries = 10'000'000;
+    constexpr Index most_growth = 100;
+    const Index least = GraphKernels::of(backend).least_product_entries(given.lower, given.upper);
+    if (least <= std::max(harmless_entries, most_growth * (given.lower.entries + given.upper.entries)))
+        return;
+    throw SetupFailed(
+        fmt::format("a dense row would give one level of fill at least {} entries; set "
+                    "ordering to amd, which puts such rows last, or level to 0",
+                    least));
+}
+
 /// An entry of level a times one of level b makes one of level a + b + 1.
 Triangles with_fill(Backend& backend, Triangles given, Index level) {
+    if (level > 0) require_bounded_fill(backend, given);
     std::vector<Triangles> up_to;
     up_to.push_back(std::move(given));
     for (Index next = 1; next <= level; ++next) {

@@ -29,7 +29,8 @@ public:
     HB_KERNEL void add(Node column, T weight) {
         int place = find(column);
         const bool is_new = place == count_;
-        if (place == Capacity) place = smallest();
+        if (place == Capacity) place = smallest_below(weight);
+        if (place == Capacity) return;
         count_ += place == count_ ? 1 : 0;
         at(place, [&](int k) {
             weights_[k] = is_new ? weight : weights_[k] + weight;
@@ -62,7 +63,7 @@ public:
         });
         to.lengths[row] = static_cast<std::uint8_t>(sum.count);
 #ifdef __CUDACC__
-        // A GPU would have to read the memory that is only partly written.
+        // A GPU stores whole 32-byte sectors quickly, but must first read one that is only partly written.
         for (int k = sum.count; k < to.width; ++k) weights[k] = T{0};
 #endif
     }
@@ -140,9 +141,10 @@ private:
         return weight;
     }
 
-    [[nodiscard]] HB_KERNEL int smallest() const {
-        int place = 0;
-        R least = squared(weights_[0]);
+    /// The place of the smallest weight, or `Capacity` if that is no smaller than `weight`.
+    [[nodiscard]] HB_KERNEL int smallest_below(T weight) const {
+        int place = Capacity;
+        R least = squared(weight);
         for_each([&](int k) {
             // Rounding must not decide between equals.
             if (squared(weights_[k]) < R{0.999} * least) place = k, least = squared(weights_[k]);

@@ -55,6 +55,7 @@ MatrixSummary summary_of(System<T>& system, System<T>& preconditioner_system) {
             .complex_symmetric = !hermitian && a.symmetric && p.symmetric,
             .one_sign = a.has_one_sign() && p.has_one_sign(),
             .full_diagonal = p.zero == 0,
+            .is_shuffled = stored != nullptr && !p.hermitian && !p.symmetric && 10 * p.zero > 9 * rows,
             .dominant = p.dominant == rows,
             .nearly_dominant = is_nearly_dominant(p, rows),
             .conserves = 4 * counts.nearly_balanced > 3 * rows,

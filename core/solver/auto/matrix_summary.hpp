@@ -21,9 +21,12 @@ struct MatrixSummary {
     bool finite = true;
     bool hermitian = false;
     bool complex_symmetric = false;
-    // These two leave out empty rows.
+    // These three leave out empty rows.
     bool one_sign = false;  ///< Of the diagonal's real parts.
     bool full_diagonal = false;
+    /// It is nonsymmetric with hardly any diagonal, as when its equations are in another order than its
+    /// unknowns.
+    bool is_shuffled = false;
     bool dominant = false;  ///< The diagonal clearly dominates every row.
     bool nearly_dominant = false;
     /// It is not nearly dominant, but most rows add up to nearly zero, as in elasticity and strong

@@ -173,8 +173,8 @@ private:
         } else {
             add_multigrid();
         }
-        if (options_.fields || (!matrix_.one_sign && (matrix_.hermitian || !matrix_.full_diagonal)))
-            add_field_split();
+        const bool may_have_fields = !matrix_.one_sign && (matrix_.hermitian || !matrix_.full_diagonal);
+        if (options_.fields || (may_have_fields && !matrix_.is_shuffled)) add_field_split();
         add_incomplete_factors();
         add_without_set_up();
         add_ilut({.drop_tolerance = 1e-3, .max_fill = 5}, "light threshold factors take any matrix");
@@ -276,7 +276,7 @@ private:
 
     /// Factors of waves and of central differences are often unstable, where plain iterations get there.
     void add_without_set_up() {
-        if (matrix_.dominant || room_beside(10) < 1.5) return;
+        if (matrix_.dominant || matrix_.is_shuffled || room_beside(10) < 1.5) return;
         const Preconditioner diagonal = matrix_.full_diagonal ? Preconditioner(Jacobi{}) : None{};
         const std::string reason = "many cheap iterations may cost less than factors";
         if (matrix_.hermitian) {

@@ -32,6 +32,14 @@ TEST(CandidateWeights, AFullListKeepsItsLargestInTheOrderOfTheirColumns) {
     EXPECT_DOUBLE_EQ(row.weights[2], 0.4);
 }
 
+TEST(CandidateWeights, ASmallNewcomerDisplacesNothing) {
+    CandidateWeights<double, 3> candidates;
+    for (const Node column : {1, 2, 3, 4}) candidates.add(column, column < 4 ? 1 : 1e-6);
+    Row row;
+    candidates.write(row.view(), 0, 1);
+    EXPECT_EQ(row.columns, (std::array<Node, 3>{1, 2, 3}));
+}
+
 TEST(CandidateWeights, AGivenPatternStaysAndCancelledWeightsShareEvenly) {
     const std::array<Position, 2> starts{0, 2};
     for (const double second : {3.0, -1.0}) {
