@@ -29,11 +29,12 @@ HB_KERNEL void fill_lane(const Pattern& a, const Selection& selection, const Sli
         return selection.for_entries(a, row, true, [&](Index k) { store(read(row, k)); });
     // Read several entries at once, before other lanes' reads evict their cache line.
     constexpr int batch = 8;
-    for (const Index begin = a.row_ptrs[row]; step < length;) {
+    const Index begin = a.row_ptrs[row];
+    for (int done = 0; done < length; done += batch) {
         U items[batch];
-        for (int b = 0; b < batch; ++b) items[b] = read(row, begin + smaller(step + b, length - 1));
+        for (int b = 0; b < batch; ++b) items[b] = read(row, begin + smaller(done + b, length - 1));
         for (int b = 0; b < batch; ++b) {
-            if (step < length) store(items[b]);
+            if (done + b < length) store(items[b]);
         }
     }
 }

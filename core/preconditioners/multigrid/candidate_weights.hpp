@@ -43,17 +43,17 @@ public:
     HB_KERNEL void write(const ShortRows<T>& to, Index row, T total) const {
         Node* columns = to.columns + to.begin(row);
         T* weights = to.weights + to.begin(row);
+        const bool is_given = to.starts != nullptr;
+        const Subset kept = is_given ? among(columns, to.length(row)) : largest(to.width, row);
+        // Both cases add in the list's order, so a refresh with the same values changes no bit.
         Sum sum;
-        if (to.starts != nullptr) {
-            const int length = to.length(row);
-            for (int k = 0; k < length; ++k) sum.add(weight_of(columns[k]));
-            const auto scaled = sum.scaling_to(total);
-            for (int k = 0; k < length; ++k) weights[k] = scaled(weight_of(columns[k]));
+        for_each_in(kept, [&](int k) { sum.add(weights_[k]); });
+        if (is_given) sum.count = to.length(row);
+        const auto scaled = sum.scaling_to(total);
+        if (is_given) {
+            for (int k = 0; k < sum.count; ++k) weights[k] = scaled(weight_of(columns[k]));
             return;
         }
-        const Subset kept = largest(to.width, row);
-        for_each_in(kept, [&](int k) { sum.add(weights_[k]); });
-        const auto scaled = sum.scaling_to(total);
         for_each_in(kept, [&](int k) {
             int rank = 0;
             for_each(
@@ -133,6 +133,12 @@ private:
         int place = count_;
         for_each([&](int k) { place = columns_[k] == column ? k : place; });
         return place;
+    }
+
+    [[nodiscard]] HB_KERNEL Subset among(const Node* columns, int length) const {
+        Subset found = 0;
+        for (int k = 0; k < length; ++k) found |= 1U << find(columns[k]);
+        return found & ~(1U << count_);
     }
 
     [[nodiscard]] HB_KERNEL T weight_of(Node column) const {

@@ -45,6 +45,15 @@ TEST_EACH(AmgRefresh, ScalesTheCycleAsTheMatrix, amg, coarsenings()) {
     EXPECT_TRUE(near(AnyOperator(cycle).times(b), -0.25 * before, 1e-3));
 }
 
+TEST(AmgRefresh, WithTheSameValuesChangesNoBit) {
+    const Csr<double> matrix = csr(exec(), graded());
+    const auto cycle = make_preconditioner(exec(), matrix, Amg{.precision = Precision::working});
+    const Block b = random_block({matrix.rows(), 1});
+    const Block before = AnyOperator(cycle).times(b);
+    cycle.refresh();
+    EXPECT_TRUE(equal(AnyOperator(cycle).times(b), before));
+}
+
 TEST(AmgRefresh, SeesSymmetryGoAndComeBack) {
     const AnyCsr matrix = csr(exec(), square_laplacian());
     const AnySolver solver(exec(), matrix, Gmres{.preconditioner = Amg{}});
