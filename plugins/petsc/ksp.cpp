@@ -55,10 +55,10 @@ PC with_operators_of(PC other, PC pc) {
 }
 
 /// PETSc would set up the program's PC, which nothing applies. It is kept whole, since the program may still
-/// use it.
+/// use it. A field split stays in place, since programs ask for its solvers, which only a set-up makes.
 void set_pc_aside(KSP ksp) {
     KspState& state = state_of(ksp);
-    if (has_type(ksp->pc, PCNONE)) return;
+    if (has_type(ksp->pc, PCNONE) || has_type(ksp->pc, PCFIELDSPLIT)) return;
     if (has_type(ksp->pc, "hornbeam") && set_up_of(ksp->pc).coordinates.columns > 0) {
         state.set_up.coordinates = set_up_of(ksp->pc).coordinates;
         state.set_up.forget();

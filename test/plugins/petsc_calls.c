@@ -54,6 +54,29 @@ static PetscErrorCode own_test(KSP ksp, PetscInt iteration, PetscReal norm, KSPC
     return 0;
 }
 
+/// As a program for Stokes flow does, which configures the solvers of its fields after a set-up.
+static PetscErrorCode check_field_split(Mat A) {
+    KSP ksp = NULL;
+    PC pc = NULL;
+    KSP* solvers = NULL;
+    PetscInt count = 0;
+    PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+    PetscCall(KSPSetOperators(ksp, A, A));
+    PetscCall(KSPSetTolerances(ksp, 1e-10, 0, PETSC_DEFAULT, 200));
+    PetscCall(KSPSetFromOptions(ksp));
+    PetscCall(KSPGetPC(ksp, &pc));
+    PetscCall(PCSetType(pc, PCFIELDSPLIT));
+    PetscCall(PCFieldSplitSetType(pc, PC_COMPOSITE_SCHUR));
+    PetscCall(PCFieldSplitSetBlockSize(pc, 2));
+    PetscCall(KSPSetUp(ksp));
+    PetscCall(KSPGetPC(ksp, &pc));
+    PetscCall(PCFieldSplitGetSubKSP(pc, &count, &solvers));
+    PetscCheck(count == 2, PETSC_COMM_WORLD, PETSC_ERR_PLIB, "the field split has %d solvers", (int)count);
+    PetscCall(PetscFree(solvers));
+    PetscCall(check_solve(ksp, A, PETSC_FALSE));
+    return KSPDestroy(&ksp);
+}
+
 int main(int argc, char** argv) {
     Mat A = NULL;
     Mat shell = NULL;
@@ -78,6 +101,7 @@ int main(int argc, char** argv) {
 
     PetscCall(PetscObjectTypeCompare((PetscObject)ksp, KSPPREONLY, &is_direct));
     if (!is_direct) {
+        PetscCall(check_field_split(A));
         PetscCall(MatCreateShell(PETSC_COMM_WORLD, PETSC_DECIDE, PETSC_DECIDE, ROWS, ROWS, A, &shell));
         PetscCall(MatShellSetOperation(shell, MATOP_MULT, (void (*)(void))multiply));
         PetscCall(KSPSetOperators(ksp, shell, A));
