@@ -25,20 +25,39 @@ TEST(Factors, IlutCutsNoRowShortWhileAllItsFillFits) {
                                  Gmres{.preconditioner = Ilut{.max_fill = 12}}));
 }
 
-TEST(LongFactors, DenseRowsAndColumnsCostLittle) {
-    constexpr Index rows = 20'000;
+/// Its first row and column are dense.
+Matrix arrowhead(Index rows, double corner) {
     Matrix arrow{rows};
-    for (Index row = 0; row < rows; ++row) {
-        for (Index column = 0; row == 0 && column < rows; ++column) arrow.add(column, column == 0 ? rows : 1);
-        if (row > 0) {
-            arrow.add(0, 1);
-            arrow.add(row, 4);
-        }
+    const auto link = [](Index other) { return 1 + std::sin(static_cast<double>(other)) / 4; };
+    for (Index column = 0; column < rows; ++column) arrow.add(column, column == 0 ? corner : link(column));
+    arrow.end_row();
+    for (Index row = 1; row < rows; ++row) {
+        arrow.add(0, link(row));
+        arrow.add(row, 4);
         arrow.end_row();
     }
-    for (const Preconditioner& options : std::vector<Preconditioner>{Ilu{}, Ic{}, Ssor{}, Ilut{}, Direct{},
-                                                                     Isai{.power = 2}, Fsai{.power = 2}})
+    return arrow;
+}
+
+TEST(LongFactors, DenseRowsAndColumnsCostLittle) {
+    const Matrix arrow = arrowhead(20'000, 20'000);
+    for (const Preconditioner& options :
+         std::vector<Preconditioner>{Ilu{}, Ic{}, Ssor{}, Ilut{}, Ilut{.ordering = Ordering::natural},
+                                     Direct{}, Isai{.power = 2}, Fsai{.power = 2}})
         EXPECT_TRUE(converges_within(12, arrow, Gmres{.preconditioner = options}));
+}
+
+TEST(Factors, EveryEntryOfAHubReachesThePatternInIlut) {
+    constexpr Index rows = 600;
+    const AnyCsr arrow(exec(), type_of<double>, arrowhead(rows, 2));
+    const Block x = random_block({rows, 1}, false);
+    const Ilut without_fill{.drop_tolerance = 0.9,
+                            .max_fill = 1,
+                            .pivot_threshold = 0,
+                            .ordering = Ordering::natural,
+                            .scaling = Scaling::none};
+    EXPECT_TRUE(near(any_preconditioner(exec(), arrow, without_fill).times(x),
+                     any_preconditioner(exec(), arrow, Ilu{}).times(x), 1e-12));
 }
 
 TEST_EACH(Factors, SweepsMatchTheTextbook, type, value_types()) {

@@ -101,6 +101,8 @@ public:
         OwnedGraph result = graph_with_lengths(on_.backend(), buffer, graph.columns);
         const Position* starts = result.starts;
         Node* targets = result.own_targets.data();
+        const Buffer<Real<T>> size_buffer(on_.backend(), graph.entries);
+        Real<T>* all_sizes = size_buffer.data();
         on_.for_each_row(graph.rows, graph.entries, [=] HB_KERNEL(Team team, Index row) {
             const Node* columns = graph.targets + graph.begin(row);
             Node* kept = targets + starts[row];
@@ -108,6 +110,9 @@ public:
                 team.for_each(graph.length(row), [&](Index k) { kept[k] = columns[k]; });
                 return;
             }
+            Real<T>* sizes = all_sizes + graph.begin(row);
+            team.for_each(graph.length(row), [&](Index k) { sizes[k] = modulus(a.entry(row, columns[k])); });
+            team.wait();
             // A key falls with the distance from the diagonal, and its last bit tells the side.
             constexpr Index nearest = Index{1} << 40;
             RankedEntry last{largest<double>, nearest};
@@ -115,8 +120,7 @@ public:
             for (int place = 1; place < most; ++place) {
                 last = team.template fold<RankedEntry>(graph.length(row), [&](RankedEntry& best, Index k) {
                     const Index offset = columns[k] - row;
-                    const RankedEntry own{modulus(a.entry(row, columns[k])),
-                                          nearest - (offset < 0 ? -2 * offset : 2 * offset + 1)};
+                    const RankedEntry own{sizes[k], nearest - (offset < 0 ? -2 * offset : 2 * offset + 1)};
                     if (offset != 0 && last.beats(own)) best += own;
                 });
                 const Index code = nearest - last.key;

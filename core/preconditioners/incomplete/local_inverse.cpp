@@ -130,7 +130,7 @@ LocalPattern pattern_of_power(System<T>& system, Index power, Index most, Part p
         const OwnedGraph step = cut(std::move(pattern), 4 * most);
         pattern = {Graph(step)};
         for (Index k = 1; k < power; ++k)
-            pattern = cut(GraphKernels::of(backend).multiply({pattern, step}), 4 * most);
+            pattern = GraphKernels::of(backend).multiply({cut(std::move(pattern), 4 * most), step});
     }
     return {cut(part == Part::whole ? std::move(pattern) : part_of(backend, pattern, part), most)};
 }

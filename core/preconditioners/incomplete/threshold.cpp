@@ -18,6 +18,8 @@ constexpr double most_growth = 1e12;
 constexpr double steps_per_entry = 200;
 /// What it costs to open, sort and cut an entry.
 constexpr double steps_per_cell = 32;
+/// The entries of a hub's row of U that may bring fill.
+constexpr Position hub_fill = 64;
 
 template <class W>
 class ThresholdElimination {
@@ -29,6 +31,7 @@ public:
           rationing_(rationing),
           spare_((options.max_fill - 1) * static_cast<double>(a.entries())),
           spare_steps_(steps_per_entry * options.max_fill * static_cast<double>(a.entries())),
+          longest_row_(std::max(4.0 * hub_fill, spare_steps_ / steps_per_cell / std::max(a.rows(), 1))),
           cells_(a.rows()),
           place_of_(a.rows()) {
         std::iota(place_of_.begin(), place_of_.end(), 0);
@@ -48,6 +51,7 @@ public:
                 const Node place = place_of_[column];
                 factors_.lower.add(place, cells_[column].value * factors_.inverse_pivots[place]);
             }
+            if (is_hub(std::ssize(right_))) arrange_hub();
             for (const Node column : right_) factors_.upper.add(column, cells_[column].value * inverse);
             factors_.lower.end_row();
             factors_.upper.end_row();
@@ -68,8 +72,26 @@ private:
     /// Within a factor of √2 of the modulus, at a fraction of its cost.
     static double size(W value) { return std::abs(std::real(value)) + std::abs(std::imag(value)); }
 
+    /// Orders columns by the size of their cells.
+    [[nodiscard]] auto by_size() const {
+        return [this](Node column) { return std::pair(size(cells_[column].value), column); };
+    }
+
+    /// Of a row of U. Nearly every later row may have to subtract it.
+    [[nodiscard]] bool is_hub(Index length) const {
+        return rationing_ == Rationing::even && static_cast<double>(length) > longest_row_;
+    }
+
+    /// Puts the largest entries first, and sorts the rest by column, so that they can be searched.
+    void arrange_hub() {
+        const auto rest = right_.begin() + hub_fill;
+        std::ranges::nth_element(right_, rest, std::greater{}, by_size());
+        std::sort(rest, right_.end());
+    }
+
     void open(Node column, W value, bool original) {
         cells_[column] = {value, row_, original};
+        opened_.push_back(column);
         spare_steps_ -= steps_per_cell;
         if (place_of_[column] < row_) {
             waiting_.push(place_of_[column]);
@@ -79,6 +101,7 @@ private:
     }
 
     void load() {
+        opened_.clear();
         left_.clear();
         right_.clear();
         top_ = 0;
@@ -114,8 +137,30 @@ private:
         return false;
     }
 
-    void eliminate() {
+    /// Subtracts a multiple of a row of U. The lesser entries of a hub change only the cells that are open.
+    void subtract(Native<W> factor, Node place) {
         const HostMatrix<W>& upper = factors_.upper;
+        const auto update = [&](Index k) {
+            cells_[upper.targets[k]].value -= to_public(factor * to_native(upper.values[k]));
+        };
+        const Position begin = upper.starts[place];
+        const Position end = upper.starts[place + 1];
+        const Position filling = is_hub(end - begin) ? begin + hub_fill : end;
+        spare_steps_ -= filling - begin;
+        for (Position k = begin; k < filling; ++k) {
+            if (cells_[upper.targets[k]].row != row_) open(upper.targets[k], W{0}, false);
+            update(k);
+        }
+        if (filling == end) return;
+        const std::span rest = upper.row(place).subspan(hub_fill);
+        spare_steps_ -= static_cast<double>(opened_.size());
+        for (const Node column : opened_) {
+            const auto found = std::ranges::lower_bound(rest, column);
+            if (found != rest.end() && *found == column) update(filling + (found - rest.begin()));
+        }
+    }
+
+    void eliminate() {
         const double most_used = affordable_rows();
         largest_ = {};
         while (!waiting_.empty()) {
@@ -129,13 +174,7 @@ private:
                     "pivot_threshold, or use Direct");
             }
             left_.push_back(column);
-            spare_steps_ -= static_cast<double>(upper.row(place).size());
-            const auto factor = to_native(cells_[column].value);
-            for (Position k = upper.starts[place], end = upper.starts[place + 1]; k < end; ++k) {
-                const Node target = upper.targets[k];
-                if (cells_[target].row != row_) open(target, W{0}, false);
-                cells_[target].value -= to_public(factor * to_native(upper.values[k]));
-            }
+            subtract(to_native(cells_[column].value), place);
         }
     }
 
@@ -167,9 +206,7 @@ private:
         }
         if (rationing_ == Rationing::even && static_cast<double>(fill_.size()) > allowed) {
             const auto cut = fill_.begin() + static_cast<Index>(allowed);
-            std::ranges::nth_element(fill_, cut, std::greater{}, [&](Node column) {
-                return std::pair(size(cells_[column].value), column);
-            });
+            std::ranges::nth_element(fill_, cut, std::greater{}, by_size());
             std::for_each(cut, fill_.end(), [&](Node column) { cells_[column].value = 0; });
             fill_.erase(cut, fill_.end());
             for (std::vector<Node>* side : {&left_, &right_})
@@ -184,6 +221,7 @@ private:
     Rationing rationing_;
     double spare_;  ///< The entries that may still be added to those of A.
     double spare_steps_;
+    double longest_row_;  ///< No row can afford to open more cells, on average.
     std::vector<Cell> cells_;
     std::vector<Node> place_of_;
     HostFactors<W> factors_;  ///< Until the end, `upper` has the columns of A.
@@ -193,6 +231,7 @@ private:
     std::priority_queue<Node, std::vector<Node>, std::greater<>> waiting_;  ///< Places.
     std::priority_queue<double, std::vector<double>, std::greater<>>
         largest_;  ///< Sizes of fill on the left.
+    std::vector<Node> opened_;
     std::vector<Node> left_;
     std::vector<Node> right_;
     std::vector<Node> fill_;
