@@ -3,45 +3,11 @@
 #include <array>
 
 #include "core/krylov/loop.hpp"
+#include "omp/lane_sums.hpp"
 #include "omp/simd/table.hpp"
 #include "omp/threads.hpp"
 
 namespace hornbeam::detail::omp {
-
-/// A sum in eight lanes, which the compiler keeps in SIMD registers. The fixed lane count makes the order of
-/// additions the same for every instruction set.
-template <class S>
-class LaneSums {
-    static constexpr int lanes = 8;
-
-public:
-    template <class F>
-    void add_rows(Index begin, Index end, const F& f) {
-        Index row = begin;
-        for (; row + lanes <= end; row += lanes) {
-#pragma omp simd
-            for (int lane = 0; lane < lanes; ++lane) add(lane, f, row + lane);
-        }
-        for (; row < end; ++row) add(0, f, row);
-    }
-
-    [[nodiscard]] S total() const {
-        S total{};
-        for (int k = 0; k < S::count; ++k) {
-            for (int lane = 0; lane < lanes; ++lane) total[k] += sums_[k][lane];
-        }
-        return total;
-    }
-
-private:
-    template <class F>
-    void add(int lane, const F& f, Index row) {
-        const S terms = f(row);
-        for (int k = 0; k < S::count; ++k) sums_[k][lane] += terms[k];
-    }
-
-    std::array<std::array<typename S::value_type, lanes>, S::count> sums_{};
-};
 
 template <class S>
 S total_of(const std::array<S, Segments::most>& parts, const Segments& segments) {
@@ -159,7 +125,7 @@ private:
 
     template <class Kernel>
     void run_rows(const Kernel& kernel, Index column, Index begin, Index end) const {
-        vectorised<Kernel>([=, &kernel] {
+        vectorised<is_pass<Kernel>>([=, &kernel] {
             const auto f = kernel.bind(column);
 #pragma omp simd
             for (Index row = begin; row < end; ++row) f(row);
@@ -168,19 +134,23 @@ private:
 
     template <class S, class Kernel>
     [[nodiscard]] S sum_rows(const Kernel& kernel, Index column, Index begin, Index end) const {
-        return vectorised<Kernel>([=, &kernel] {
-            LaneSums<S> sums;
-            sums.add_rows(begin, end, kernel.bind(column));
-            return sums.total();
-        });
+        return vectorised < is_pass<Kernel> || std::same_as < S,
+               SquareSum >> ([=, &kernel] {
+                   LaneSums<S> sums;
+                   sums.add_rows(begin, end, kernel.bind(column));
+                   return sums.total();
+               });
     }
 
-    /// Only the Krylov passes are compiled a second time for AVX2. For other kernels, the gain is not worth
-    /// the build time.
-    template <class Kernel, class Rows>
+    template <class Kernel>
+    static constexpr bool is_pass = requires(Kernel kernel) { kernel.scalars; };
+
+    /// Only the Krylov passes and the norms are compiled a second time for AVX2. For other kernels, the gain
+    /// is not worth the build time.
+    template <bool WithAvx2, class Rows>
     auto vectorised(Rows rows) const {
 #if defined(__x86_64__) && !defined(__AVX2__)
-        if constexpr (requires(Kernel kernel) { kernel.scalars; }) {
+        if constexpr (WithAvx2) {
             if (simd_->has_avx2) return with_avx2(rows);
         }
 #endif

@@ -7,7 +7,7 @@ namespace hornbeam::detail {
 
 template <class T>
 HB_INLINE std::uint64_t hash_of_entry(T value, Index position) {
-    const std::uint64_t hash = mix(bits_of(real(value)), position);
+    const std::uint64_t hash = scalar_mix(bits_of(real(value)), position);
     return is_complex<T> ? mix(bits_of(imag(value)) ^ hash, position) : hash;
 }
 

@@ -139,12 +139,16 @@ HB_INLINE Real<T> modulus(T value) {
 
 template <class T>
 HB_INLINE bool is_finite(T value) {
-    return std::abs(real(value)) <= largest<T> && std::abs(imag(value)) <= largest<T>;
+    const bool re = std::abs(real(value)) <= largest<T>;
+    const bool im = std::abs(imag(value)) <= largest<T>;
+    return re && im;
 }
 
+/// Selects each part alone, which needs no branch, so that a loop can still use SIMD.
 template <class T>
 HB_INLINE T finite_or_zero(T value) {
-    return is_finite(value) ? value : T{0};
+    const bool finite = is_finite(value);
+    return from_parts<T>(finite ? real(value) : 0, finite ? imag(value) : 0);
 }
 
 template <class V>
@@ -195,6 +199,14 @@ HB_INLINE std::uint64_t mix(std::uint64_t word, std::uint64_t position) {
     z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9U;
     z = (z ^ (z >> 27U)) * 0x94d049bb133111ebU;
     return z ^ (z >> 31U);
+}
+
+/// For a loop that must not use SIMD, which doubles its time on CPUs without a 64-bit SIMD multiply.
+HB_INLINE std::uint64_t scalar_mix(std::uint64_t word, std::uint64_t position) {
+#ifndef __CUDACC__
+    asm("" : "+r"(position));
+#endif
+    return mix(word, position);
 }
 
 /// Binary search for the first position in [0, count) at which `reached` is true, or `count`. `reached` must

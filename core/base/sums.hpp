@@ -35,11 +35,7 @@ HB_INLINE ProductDots<T> dot_terms(T w, T y) {
 using Fingerprint = Sums<std::uint64_t, 1>;
 
 HB_INLINE Fingerprint fingerprint_term(std::uint64_t word, Index position) {
-#ifndef __CUDACC__
-    // Prevents vectorisation, which doubles the time on CPUs without a 64-bit SIMD multiply.
-    asm("" : "+r"(word));
-#endif
-    return {mix(word, position)};
+    return {scalar_mix(word, position)};
 }
 
 /// A sum of squares that neither overflows nor underflows: small, middling and large terms are kept apart,

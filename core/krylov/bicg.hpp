@@ -54,9 +54,9 @@ void iterate(On launcher, const Round<T>& round, Workspace<Bicg, T>& work) {
     on.repeat([&] {
         if (!folded) precondition();
         on.map([=] HB_KERNEL(Entry i, const Scalars& s) {
-            const T beta = s.beta();
-            const T z = folded ? diagonal.times(i.row, r[i]) : q[i];
-            const T shadow_z = folded ? conj(diagonal.times(i.row, conj(shadow_r[i]))) : shadow_q[i];
+            T beta = s.beta();
+            T z = folded ? diagonal.times(i.row, r[i]) : q[i];
+            T shadow_z = folded ? conj(diagonal.times(i.row, conj(shadow_r[i]))) : shadow_q[i];
             p[i] = z + beta * p[i];
             shadow_p[i] = shadow_z + conj(beta) * shadow_p[i];
         });
@@ -64,9 +64,9 @@ void iterate(On launcher, const Round<T>& round, Workspace<Bicg, T>& work) {
         round.adjoint->apply(work.shadow_p.view(), work.shadow_q.view());
         on.template reduce<Pair<T>>(
             [=] HB_KERNEL(Entry i, const Scalars& s) {
-                const T alpha = s.alpha();
-                const T next = r[i] - alpha * q[i];
-                const T shadow = shadow_r[i] - conj(alpha) * shadow_q[i];
+                T alpha = s.alpha();
+                T next = r[i] - alpha * q[i];
+                T shadow = shadow_r[i] - conj(alpha) * shadow_q[i];
                 d[i] += finite_or_zero(alpha * p[i]);
                 r[i] = next;
                 shadow_r[i] = shadow;

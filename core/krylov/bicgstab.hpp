@@ -44,7 +44,7 @@ void iterate(On launcher, const Round<T>& round, Workspace<Bicgstab, T>& work) {
 
     on.template reduce<Sums<Real<T>, 1>>(
         [=] HB_KERNEL(Entry i, const Scalars&) {
-            const T residual = r[i];
+            T residual = r[i];
             d[i] = p[i] = v[i] = T{0};
             shadow[i] = residual;
             return Sums<Real<T>, 1>{squared(residual)};
@@ -55,7 +55,7 @@ void iterate(On launcher, const Round<T>& round, Workspace<Bicgstab, T>& work) {
 
     on.repeat([&] {
         on.map([=] HB_KERNEL(Entry i, const Scalars& s) {
-            const T next = r[i] + s.beta * (p[i] - s.last_omega * v[i]);
+            T next = r[i] + s.beta * (p[i] - s.last_omega * v[i]);
             if (folded) y[i] = diagonal.times(i.row, next);
             p[i] = next;
         });
@@ -63,7 +63,7 @@ void iterate(On launcher, const Round<T>& round, Workspace<Bicgstab, T>& work) {
         on.apply_and_dot(work.y.view(), work.v.view(), work.shadow.view(), &Scalars::shadow_v);
 
         on.map([=] HB_KERNEL(Entry i, const Scalars& s) {
-            const T half = r[i] - s.alpha() * v[i];
+            T half = r[i] - s.alpha() * v[i];
             if (folded) z[i] = diagonal.times(i.row, half);
             r[i] = half;
         });
@@ -72,8 +72,8 @@ void iterate(On launcher, const Round<T>& round, Workspace<Bicgstab, T>& work) {
 
         on.template reduce<Pair<T>>(
             [=] HB_KERNEL(Entry i, const Scalars& s) {
-                const T omega = s.omega();
-                const T next = r[i] - omega * t[i];
+                T omega = s.omega();
+                T next = r[i] - omega * t[i];
                 const Pair<T> terms = dot_terms(shadow[i], next);
                 if (is_finite(s.st[1])) d[i] += s.alpha() * y[i] + omega * z[i];
                 r[i] = next;

@@ -82,7 +82,7 @@ template <class On, class T>
 void subtract_multiple(const Passes<On, T, BicgstabLScalars<T>>& on, Diagonal<T> diagonal, T* target,
                        const T* first, const T* second, T* folded_into) {
     on.map([=] HB_KERNEL(Entry i, const BicgstabLScalars<T>& s) {
-        const T next = first[i] - s.quotient() * second[i];
+        T next = first[i] - s.quotient() * second[i];
         target[i] = next;
         if (folded_into != nullptr) folded_into[i] = diagonal.times(i.row, next);
     });
@@ -122,8 +122,8 @@ void bicg_step(const Passes<On, T, BicgstabLScalars<T>>& on, const Round<T>& rou
     const Diagonal<T> pending = folded ? diagonal : Diagonal<T>{};
     on.template reduce<Square>(
         [=] HB_KERNEL(Entry i, const Scalars& s) {
-            const T alpha = s.quotient();
-            const T next = r[i] - alpha * image[i];
+            T alpha = s.quotient();
+            T next = r[i] - alpha * image[i];
             d[i] += finite_or_zero(alpha * pending.times(i.row, direction[i]));
             r[i] = next;
             if (folded_into != nullptr) folded_into[i] = pending.times(i.row, next);
@@ -170,7 +170,7 @@ void minimising_step(const Passes<On, T, BicgstabLScalars<T>>& on, const Round<T
     on.template reduce<Pair<T>>(
         [=] HB_KERNEL(Entry i, const Scalars&) {
             const T* gamma = gammas + i.column * count;
-            const T next = r(0, i) - r.combine(i, gamma, 1, count);
+            T next = r(0, i) - r.combine(i, gamma, 1, count);
             const T step = (folded ? r : mr).combine(i, gamma + 1, 0, degree);
             d[i] += folded ? diagonal.times(i.row, step) : step;
             u(0, i) -= u.combine(i, gamma, 1, count);

@@ -85,15 +85,15 @@ void iterate(On launcher, const Round<T>& round, Workspace<Cg, T>& work) {
     on.repeat([&] {
         if (!folded) precondition();
         on.map([=] HB_KERNEL(Entry i, const Scalars& s) {
-            const T old = p[i];
-            const T next = (folded ? diagonal.times(i.row, r[i]) : z[i]) + s.beta * old;
+            T old = p[i];
+            T next = (folded ? diagonal.times(i.row, r[i]) : z[i]) + s.beta * old;
             d[i] += s.alpha * old;
             p[i] = next;
         });
         on.apply_with_energy(work.p.view(), work.q.view(), &Scalars::pq);
         on.template reduce<Pair<R>>(
             [=] HB_KERNEL(Entry i, const Scalars& s) {
-                const T next = r[i] - s.step() * q[i];
+                T next = r[i] - s.step() * q[i];
                 const Pair<R> terms{weighted_square(weights, i.row, next),
                                     real(conj(next) * diagonal.times(i.row, next))};
                 r[i] = next;

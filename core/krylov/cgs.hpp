@@ -47,8 +47,8 @@ void iterate(On launcher, const Round<T>& round, Workspace<Cgs, T>& work) {
     on.dots(round.r, round.r, &Scalars::first);
     on.repeat([&] {
         on.map([=] HB_KERNEL(Entry i, const Scalars& s) {
-            const T carried = s.beta * q[i];
-            const T next = r[i] + carried + carried + s.beta * (s.beta * p[i]);
+            T carried = s.beta * q[i];
+            T next = r[i] + carried + carried + s.beta * (s.beta * p[i]);
             u[i] = r[i] + carried;
             p[i] = next;
             if (folded) y[i] = diagonal.times(i.row, next);
@@ -57,8 +57,8 @@ void iterate(On launcher, const Round<T>& round, Workspace<Cgs, T>& work) {
         on.apply_and_dot(work.y.view(), work.v.view(), work.shadow.view(), &Scalars::shadow_v);
 
         on.map([=] HB_KERNEL(Entry i, const Scalars& s) {
-            const T next = u[i] - s.alpha() * v[i];
-            const T both = u[i] + next;
+            T next = u[i] - s.alpha() * v[i];
+            T both = u[i] + next;
             q[i] = next;
             if (folded) {
                 y[i] = diagonal.times(i.row, both);
@@ -71,8 +71,8 @@ void iterate(On launcher, const Round<T>& round, Workspace<Cgs, T>& work) {
 
         on.template reduce<Pair<T>>(
             [=] HB_KERNEL(Entry i, const Scalars& s) {
-                const T alpha = s.alpha();
-                const T next = r[i] - alpha * v[i];
+                T alpha = s.alpha();
+                T next = r[i] - alpha * v[i];
                 d[i] += finite_or_zero(alpha * y[i]);
                 r[i] = next;
                 return dot_terms(shadow[i], next);

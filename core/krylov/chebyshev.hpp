@@ -113,8 +113,8 @@ void iterate(On launcher, const Round<T>& round, Workspace<Chebyshev, T>& work) 
         on.template reduce<Square>(
             [=] HB_KERNEL(Entry i, const Scalars& s) {
                 const Scalars coming = s.next(centre, radius);
-                const T direction = p[i];
-                const T next = r[i] - q[i];
+                T direction = p[i];
+                T next = r[i] - q[i];
                 d[i] += finite_or_zero(direction);
                 r[i] = next;
                 if (folded) p[i] = coming.keep * direction + coming.gain * diagonal.times(i.row, next);

@@ -67,15 +67,15 @@ void iterate(On launcher, const Round<Complex<R>>& round, Workspace<Cocg, Comple
     on.repeat([&] {
         if (!folded) precondition();
         on.map([=] HB_KERNEL(Entry i, const Scalars& s) {
-            const T next = (folded ? diagonal.times(i.row, r[i]) : z[i]) + s.beta * p[i];
+            T next = (folded ? diagonal.times(i.row, r[i]) : z[i]) + s.beta * p[i];
             p[i] = next;
             z[i] = conj(next);
         });
         on.apply_and_dot(work.p.view(), work.q.view(), work.z.view(), &Scalars::pq);
         on.template reduce<Pair<T>>(
             [=] HB_KERNEL(Entry i, const Scalars& s) {
-                const T alpha = s.alpha();
-                const T next = r[i] - alpha * q[i];
+                T alpha = s.alpha();
+                T next = r[i] - alpha * q[i];
                 d[i] += finite_or_zero(alpha * p[i]);
                 r[i] = next;
                 return Pair<T>{next * diagonal.times(i.row, next), T{weighted_square(weights, i.row, next)}};

@@ -66,8 +66,8 @@ void iterate(On launcher, const Round<T>& round, Workspace<Cocr, T>& work) {
         on.apply_and_dot(work.z.view(), work.w.view(), conjugate_of(work.z), &Scalars::rho);
         on.template reduce<Dot>(
             [=] HB_KERNEL(Entry i, const Scalars& s) {
-                const T beta = s.beta();
-                const T image = w[i] + beta * q[i];
+                T beta = s.beta();
+                T image = w[i] + beta * q[i];
                 p[i] = z[i] + beta * p[i];
                 q[i] = image;
                 if (is_complex<T> && !folded) conjugate[i] = conj(image);
@@ -80,9 +80,9 @@ void iterate(On launcher, const Round<T>& round, Workspace<Cocr, T>& work) {
         }
         on.template reduce<Square>(
             [=] HB_KERNEL(Entry i, const Scalars& s) {
-                const T alpha = s.alpha();
-                const T next = r[i] - alpha * q[i];
-                const T preconditioned = folded ? diagonal.times(i.row, next) : z[i] - alpha * w[i];
+                T alpha = s.alpha();
+                T next = r[i] - alpha * q[i];
+                T preconditioned = folded ? diagonal.times(i.row, next) : z[i] - alpha * w[i];
                 d[i] += finite_or_zero(alpha * p[i]);
                 r[i] = next;
                 z[i] = preconditioned;

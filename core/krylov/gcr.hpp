@@ -62,9 +62,9 @@ void iterate(On launcher, const Round<T>& round, Workspace<Gcr, T>& work) {
         on.template combine<Measures>(
             earlier_images,
             [=] HB_KERNEL(Entry i, const Scalars&, const Pair<T>& known) {
-                const T whole = w[i];
-                const T image = whole - known[0];
-                const T reach = conj(image) * r[i];
+                T whole = w[i];
+                T image = whole - known[0];
+                T reach = conj(image) * r[i];
                 w[i] = image;
                 return Measures{real(reach), imag(reach), squared(image), squared(whole)};
             },
@@ -78,9 +78,9 @@ void iterate(On launcher, const Round<T>& round, Workspace<Gcr, T>& work) {
         on.template combine<Square>(
             work.directions.bases(work.projector.pairs(), on.progress()),
             [=] HB_KERNEL(Entry i, const Scalars& s, const Pair<T>& known) {
-                const T direction = (z[i] - known[0]) * s.inverse_norm;
-                const T image = w[i] * s.inverse_norm;
-                const T next = r[i] - s.alpha * image;
+                T direction = (z[i] - known[0]) * s.inverse_norm;
+                T image = w[i] * s.inverse_norm;
+                T next = r[i] - s.alpha * image;
                 directions(s.place, i) = direction;
                 images(s.place, i) = image;
                 d[i] += s.alpha * direction;

@@ -127,8 +127,8 @@ void arnoldi_step(const Passes<On, T, GmresScalars<T>>& on, const Round<T>& roun
         [=] HB_KERNEL(Index j) { return view.basis_of(view.basis, j, scalars[j].step); },
         [=] HB_KERNEL(Entry i, const Scalars& s, const Pair<T>& within_basis) {
             const Index place = s.step * view.vector_stride + i;
-            const T q = (view.basis[place] - within_basis[0]) * s.inverse_norm;
-            const T u = (w[i] - within_basis[1] - s.overlap * q) * s.inverse_norm;
+            T q = (view.basis[place] - within_basis[0]) * s.inverse_norm;
+            T u = (w[i] - within_basis[1] - s.overlap * q) * s.inverse_norm;
             if (view.preconditioned != nullptr) view.preconditioned[place] = z[i] * s.inverse_norm;
             if (folded) {
                 z[i] = diagonal.times(i.row, u);
@@ -187,7 +187,7 @@ void iterate(On launcher, const Round<T>& round, Workspace<Gmres, T>& work) {
 
     launcher.for_each(on.size().columns, [=] HB_KERNEL(Index j) { scalars[j] = Scalars{j}; });
     on.map([=] HB_KERNEL(Entry i, const Scalars&) {
-        const T u = r[i];
+        T u = r[i];
         z[i] = diagonal.times(i.row, u);
         basis[i] = u;
     });

@@ -58,7 +58,7 @@ void iterate(On launcher, const Round<T>& round, Workspace<Ir, T>& work) {
         on.apply_and_dot(work.z.view(), work.q.view(), work.z.view(), &Scalars::zq);
         on.template reduce<Square>(
             [=] HB_KERNEL(Entry i, const Scalars& s) {
-                const T next = r[i] - q[i];
+                T next = r[i] - q[i];
                 if (is_finite(s.zq[1])) d[i] += z[i];
                 if (folded) z[i] = diagonal.times(i.row, next);
                 r[i] = next;

@@ -168,8 +168,8 @@ void bidiagonalise(const Passes<On, T, LsmrScalars<T>>& on, const T* product, co
     const Real<T> as_it_is = pass == LsmrPass::first_u ? 1 : 0;
     on.template reduce<Square>(
         [=] HB_KERNEL(Entry i, const LsmrScalars<T>& s) {
-            const T next = s.of_product * (weights == nullptr ? product[i] : weights[i.row] * product[i]) +
-                           (as_it_is - s.of_old) * vector[i];
+            T next = s.of_product * (weights == nullptr ? product[i] : weights[i.row] * product[i]) +
+                     (as_it_is - s.of_old) * vector[i];
             vector[i] = next;
             return Square{squared(next)};
         },
@@ -214,8 +214,8 @@ void iterate(On launcher, const Round<T>& round, Workspace<Lsmr, T>& work) {
     };
     // This update comes after the stop test, so a column that has ended gets its last one after the loop.
     const auto update = [=] HB_KERNEL(Entry i, const Scalars& s) {
-        const T old = h[i];
-        const T direction = old - s.of_h_bar * h_bar[i];
+        T old = h[i];
+        T direction = old - s.of_h_bar * h_bar[i];
         d[i] += finite_or_zero((weights == nullptr ? s.step : s.step * weights[i.row]) * direction);
         h_bar[i] = direction;
         h[i] = 1 / s.alpha * newest[i] - s.of_h * old;

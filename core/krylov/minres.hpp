@@ -91,9 +91,9 @@ void iterate(On launcher, const Round<T>& round, Workspace<Minres, T>& work) {
     const auto absorb_q = [&](bool first) {
         on.template reduce<Square>(
             [=] HB_KERNEL(Entry i, const Scalars& s) {
-                const T old = v[i];
+                T old = v[i];
                 const R of_q = s.sign == 0 ? 1 : s.sign * s.inverse_beta;
-                const T next = of_q * q[i] - s.alpha() * s.inverse_beta * old - s.beta_ratio * last_v[i];
+                T next = of_q * q[i] - s.alpha() * s.inverse_beta * old - s.beta_ratio * last_v[i];
                 last_v[i] = old;
                 v[i] = next;
                 return Square{real(conj(next) * diagonal.absolute_times(i.row, next))};
@@ -109,9 +109,9 @@ void iterate(On launcher, const Round<T>& round, Workspace<Minres, T>& work) {
         }
         on.template reduce<Square>(
             [=] HB_KERNEL(Entry i, const Scalars& s) {
-                const T old = w[i];
-                const T direction = s.of_z * z[i] - s.of_w * old - s.of_older * last_w[i];
-                const T next = s.of_r * r[i] - s.of_v * v[i];
+                T old = w[i];
+                T direction = s.of_z * z[i] - s.of_w * old - s.of_older * last_w[i];
+                T next = s.of_r * r[i] - s.of_v * v[i];
                 z[i] = folded ? diagonal.absolute_times(i.row, v[i]) : q[i];
                 last_w[i] = old;
                 w[i] = direction;

@@ -3,6 +3,9 @@
 // The building blocks of the Krylov methods. A pass is one fused loop over the rows of several vectors. A
 // method is written for one right-hand side: its kernels take an Entry and that column's Scalars. Passes runs
 // them on every column that is still iterating, on any backend and any number of ranks.
+//
+// A pass does not declare its values of type T const: g++ moves a const complex value as a whole, and then
+// cannot use SIMD for the loop.
 
 #include "core/krylov/round.hpp"
 #include "core/runtime/launcher.hpp"

@@ -59,15 +59,15 @@ void iterate(On launcher, const Round<T>& round, Workspace<PipelinedCg, T>& work
 
     const auto step = [=] HB_KERNEL(Entry i, const Scalars& scalars) {
         const R alpha = scalars.alpha, beta = scalars.beta;
-        const T old_u = folded ? diagonal.times(i.row, r[i]) : u[i];
-        const T next_p = old_u + beta * p[i], next_s = w[i] + beta * s[i], next_z = n[i] + beta * z[i];
-        const T next_r = r[i] - alpha * next_s, next_w = w[i] - alpha * next_z;
+        T old_u = folded ? diagonal.times(i.row, r[i]) : u[i];
+        T next_p = old_u + beta * p[i], next_s = w[i] + beta * s[i], next_z = n[i] + beta * z[i];
+        T next_r = r[i] - alpha * next_s, next_w = w[i] - alpha * next_z;
         T next_u;
         if (folded) {
             next_u = diagonal.times(i.row, next_r);
             m[i] = diagonal.times(i.row, next_w);
         } else {
-            const T next_q = m[i] + beta * q[i];
+            T next_q = m[i] + beta * q[i];
             next_u = old_u - alpha * next_q;
             q[i] = next_q;
             u[i] = next_u;

@@ -10,8 +10,8 @@ template <class R>
     std::uint64_t sum = 0;
     for (Index i = 0; i < count; ++i) {
         const auto word = load<Bits>(static_cast<const std::byte*>(words) + i * sizeof(Bits));
-        // fingerprint_term() forbids vectors, which pay from four lanes on.
-        sum += vector_bytes >= 32 ? mix(word, first + i) : fingerprint_term(word, first + i)[0];
+        // Vectors pay from four lanes on.
+        sum += vector_bytes >= 32 ? mix(word, first + i) : scalar_mix(word, first + i);
     }
     return sum;
 }

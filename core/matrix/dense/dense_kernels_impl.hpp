@@ -17,7 +17,7 @@ public:
     void fill_with_noise(MultiVectorView<T> y, Index seed, int exponent) const override {
         const PowerOfTwo scale(exponent - 31);
         on_.for_each_entry(y.size, [=] HB_KERNEL(Index i, Index j) {
-            y(i, j) = scale.times<T>(static_cast<double>(static_cast<std::int32_t>(mix(seed, i))));
+            y(i, j) = scale.times<T>(static_cast<double>(static_cast<std::int32_t>(scalar_mix(seed, i))));
         });
     }
 
