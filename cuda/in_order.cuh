@@ -144,9 +144,6 @@ public:
         while (1 << bits < smaller<Index>(wanted, warp_size) && width << bits < busy_lanes) ++bits;
         levels.useful_blocks = larger<Index>(divide_up(levels_ahead * width << bits, block_size), 64);
     }
-
-private:
-    static int bits_for(int lanes) { return std::countr_zero(static_cast<unsigned>(lanes)); }
 };
 
 }  // namespace hornbeam::detail::cuda

@@ -5,6 +5,7 @@
 #include "core/batch/pivoting_job.hpp"
 #include "core/batch/serial_group.hpp"
 #include "gpu/block_group.cuh"
+#include "gpu/lane_team.cuh"
 
 namespace hornbeam::detail::HB_GPU {
 namespace {
@@ -107,7 +108,7 @@ private:
         const Index slots = Index{job.slot_count()} * shape.lanes;
         const Index bytes = slots * Index{sizeof(T)};
         const int for_folds = fold_bytes(shape.threads, shape.lanes);
-        const int lane_bits = std::countr_zero(static_cast<unsigned>(shape.lanes));
+        const int lane_bits = bits_for(shape.lanes);
         if (for_folds + bytes > device_.most_shared_bytes()) {
             const unsigned blocks = blocks_for(
                 groups, 1, std::min<Index>(4 * device_.multiprocessors(), most_spilled_bytes / bytes));

@@ -4,8 +4,6 @@
 // matching row of b among its lanes. No two lanes then update the same sum at once, so the order of additions
 // is fixed and no atomics are needed.
 
-#include <bit>
-
 #include "core/matrix/sparse/spgemm_kernels.hpp"
 #include "gpu/launcher.cuh"
 #include "gpu/load.cuh"
@@ -219,7 +217,7 @@ void multiply_blocks_on(Device& device, const Spgemm<T>& product) {
     if (lines == 3) kernel = is_long ? multiply_blocks<T, 3, 3, 3> : multiply_blocks<T, 3, 3, 1>;
     if (b.height == 6) kernel = is_long ? multiply_blocks<T, 1, 6, 4> : multiply_blocks<T, 1, 6, 1>;
     launch_shared(device, kernel, blocks_for(scalar_rows / lines, teams, most_blocks), teams * lanes,
-                  teams * room * block_bytes, product, std::countr_zero(static_cast<unsigned>(lanes)), room);
+                  teams * room * block_bytes, product, bits_for(lanes), room);
 }
 
 }  // namespace hornbeam::detail::HB_GPU

@@ -51,8 +51,7 @@ struct Hashing {
         const int lanes = std::min(widest_team, a.rows < 20'000                    ? slots / 4
                                                 : a.rows < 1'000'000 && slots > 64 ? slots / 8
                                                                                    : slots / 16);
-        const auto bits = [](int power) { return std::countr_zero(static_cast<unsigned>(power)); };
-        return {bits(lanes), bits(power_above(mean(b) / 2, 1, lanes)), bits(slots),
+        return {bits_for(lanes), bits_for(power_above(mean(b) / 2, 1, lanes)), bits_for(slots),
                 static_cast<int>(std::min<double>(2 + std::max(terms / 2, 1.1 * mean(b)), slots))};
     }
 };

@@ -123,6 +123,9 @@ private:
     bool is_block_ = false;
 };
 
+/// The exponent of a power of two, such as a count of lanes.
+inline int bits_for(int power) { return std::countr_zero(static_cast<unsigned>(power)); }
+
 /// The largest team that leaves each lane at least two entries of the mean row.
 inline int lanes_for(const Device& device, Index rows, Index entries) {
     const Index half = entries / std::max<Index>(2 * rows, 1);

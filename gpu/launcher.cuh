@@ -164,8 +164,7 @@ private:
     [[nodiscard]] int lane_bits_for(Index rows, Index entries) const {
         // If the rows alone fill the GPU, smaller teams waste fewer lanes.
         const bool many = rows > Index{device_->multiprocessors()} * 8 * block_size;
-        return std::countr_zero(
-            static_cast<unsigned>(lanes_for(*device_, rows, many ? entries / 2 : entries)));
+        return bits_for(lanes_for(*device_, rows, many ? entries / 2 : entries));
     }
 
     template <class Kernel, class Rows, class F>

@@ -104,8 +104,7 @@ public:
             divide_up(matrix_.pattern.size.rows, has_short_rows() ? 2 * block_size : block_size / lanes_);
         in_column_groups(device_, product, [&](const Product<T>& part) {
             launch(device_, kernel, product_blocks(device_, kernel, tiles, part), block_size,
-                   graph_of(matrix_.pattern), matrix_.values, std::countr_zero(static_cast<unsigned>(lanes_)),
-                   part, device_.sum_scratch());
+                   graph_of(matrix_.pattern), matrix_.values, bits_for(lanes_), part, device_.sum_scratch());
         });
         return product.dots != nullptr;
     }

@@ -116,16 +116,15 @@ public:
         for (int step = 0; step == 0 || (step < most_steps && uneven.raised()); ++step) {
             uneven.lower();
             for_each_row_of(on_, graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
-                const auto top =
-                    team.template fold<Largest<double>>(graph.length(row), [&](auto& most, Index k) {
-                        const Index entry = graph.begin(row) + k;
-                        const Index column = n + graph.targets[entry];
-                        const double size =
-                            finite_or_zero(scales[row] * scales[column] * modulus(a.values[entry]));
-                        most += {size};
-                        atomic_min(sizes[column], ~bits_of(size));
-                    });
-                if (team.leads()) sizes[row] = ~bits_of(top.value);
+                const double top = largest_in(team, graph.length(row), [&](Index k) {
+                    const Index entry = graph.begin(row) + k;
+                    const Index column = n + graph.targets[entry];
+                    const double size =
+                        finite_or_zero(scales[row] * scales[column] * modulus(a.values[entry]));
+                    atomic_min(sizes[column], ~bits_of(size));
+                    return size;
+                });
+                if (team.leads()) sizes[row] = ~bits_of(top);
             });
             on_.for_each(2 * n, [=] HB_KERNEL(Index i) {
                 const Word bits = ~sizes[i];

@@ -12,10 +12,6 @@ inline constexpr int slice_rows = 8;
 /// The first row of the window that holds this row, or this lane.
 constexpr Index window_start(Index row) { return row & ~Index{window_rows - 1}; }
 
-inline const std::int32_t* pages_of_window(const std::int32_t* pages, Index row) {
-    return pages + row / window_rows * window_pages;
-}
-
 /// Whether a window's pages are consecutive, so that a code is simply the column's offset from the first
 /// page.
 inline bool are_consecutive(const std::int32_t* pages) {

@@ -69,9 +69,14 @@ inline constexpr int page_columns = 1 << page_bits;
 
 inline constexpr int window_columns = window_pages * page_columns;
 
-/// A column's index in the row's window, or −1. `table` has each window's pages, in ascending order.
+/// `table` has each window's pages, in ascending order.
+HB_INLINE const std::int32_t* pages_of_window(const std::int32_t* table, Index row) {
+    return table + row / window_rows * window_pages;
+}
+
+/// A column's index in the row's window, or −1.
 HB_INLINE int window_code(const std::int32_t* table, Index row, Index column) {
-    const std::int32_t* pages = table + row / window_rows * window_pages;
+    const std::int32_t* pages = pages_of_window(table, row);
     const auto wanted = static_cast<std::int32_t>(column);
     int page = 0;
     for (int step = window_pages / 2; step > 0; step /= 2) page += pages[page + step] <= wanted ? step : 0;

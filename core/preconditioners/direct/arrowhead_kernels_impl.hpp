@@ -58,12 +58,12 @@ public:
     void find_tops(BlockCsrView<const T> a, const double* scales, double* tops) const {
         const Graph graph = a.graph;
         for_each_row_of(on_, graph.pattern(), [=] HB_KERNEL(Team team, Index row) {
-            const auto top = team.template fold<Largest<double>>(graph.length(row), [&](auto& most, Index k) {
+            const double top = largest_in(team, graph.length(row), [&](Index k) {
                 const Index entry = graph.begin(row) + k;
                 const T value = a.values[entry];
-                most += {scales[graph.targets[entry]] * larger(std::abs(real(value)), std::abs(imag(value)))};
+                return scales[graph.targets[entry]] * larger(std::abs(real(value)), std::abs(imag(value)));
             });
-            if (team.leads()) tops[row] = top.value;
+            if (team.leads()) tops[row] = top;
         });
     }
 

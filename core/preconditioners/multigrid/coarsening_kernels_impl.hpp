@@ -140,14 +140,14 @@ public:
     HB_KERNEL static Node strongest_below(Team team, const Graph& graph, const Splitting& splitting,
                                           int depth, Index node, Label label) {
         const Position begin = graph.begin(node);
-        const auto best =
-            team.template fold<Largest<Word>>(graph.length(node), [&](Largest<Word>& top, Index k) {
-                const Word link = splitting.links[begin + k];
-                const Node other = graph.targets[begin + k];
-                if (link >= Link::strong && splitting.depth[other] < depth)
-                    top += {link << 32U | static_cast<Position>(label(other))};
-            });
-        return best.value == 0 ? -1 : static_cast<Node>(best.value & 0xffffffffU);
+        const Word best = largest_in(team, graph.length(node), [&](Index k) {
+            const Word link = splitting.links[begin + k];
+            const Node other = graph.targets[begin + k];
+            return link >= Link::strong && splitting.depth[other] < depth
+                       ? link << 32U | static_cast<Position>(label(other))
+                       : 0;
+        });
+        return best == 0 ? -1 : static_cast<Node>(best & 0xffffffffU);
     }
 
     [[nodiscard]] Node drop_lone_roots(Graph graph, Splitting splitting,

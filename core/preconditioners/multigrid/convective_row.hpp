@@ -30,13 +30,9 @@ public:
     HB_KERNEL void write_upwinded(Team team, T* values) const {
         const Position begin = a_.graph.begin(row_);
         const int length = a_.graph.length(row_);
-        const R downwind = team.template fold<Largest<R>>(length,
-                                                          [&](Largest<R>& top, Index k) {
-                                                              if (a_.graph.targets[begin + k] != row_)
-                                                                  top +=
-                                                                      {real(a_.values[begin + k] * phase_)};
-                                                          })
-                               .value;
+        const R downwind = largest_in(team, length, [&](Index k) {
+            return a_.graph.targets[begin + k] == row_ ? 0 : real(a_.values[begin + k] * phase_);
+        });
         const R sum = skew_sum(team, downwind);
         const R bearable = bearable_skew * modulus(diagonal_);
         const R share = sum > bearable ? full_upwinding * (1 - bearable / sum) : 0;

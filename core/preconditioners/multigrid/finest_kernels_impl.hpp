@@ -141,10 +141,7 @@ public:
 
     HB_KERNEL static R largest_around(Team team, const Graph& graph, const R* gain, Index row) {
         const Node* others = graph.targets + graph.begin(row);
-        return team
-            .template fold<Largest<R>>(graph.length(row),
-                                       [&](Largest<R>& top, Index k) { top += {gain[others[k]]}; })
-            .value;
+        return largest_in(team, graph.length(row), [&](Index k) { return gain[others[k]]; });
     }
 
     /// A missing vertex leaves minus its own column in A · marks, and so gains more than its neighbours do.

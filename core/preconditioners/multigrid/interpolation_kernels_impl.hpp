@@ -98,13 +98,13 @@ public:
             std::uint8_t* own = links + a.graph.begin(node);
             const int length = a.graph.length(node);
             const bool left_out = is_left_out(a, scaling, most_links, node);
-            const auto top = team.template fold<Largest<R>>(length, [&](Largest<R>& most, Index k) {
+            const R top = largest_in(team, length, [&](Index k) {
                 const bool fixed = left_out || is_left_out(a, scaling, most_links, others[k]);
                 const std::uint8_t link = fixed ? Link::fixed : others[k] == node ? Link::self : Link::weak;
                 own[k] = link;
-                most += {link == Link::weak ? coupling(a, scaling, by_sign, node, k) : 0};
+                return link == Link::weak ? coupling(a, scaling, by_sign, node, k) : 0;
             });
-            const R inverse = 1 / top.value;
+            const R inverse = 1 / top;
             if (!is_finite(inverse)) return;
             team.for_each(length, [&](Index k) {
                 const R part = smaller<R>(coupling(a, scaling, by_sign, node, k) * inverse, 1);

@@ -63,19 +63,19 @@ public:
             std::uint8_t* own = links + a.graph.begin(node);
             const int length = a.graph.length(node);
             const WeightedLinks<T> row(a, scaling, smooth, node);
-            const auto tightest = team.template fold<Largest<R>>(length, [&](Largest<R>& most, Index k) {
+            const R tightest = largest_in(team, length, [&](Index k) {
                 const bool fixed = scaling.is_dominant(node) || scaling.is_dominant(others[k]);
                 own[k] = fixed ? Link::fixed : others[k] == node ? Link::self : Link::weak;
-                most += {fixed ? 0 : row.tightness(k)};
+                return fixed ? 0 : row.tightness(k);
             });
-            if (!(tightest.value > 0)) return;
-            const R least_tightness = least / 2 * tightest.value;
-            const auto heaviest = team.template fold<Largest<R>>(length, [&](Largest<R>& most, Index k) {
+            if (!(tightest > 0)) return;
+            const R least_tightness = least / 2 * tightest;
+            const R heaviest = largest_in(team, length, [&](Index k) {
                 const bool is_tight = own[k] == Link::weak && row.tightness(k) >= least_tightness;
                 own[k] = is_tight ? Link::strong : own[k];
-                most += {is_tight ? row.weight(k) : 0};
+                return is_tight ? row.weight(k) : 0;
             });
-            const R inverse = finite_or_zero(1 / heaviest.value);
+            const R inverse = finite_or_zero(1 / heaviest);
             team.for_each(length, [&](Index k) {
                 if (own[k] != Link::strong) return;
                 const R part = smaller<R>(row.weight(k) * inverse, 1);
