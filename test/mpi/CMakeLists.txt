@@ -27,6 +27,8 @@ add_ranks_test(reference 2)
 add_ranks_test(cuda 2)
 add_ranks_test(opencl 2)
 set_property(TEST mpi.cuda.2 mpi.opencl.2 APPEND PROPERTY ENVIRONMENT HORNBEAM_RANKS_PER_OWNER=1)
+# Or mpiexec looks for OpenCL devices itself, and CUDA's loader then cuts the ranks' list of drivers short.
+set_property(TEST mpi.opencl.2 APPEND PROPERTY ENVIRONMENT HWLOC_COMPONENTS=-opencl)
 
 # Again with rows gathered onto owners: two of them on the CPU, and on a GPU as by default. Left out are the tests
 # that count the ranks' own messages, levels or subdomains, and one that ends before a waiting rank looks up.
