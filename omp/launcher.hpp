@@ -134,12 +134,12 @@ private:
 
     template <class S, class Kernel>
     [[nodiscard]] S sum_rows(const Kernel& kernel, Index column, Index begin, Index end) const {
-        return vectorised < is_pass<Kernel> || std::same_as < S,
-               SquareSum >> ([=, &kernel] {
-                   LaneSums<S> sums;
-                   sums.add_rows(begin, end, kernel.bind(column));
-                   return sums.total();
-               });
+        constexpr bool is_hot = is_pass<Kernel> || std::same_as<S, SquareSum>;
+        return vectorised<is_hot>([=, &kernel] {
+            LaneSums<S> sums;
+            sums.add_rows(begin, end, kernel.bind(column));
+            return sums.total();
+        });
     }
 
     template <class Kernel>
