@@ -20,6 +20,8 @@ constexpr double steps_per_entry = 200;
 constexpr double steps_per_cell = 32;
 /// The entries of a hub's row of U that may bring fill.
 constexpr Position hub_fill = 64;
+/// What it costs to look a column up in such a row.
+constexpr Index steps_per_search = 32;
 
 template <class W>
 class ThresholdElimination {
@@ -137,7 +139,8 @@ private:
         return false;
     }
 
-    /// Subtracts a multiple of a row of U. The lesser entries of a hub change only the cells that are open.
+    /// Subtracts a multiple of a row of U. The lesser entries of a hub change only the cells that are open,
+    /// where looking those up is quicker than reading the whole row.
     void subtract(Native<W> factor, Node place) {
         const HostMatrix<W>& upper = factors_.upper;
         const auto update = [&](Index k) {
@@ -145,7 +148,8 @@ private:
         };
         const Position begin = upper.starts[place];
         const Position end = upper.starts[place + 1];
-        const Position filling = is_hub(end - begin) ? begin + hub_fill : end;
+        const Index search_steps = steps_per_search * std::ssize(opened_);
+        const Position filling = is_hub(end - begin) && search_steps < end - begin ? begin + hub_fill : end;
         spare_steps_ -= filling - begin;
         for (Position k = begin; k < filling; ++k) {
             if (cells_[upper.targets[k]].row != row_) open(upper.targets[k], W{0}, false);
@@ -153,7 +157,7 @@ private:
         }
         if (filling == end) return;
         const std::span rest = upper.row(place).subspan(hub_fill);
-        spare_steps_ -= static_cast<double>(opened_.size());
+        spare_steps_ -= static_cast<double>(search_steps);
         for (const Node column : opened_) {
             const auto found = std::ranges::lower_bound(rest, column);
             if (found != rest.end() && *found == column) update(filling + (found - rest.begin()));
